@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 from aieprof.arch.generations import Generation, Module, Tile
 
+# By hw_gen and width. An npu1's column 0 has no interface DMA, and the driver gives it to nobody
+# (amd/xdna-driver 856409ca, `first_col` in npu1_regs.c).
+_FIRST_USABLE_COLUMNS = {(3, 5): 1}
+
 
 @dataclass(frozen=True, slots=True)
 class Geometry:
@@ -23,6 +27,11 @@ class Geometry:
     @property
     def rows(self) -> int:
         return self.first_core_row + self.core_rows
+
+    @property
+    def usable_columns(self) -> range:
+        """The columns that a design can be loaded into."""
+        return range(_FIRST_USABLE_COLUMNS.get((self.hw_gen, self.columns), 0), self.columns)
 
     def first_row(self, module: Module) -> int:
         """The absolute row that XRT's files and settings call row 0 for this module."""
