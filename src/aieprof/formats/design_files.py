@@ -8,6 +8,7 @@ from aieprof.design.structure import Design
 from aieprof.errors import AieprofError, InputError
 from aieprof.formats.manifest import MANIFEST_NAME, read_manifest
 from aieprof.formats.mlir import reader as mlir
+from aieprof.formats.mlir.build import Build
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile, read_each
 from aieprof.formats.vitis import design as vitis
 from aieprof.formats.vitis import symbols
@@ -23,7 +24,7 @@ _MOST_BUILDS = 32
 class DesignFiles:
     design: Design | None = None
     """From a Vitis `Work` folder or a run's manifest."""
-    builds: tuple[mlir.Build, ...] = ()
+    builds: tuple[Build, ...] = ()
     """From mlir-aie. Which one applies, and in which columns, only a capture can tell."""
 
     def __bool__(self) -> bool:
@@ -96,7 +97,7 @@ def builds_beside(trace_folder: Path) -> Iterator[InputFile]:
             yield from (f for f in files_in(folder) if mlir.claims(f) or symbols.claims(f))
 
 
-def _with_symbols(build: mlir.Build, files: list[InputFile], notices: list[Notice]) -> mlir.Build:
+def _with_symbols(build: Build, files: list[InputFile], notices: list[Notice]) -> Build:
     if build.design is None or not files:
         return build
     programs = symbols.read_programs(files, build.design.geometry, notices)

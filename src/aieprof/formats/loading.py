@@ -1,20 +1,20 @@
 """From paths to a `Profile`: tells files by content, finds the design, and joins the runs."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
 from aieprof.arch.generations import Generation, parse_generation
 from aieprof.errors import AieprofError, InputError
-from aieprof.formats import design_files, npu_trace
+from aieprof.formats import design_files, trace_files
 from aieprof.formats.design_files import DesignFiles
 from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile
-from aieprof.formats.runs import XRT_TRACE, Run, reader, reader_for, sort_into_runs
+from aieprof.formats.runs import TRACES, Run, reader_for, sort_into_runs
 from aieprof.formats.slot_list import parse_slots
-from aieprof.formats.trace.capture import looks_like_trace
 from aieprof.formats.walking import files_at, files_in
 from aieprof.notices import Notice
 from aieprof.profile.merge import in_sequence
@@ -72,13 +72,12 @@ def load(
         generation=stated,
         clock=None if clock_mhz is None else Clock(clock_mhz, "--clock-mhz"),
         design=found.design,
+        builds=found.builds,
         slots=parse_slots(slot_lists, stated),
         element_type=element_type,
         progress=progress,
     )
     parts = [_read_run(run, context) for run in given.runs]
-    if given.captures:
-        parts.append(npu_trace.read(given.captures, found.builds, context))
     profile = in_sequence([Profile(notices=tuple(notices)), *parts])
     profile = _completed(profile, context, None if given.captures else found)
     _refuse_nothing(profile, given)
@@ -89,10 +88,14 @@ def load(
 class _Given:
     paths: list[Path]
     runs: list[Run] = field(default_factory=list)
-    captures: list[InputFile] = field(default_factory=list)
-    """Trace buffers with no XRT configuration beside them."""
     design_files: list[InputFile] = field(default_factory=list)
     seen: set[Path] = field(default_factory=set)
+
+    @cached_property
+    def captures(self) -> list[InputFile]:
+        """Trace buffers with no XRT configuration, whose design is sought among MLIR files."""
+        traces = [file for run in self.runs for name, file in run.files if name == TRACES]
+        return trace_files.sort_by_configuration(traces)[1]
 
 
 def _sort_files(paths: list[Path]) -> _Given:
@@ -112,34 +115,16 @@ def _sort_files(paths: list[Path]) -> _Given:
 
 
 def _claimed(files: Sequence[InputFile], given: _Given) -> list[tuple[str, InputFile]]:
-    """The files that a reader claims, with its name. Captures and designs go into `given`."""
-    claimed, traces = [], []
+    """The files that a reader claims, with its name. Designs go into `given`."""
+    claimed = []
     for file in files:
-        if looks_like_trace(file):
-            traces.append(file)
-        elif name := reader_for(file):
+        if name := reader_for(file):
             claimed.append((name, file))
         elif design_files.claims(file):
             given.design_files.append(file)
         elif file.named or file.path.match("*trace*.txt") or file.path.match("*trace*.bin"):
-            traces.append(file)  # the trace reader says best why it is none
-    configured = {file.path.parent for name, file in claimed if name == XRT_TRACE}
-    for folder in {file.path.parent for file in traces if file.named} - configured:
-        for config in _trace_configs_in(folder):
-            claimed.append((XRT_TRACE, config))
-            configured.add(folder)
-    for file in traces:
-        if file.path.parent in configured:
-            claimed.append((XRT_TRACE, file))
-        else:
-            given.captures.append(file)
+            claimed.append((TRACES, file))  # that reader says best why it is no trace
     return claimed
-
-
-def _trace_configs_in(folder: Path) -> Iterator[InputFile]:
-    for file in files_in(folder):
-        if file.path.suffix.lower() == ".json" and reader(XRT_TRACE).claims(file):
-            yield file
 
 
 def _find_design(given: _Given, notices: list[Notice]) -> DesignFiles:
@@ -193,7 +178,7 @@ def _refuse_nothing(profile: Profile, given: _Given) -> None:
     if profile.has_measurements:
         return
     unreadable = [notice.message for notice in profile.notices if notice.code == UNREADABLE_FILE]
-    if unreadable and not profile.files and (given.runs or given.captures or not profile.design):
+    if unreadable and not profile.files and (given.runs or not profile.design):
         raise AieprofError(unreadable[0])
     if not (profile.files or profile.design or profile.notices):
         raise InputError(

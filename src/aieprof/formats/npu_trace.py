@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from aieprof.arch.generations import TRACE_SLOTS, Module, Tile
+from aieprof.formats.mlir.build import Build
 from aieprof.formats.mlir.naming import Match, match_units, shifted
-from aieprof.formats.mlir.reader import Build
 from aieprof.formats.reading import Context, InputFile, read_each
 from aieprof.formats.trace.capture import Capture, read_capture
 from aieprof.notices import Notice, listed
@@ -17,17 +17,17 @@ _Key = tuple[Tile, Module]
 _Naming = dict[_Key, tuple[Module, tuple[Slot, ...]]]
 
 
-def read(files: Sequence[InputFile], builds: Sequence[Build], context: Context) -> Profile:
+def read(files: Sequence[InputFile], context: Context) -> Profile:
     """The captures, with slots named by `--slots` or else by the build that fits them."""
     notices: list[Notice] = []
-    captures = read_each(files, lambda file: _read_one(file, builds, context), notices)
+    captures = read_each(files, lambda file: _read_one(file, context), notices)
     return in_sequence([Profile(notices=tuple(notices)), *captures])
 
 
-def _read_one(file: InputFile, builds: Sequence[Build], context: Context) -> Profile:
+def _read_one(file: InputFile, context: Context) -> Profile:
     capture = read_capture([file.path], context.progress)
     notices = list(capture.notices)
-    build, match = _best_build(capture, builds, notices)
+    build, match = _best_build(capture, context.builds, notices)
     naming: _Naming = {}
     if build and match:
         naming = {key: (u.module, u.slots) for key, u in match.units.items() if not u.changes}

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from aieprof.arch.generations import Generation, Module
 from aieprof.design.structure import Design
 from aieprof.errors import InputError
+from aieprof.formats.mlir.build import Build
 from aieprof.notices import Notice
 from aieprof.profile.profile import Clock, Profile
 from aieprof.progress import Progress, no_progress
@@ -45,6 +46,8 @@ class Context:
     clock: Clock | None = None
     """From `--clock-mhz` or a manifest. It overrides what the files and the design say."""
     design: Design | None = None
+    builds: Sequence[Build] = ()
+    """From mlir-aie. Which one applies, and in which columns, only a capture can tell."""
     slots: Mapping[Module, tuple[str, ...]] = field(default_factory=dict)
     """Event names in slot order, from `--slots`."""
     element_type: str | None = None

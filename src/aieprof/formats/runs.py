@@ -15,18 +15,19 @@ from aieprof.notices import Notice
 from aieprof.profile.merge import combine, in_sequence
 from aieprof.profile.profile import Clock, Profile, Source
 
-XRT_TRACE = "xrt_trace.reader"
-_READERS = ("counters.reader", XRT_TRACE, "simulator.reader", "xrt_run")
+TRACES = "trace_files"
+_READERS = (TRACES, "counters.reader", "simulator.reader", "xrt_run")
+"""Modules of `formats` that are a `Reader`. The first to claim a file gets it."""
 
 
 @cache
-def reader(name: str) -> Reader:
+def _reader(name: str) -> Reader:
     """Imported on demand: a bare trace is reported without loading any of them."""
     return cast(Reader, import_module(f"aieprof.formats.{name}"))
 
 
 def reader_for(file: InputFile) -> str | None:
-    return next((name for name in _READERS if reader(name).claims(file)), None)
+    return next((name for name in _READERS if _reader(name).claims(file)), None)
 
 
 @dataclass
@@ -97,19 +98,12 @@ def _read_families(files: Sequence[tuple[str, InputFile]], context: Context) -> 
     families = defaultdict(list)
     for name, file in files:
         families[name].append(file)
-    parts = []
-    for name in (name for name in _READERS if name in families):
-        batches = defaultdict(list)
-        for file in families[name]:
-            # A trace's data files and its configuration belong together by folder alone.
-            batches[file.path.parent if name == XRT_TRACE else None].append(file)
-        parts.append(in_sequence([_read_batch(name, each, context) for each in batches.values()]))
-    return parts
+    return [_read_family(name, families[name], context) for name in _READERS if name in families]
 
 
-def _read_batch(name: str, files: Sequence[InputFile], context: Context) -> Profile:
+def _read_family(name: str, files: Sequence[InputFile], context: Context) -> Profile:
     try:
-        return reader(name).read(files, context)
+        return _reader(name).read(files, context)
     except InputError as error:
         return Profile(notices=(Notice.error(UNREADABLE_FILE, str(error)),))
 

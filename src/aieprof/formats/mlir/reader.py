@@ -1,29 +1,21 @@
 """A design and its trace set-up from one MLIR file or instruction stream."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from aieprof.arch.geometry import Geometry
 from aieprof.design.structure import Design, graphs_of
+from aieprof.formats.mlir.build import Build
 from aieprof.formats.mlir.cores import read_cores
 from aieprof.formats.mlir.devices import main_device
 from aieprof.formats.mlir.flows import add_flows
 from aieprof.formats.mlir.graph import GraphParts
 from aieprof.formats.mlir.object_fifos import add_object_fifos
-from aieprof.formats.mlir.setup import TraceSetup
 from aieprof.formats.mlir.syntax import Operation, parse_module
 from aieprof.formats.mlir.trace_ops import read_trace_setup
 from aieprof.formats.mlir.transactions import is_transactions, read_transactions
 from aieprof.formats.mlir.turns import add_core_loops
 from aieprof.formats.reading import InputFile
-
-
-@dataclass(frozen=True)
-class Build:
-    setup: TraceSetup
-    design: Design | None
-    """None for an instruction stream, which holds no graph."""
 
 
 def claims(file: InputFile) -> bool:

@@ -6,48 +6,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from aieprof.arch.generations import Generation, Module, Tile
-from aieprof.design.structure import Design
 from aieprof.errors import InputError
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile, read_each
 from aieprof.formats.trace.capture import Capture, read_capture
 from aieprof.formats.xrt_trace import notices as say
 from aieprof.formats.xrt_trace.config import OWN_MARK, TileConfig, read_config
 from aieprof.formats.xrt_trace.edges import level_between_edges
+from aieprof.formats.xrt_trace.file_names import DATA_NAME, context_id, is_config
 from aieprof.formats.xrt_trace.functions import FunctionTracer
 from aieprof.formats.xrt_trace.generation import possible_generations
 from aieprof.formats.xrt_trace.slots import SlotNamer
 from aieprof.notices import Notice
 from aieprof.profile.merge import in_sequence
-from aieprof.profile.mismatch import design_mismatch
 from aieprof.profile.profile import Profile, Source
-
-# The id is that of the device or hardware context. Before 2025.2 the configuration had none.
-_CONFIG_NAME = re.compile(r"aie_event_runtime_config(?:_(\d+))?\.json", re.IGNORECASE)
-_DATA_NAME = re.compile(r"aie_trace(?:_plio|_gmio)?_(?:(\d+)_)?\d+\.txt", re.IGNORECASE)
-
-
-def claims(file: InputFile) -> bool:
-    return _is_config(file) or _DATA_NAME.fullmatch(file.path.name) is not None
 
 
 def read(files: Sequence[InputFile], context: Context) -> Profile:
-    """One pass for each configuration. Either kind of file finds the other beside it."""
-    configs = sorted({file.path for file in files if _is_config(file)})
-    data = sorted({file.path for file in files if not _is_config(file)})
+    """One pass for each configuration. A configuration alone finds its data beside it."""
+    configs = sorted({file.path for file in files if is_config(file)})
+    data = sorted({file.path for file in files if not is_config(file)})
     if not data:
-        data = [path for path in _beside(configs, _DATA_NAME) if _owner(path, configs, strict=True)]
-    elif not configs:
-        found = _beside(data, _CONFIG_NAME)
-        configs = sorted({owner for path in data if (owner := _owner(path, found))})
+        data = [path for path in _beside(configs, DATA_NAME) if _owner(path, configs, strict=True)]
     groups: dict[Path | None, list[Path]] = {config: [] for config in configs}
     for path in data:
         groups.setdefault(_owner(path, configs), []).append(path)
     return in_sequence([_read_pass(config, paths, context) for config, paths in groups.items()])
-
-
-def _is_config(file: InputFile) -> bool:
-    marked = file.text.lstrip().startswith("{") and '"EventTraceConfigs"' in file.text
-    return marked or _CONFIG_NAME.fullmatch(file.path.name) is not None
 
 
 def _beside(paths: Sequence[Path], name: re.Pattern[str]) -> list[Path]:
@@ -55,16 +38,13 @@ def _beside(paths: Sequence[Path], name: re.Pattern[str]) -> list[Path]:
     return sorted(path for path in neighbours if name.fullmatch(path.name) and path.is_file())
 
 
-def _id_of(path: Path) -> str | None:
-    name = _CONFIG_NAME.fullmatch(path.name) or _DATA_NAME.fullmatch(path.name)
-    return name[1] if name else None
-
-
 def _owner(data: Path, configs: Sequence[Path], *, strict: bool = False) -> Path | None:
     """The configuration that a data file belongs to: by its id, and from its own folder first."""
     near = [config for config in configs if config.parent == data.parent] or configs
-    same = [config for config in near if _id_of(config) == _id_of(data)]
-    open_to_all = [c for c in near if _id_of(c) is None or (_id_of(data) is None and not strict)]
+    same = [config for config in near if context_id(config) == context_id(data)]
+    open_to_all = [
+        c for c in near if context_id(c) is None or (context_id(data) is None and not strict)
+    ]
     return next(iter(same or open_to_all), None)
 
 
@@ -83,10 +63,7 @@ def _read_pass(config: Path | None, data: Sequence[Path], context: Context) -> P
     tiles = _on_recorded_columns(tiles, capture)
     notices += say.explained(capture.notices, capture, tiles)
     notices += say.coverage(config if configs else None, capture, tiles)
-    profile = _named(capture, tiles, context, context.design)
-    # The loader says so. Here the design's names must be kept off another design's trace.
-    if context.design and design_mismatch(profile, context.design):
-        profile = _named(capture, tiles, context, None)
+    profile = _named(capture, tiles, context)
     # aieprof writes the same files for a board and for the model; its manifest says which.
     source = None if any(OWN_MARK in file.text for file in files) else Source.HARDWARE
     return replace(profile, source=source, notices=(*notices, *profile.notices), files=paths)
@@ -109,9 +86,8 @@ def _on_recorded_columns(tiles: Sequence[TileConfig], capture: Capture) -> Seque
     return [replace(each, tile=Tile(each.tile.column + shifts[0], each.tile.row)) for each in tiles]
 
 
-def _named(
-    capture: Capture, tiles: Sequence[TileConfig], context: Context, design: Design | None
-) -> Profile:
+def _named(capture: Capture, tiles: Sequence[TileConfig], context: Context) -> Profile:
+    design = context.design
     possible = possible_generations(tiles)
     generations: Sequence[Generation] = possible
     notices = []
