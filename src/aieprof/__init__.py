@@ -7,6 +7,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from aieprof.notebook import NotebookSummary
+
 if TYPE_CHECKING:
     from aieprof import event
     from aieprof.analysis.analyze import Analysis, analyze
@@ -51,3 +53,12 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def _summary_html(shown: "Analysis | Profile") -> str:
+    from aieprof.report.html.summary import summary_html
+
+    return summary_html(shown)
+
+
+NotebookSummary.render_summary = _summary_html

@@ -8,22 +8,17 @@ from aieprof.analysis.findings.gains import Facts
 from aieprof.analysis.findings.rank import ranked_findings
 from aieprof.analysis.verdict.case import Case
 from aieprof.analysis.verdict.decide import decide
+from aieprof.notebook import NotebookSummary
 from aieprof.profile.profile import Profile
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Figures):
+class Analysis(Figures, NotebookSummary):
     verdict: Verdict
     findings: tuple[Finding, ...]
 
     def __repr__(self) -> str:
         return f"<Analysis {self.verdict.kind}: {self.verdict.message}>"
-
-    def _repr_html_(self) -> str:
-        """Jupyter's hook."""
-        from aieprof.report.html.summary import summary_html
-
-        return summary_html(self)
 
 
 def analyze(profile: Profile) -> Analysis:

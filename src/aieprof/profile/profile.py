@@ -6,6 +6,7 @@ from pathlib import Path
 
 from aieprof.arch.generations import Generation, Tile
 from aieprof.design.structure import Design
+from aieprof.notebook import NotebookSummary
 from aieprof.notices import Notice
 from aieprof.profile.counters import Counter
 from aieprof.profile.simulation import CoreTotals, PortTransfers
@@ -29,7 +30,7 @@ class Clock:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Profile:
+class Profile(NotebookSummary):
     """What was not measured is absent or `None`, never 0."""
 
     source: Source | None = None
@@ -61,12 +62,6 @@ class Profile:
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name}={len(getattr(self, name))}" for name in MEASUREMENTS)
         return f"<Profile source={self.source}, generation={self.generation}, {sizes}>"
-
-    def _repr_html_(self) -> str:
-        """Jupyter's hook."""
-        from aieprof.analysis.analyze import analyze
-
-        return analyze(self)._repr_html_()
 
 
 MEASUREMENTS = ("traces", "pc_traces", "calls", "counters", "cores", "transfers")
