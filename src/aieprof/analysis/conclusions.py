@@ -16,6 +16,20 @@ class Limit(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Basis(StrEnum):
+    """The kind of data that a verdict was decided from."""
+
+    STATIC = "static"
+    """A build, and no run."""
+    SINGLE_PASS = "single-pass"
+    """A run of one or a few iterations."""
+    STEADY = "steady"
+    STATUS = "status"
+    """A dump or log of a hang."""
+    HOST = "host"
+    """Host traces alone."""
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     name: str
@@ -36,6 +50,9 @@ class Verdict:
     """The nodes and connections that wait for the subject, in the order of the data."""
     next_step: str | None = None
     """A command that would decide the question or size the fix."""
+    basis: Basis = Basis.STEADY
+    ties: tuple[str, ...] = ()
+    """Others of the subject's kind that limit the design as much."""
 
 
 @dataclass(frozen=True, slots=True)
