@@ -83,6 +83,8 @@ class Port:
     element_type: str | None = None
     data_file: str | None = None
     """The file that the simulator reads or writes for it."""
+    descriptor: int | None = None
+    """The buffer descriptor that the compiler set aside for a trace GMIO."""
 
     @property
     def tile(self) -> Tile:
@@ -161,7 +163,10 @@ class Design:
     dma_channels: tuple[DmaChannel, ...] = ()
     """Those that the metadata names. See also `dma_name`."""
     start_column: int = 0
-    """The array's column that is column 0 of the design's partition."""
+    """The array's column that the design's own files, and XRT's settings, call column 0.
+
+    Every tile and port here is in the array's columns. `design.placement.moved` keeps that so.
+    """
     metadata_schema: int = 1
     """The major version of the compiler's metadata. XRT selects tiles differently by it."""
     event_trace: str = "runtime"
@@ -173,6 +178,16 @@ class Design:
     """The file or folder that it was read from."""
     core_loops: tuple[CoreLoop, ...] = ()
     """What each core does in one turn of its loop, where the source states it (MLIR)."""
+    partition_width: int | None = None
+    """How many columns the design's partition has."""
+    trace_streams: int | None = None
+    """How many streams the compiler laid to carry trace out of the array, by GMIO or PLIO."""
+
+    @property
+    def partition(self) -> range:
+        """The array's columns that the design may use."""
+        width = self.partition_width or len(self.geometry.usable_columns)
+        return range(self.start_column, min(self.start_column + width, self.geometry.columns))
 
     def kernels_at(self, tile: Tile) -> tuple[Kernel, ...]:
         return self._kernels_by_tile.get(tile, ())
