@@ -212,6 +212,7 @@ def _evidence(evidence: tuple[Evidence, ...]) -> list[_Json]:
 def _verdict(verdict: Verdict) -> _Json:
     return {
         "kind": verdict.kind,
+        "basis": verdict.basis,
         "subject": verdict.subject,
         "message": verdict.message,
         "evidence": _evidence(verdict.evidence),
