@@ -44,6 +44,18 @@ class Graph:
 
 
 @dataclass(frozen=True, slots=True)
+class Argument:
+    """One argument of a kernel's call."""
+
+    element_type: str
+    """As MLIR writes it: `bf16`, `i8`."""
+    shape: tuple[int, ...] = ()
+    """In elements. Empty for a scalar."""
+    value: int | None = None
+    """A scalar's, if it is a constant."""
+
+
+@dataclass(frozen=True, slots=True)
 class Kernel:
     name: str
     """The instance, as reports show it: `g.fir`."""
@@ -58,10 +70,28 @@ class Kernel:
     """The dotted `function` text of the tile mapping, whose parts XRT matches names against."""
     dma_tiles: tuple[Tile, ...] = ()
     """The tiles whose DMA serves it. From metadata schema 3 on, XRT selects them with it."""
+    symbol: str | None = None
+    """The function's name in the program, where IRON has put a hash before `function`."""
+    arguments: tuple[Argument, ...] = ()
 
     def calls(self, symbol_name: str) -> bool:
         """Whether the symbol is its function. Metadata omits a method's class and namespace."""
-        return bare_name(symbol_name) == bare_name(self.function)
+        return bare_name(symbol_name) == bare_name(self.symbol or self.function)
+
+
+@dataclass(frozen=True, slots=True)
+class PortTasks:
+    """What the runtime sequence moves through a port in one launch."""
+
+    total_bytes: int
+    count: int
+    """DMA tasks."""
+    batches: int = 1
+    """Groups of tasks, each issued only when the one before has ended."""
+    row_bytes: int | None = None
+    """The length of its contiguous pieces in DDR. None if each task's data is one piece."""
+    pitch_bytes: int | None = None
+    """From the start of one piece to the start of the next."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +113,7 @@ class Port:
     element_type: str | None = None
     data_file: str | None = None
     """The file that the simulator reads or writes for it."""
+    tasks: PortTasks | None = None
     descriptor: int | None = None
     """The buffer descriptor that the compiler set aside for a trace GMIO."""
 
@@ -192,6 +223,9 @@ class Design:
     def kernels_at(self, tile: Tile) -> tuple[Kernel, ...]:
         return self._kernels_by_tile.get(tile, ())
 
+    def loop_at(self, tile: Tile) -> CoreLoop | None:
+        return self._loops_by_tile.get(tile)
+
     def dma_name(self, tile: Tile, *, s2mm: bool, channel: int) -> str | None:
         """The name of the port or connection that a DMA channel serves."""
         return self._dma_names.get((tile, s2mm, channel))
@@ -208,6 +242,10 @@ class Design:
             if port.channel is not None:
                 names[port.tile, port.direction is Direction.OUTPUT, port.channel] = port.name
         return names | {(dma.tile, dma.s2mm, dma.number): dma.name for dma in self.dma_channels}
+
+    @cached_property
+    def _loops_by_tile(self) -> dict[Tile | None, CoreLoop]:
+        return {loop.tile: loop for loop in self.core_loops}
 
     @cached_property
     def _kernels_by_tile(self) -> dict[Tile, tuple[Kernel, ...]]:
