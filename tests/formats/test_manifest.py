@@ -1,15 +1,23 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 
 import pytest
 from hypothesis import given
 
 from aieprof.arch.generations import Generation
+from aieprof.design.structure import Design
 from aieprof.design.validity import faults_of
 from aieprof.errors import InputError
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest, Pass, read_manifest, write_manifest
+from aieprof.formats.manifest import (
+    MANIFEST_NAME,
+    Manifest,
+    Pass,
+    manifest_text,
+    read_manifest,
+    write_manifest,
+)
 from aieprof.notices import Notice
 from aieprof.profile.profile import Source
 from tests.formats.vitis import work
@@ -52,7 +60,9 @@ VERSION_1 = {
         "event_trace": "functions",
         "graph_iterator_event": True,
         "unmodelled": ["packet switching"],
+        "core_loops": [{"steps": [{"verb": "call", "name": "k"}]}],
     },
+    "files": [{"name": "pass1/aie_profile.csv", "size_bytes": 3, "sha256": "ab"}],
     "programs": [
         {
             "tiles": [[0, 3]],
@@ -76,7 +86,28 @@ def test_a_design_and_its_symbols_survive(tmp_path):
     passes, notices = (Pass("a"), Pass("b", "trace")), (Notice.error("host-failed", "Status 3."),)
     manifest = Manifest(Source.HARDWARE, Generation.AIE_ML, 1150, passes, design, notices)
     write_manifest(tmp_path, manifest, force=False)
-    assert read_manifest(tmp_path / MANIFEST_NAME) == manifest
+    found = read_manifest(tmp_path / MANIFEST_NAME)
+    assert manifest_text(found) == manifest_text(manifest)
+    assert (found.passes, found.notices) == (passes, notices)
+    assert (found.design.programs, found.design.origin) == (design.programs, design.origin)
+    assert [each.tile for each in found.design.kernels] == [each.tile for each in design.kernels]
+
+
+def test_stored_columns_count_from_the_start_of_the_partition(tmp_path):
+    design = read(tmp_path, VERSION_1).design
+    assert (design.start_column, design.kernels[0].tile, design.ports[0].column) == (1, (1, 3), 3)
+    assert list(design.programs) == [(1, 3)]
+
+
+def test_a_new_field_of_the_design_changes_no_file(tmp_path):
+    @dataclass(frozen=True)
+    class Wider(Design):
+        colour: str = ""
+
+    manifest = read(tmp_path, VERSION_1)
+    wider = Wider(**{each.name: getattr(manifest.design, each.name) for each in fields(Design)})
+    text = manifest_text(replace(manifest, design=replace(wider, colour="red")))
+    assert text == manifest_text(manifest)
 
 
 @pytest.mark.parametrize(
@@ -88,11 +119,12 @@ def test_a_design_and_its_symbols_survive(tmp_path):
         ('"repetition"', '"cycles"', "design.kernels.0.cycles is not a known member"),
         ('"repetition": 2', '"repetition": 0', "the repetition of k should be above 0"),
         ('"pass1"', '"../other"', "not inside the run folder"),
+        ('"pass1/aie', '"/aie', "the file '/aie_profile.csv' is not inside the run folder"),
         ("1000.0", "0", "clock_mhz should be above 0"),
         ("1000.0", "NaN", "clock_mhz"),
         ('"aie-ml"', '"aie"', "generation differs"),
         ('"node": "p"', '"node": "q"', "names q, which is not a node"),
-        ('"tile": [0, 3]', '"tile": [0, 1]', r"k is placed at \(0, 1\)"),
+        ('"tile": [0, 3]', '"tile": [0, 1]', r"k is placed at \(1, 1\)"),
     ],
 )
 def test_errors_name_the_member(tmp_path, old, new, cause):

@@ -4,15 +4,23 @@ import atexit
 import errno
 import gc
 import importlib
+import io
 import os
 import pkgutil
+import sys
 from typing import Any
 
 import click
 
 from aieprof.cli import commands
 from aieprof.errors import AieprofError
+from aieprof.files import protecting_inputs
 from aieprof.report.terminal import printable
+
+_OUT_OF_MEMORY = (
+    "There is not enough memory for this. Give it fewer or shorter captures, or run it on a "
+    "machine with more memory."
+)
 
 
 class _UnusableInputError(click.ClickException):
@@ -34,6 +42,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except AieprofError as error:
             raise _UnusableInputError(printable(str(error))) from error
+        except MemoryError:
+            raise _UnusableInputError(_OUT_OF_MEMORY) from None
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise  # click ends quietly when a pipe's reader has gone
@@ -43,7 +53,8 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="aieprof")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """The open profiler for AMD AI Engine arrays (Versal and Ryzen AI NPUs).
 
     \b
@@ -51,6 +62,9 @@ def cli() -> None:
       aieprof demo
       aieprof report trace.txt --design aie.mlir
     """
+    # The XSDB server lasts for many commands, and each may update what an earlier one read.
+    if context.invoked_subcommand != "tcl":
+        context.with_resource(protecting_inputs())
 
 
 def main() -> None:
@@ -58,6 +72,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     _import_numpy_without_blas_threads()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="aieprof")
 
 

@@ -34,6 +34,8 @@ def choose_format(named: str | None, output: Path | None, by_suffix: Mapping[str
 
 def deliver(text: str, output: Path | None, *, force: bool) -> None:
     if output is None:
+        if sys.stdout is None:
+            raise AieprofError("There is no standard output to print to. Name a file with -o.")
         encoding = sys.stdout.encoding or "utf-8"
         click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False)
     else:

@@ -1,28 +1,25 @@
 """`aieprof-run.json`: what a run folder needs that AMD's formats lack.
 
 It holds a design's structure and never its declared timing, so that all figures are measured.
-The member names are the field names of `Manifest` and `Design`: renaming one changes the format.
+Its members are in `manifest_schema.py`, which is imported only when needed: pydantic loads slowly.
 """
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 from aieprof.arch.generations import Generation, Tile
+from aieprof.design.placement import moved
 from aieprof.design.structure import Design
 from aieprof.design.symbols import Program
 from aieprof.design.validity import faults_of
 from aieprof.errors import InputError
-from aieprof.files import write_text
+from aieprof.files import check_writable, replacing
 from aieprof.formats.json_tree import read_json
+from aieprof.formats.listed_files import ListedFile
 from aieprof.notices import Notice
 from aieprof.profile.profile import Source
-
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
 
 MANIFEST_NAME = "aieprof-run.json"
 VERSION = 1
@@ -48,48 +45,39 @@ class Manifest:
     design: Design | None = None
     notices: tuple[Notice, ...] = ()
     """What every report of the run must say, such as that the host failed or the run hung."""
+    files: tuple[ListedFile, ...] | None = None
+    """All that the run wrote. None in a manifest that does not say."""
 
 
-@dataclass(frozen=True)
-class _SharedProgram:
-    tiles: tuple[Tile, ...]
-    program: Program
+def manifest_text(manifest: Manifest) -> str:
+    from aieprof.formats.manifest_schema import StoredManifest
 
-
-@dataclass(frozen=True)
-class _Stored(Manifest):
-    """The file's layout. JSON has no tile keys, so the design's programs are listed apart."""
-
-    __pydantic_config__ = {"extra": "forbid", "allow_inf_nan": False}  # noqa: RUF012
-
-    version: int = VERSION
-    programs: tuple[_SharedProgram, ...] = ()
-
-
-@cache
-def _adapter() -> "TypeAdapter[_Stored]":
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(_Stored)
+    tiles: dict[Program, list[Tile]] = {}
+    design = manifest.design
+    if design:
+        # The file counts columns from the partition's start, as the compiler does.
+        design = replace(moved(design, 0), start_column=design.start_column)
+        for tile, program in sorted(design.programs.items()):
+            tiles.setdefault(program, []).append(tile)
+    programs = [{"tiles": each, "program": program} for program, each in tiles.items()]
+    stored = StoredManifest.model_validate(
+        {**vars(manifest), "version": VERSION, "design": design, "programs": programs}
+    )
+    return json.dumps(stored.model_dump(mode="json", exclude_defaults=True), indent=1) + "\n"
 
 
 def write_manifest(folder: Path, manifest: Manifest, *, force: bool) -> None:
-    design = manifest.design
-    tiles: dict[Program, list[Tile]] = {}
-    for tile, program in sorted(design.programs.items()) if design else ():
-        tiles.setdefault(program, []).append(tile)
-    stored = _Stored(
-        **vars(replace(manifest, design=design and replace(design, programs={}, origin=None))),
-        programs=tuple(_SharedProgram(tuple(each), program) for program, each in tiles.items()),
-    )
-    members = _adapter().dump_python(stored, mode="json", exclude_defaults=True)
-    text = json.dumps({"version": VERSION, **members}, indent=1)
-    write_text(folder / MANIFEST_NAME, text + "\n", force=force)
+    if not force:
+        check_writable(folder / MANIFEST_NAME, force=False)
+    with replacing(folder / MANIFEST_NAME) as stream:
+        stream.write(manifest_text(manifest).encode())
 
 
 def read_manifest(path: Path) -> Manifest:
     """The manifest at `path`, which is the file itself."""
     from pydantic import ValidationError
+
+    from aieprof.formats.manifest_schema import StoredManifest
 
     root = read_json(path, _REMEDY)
     version = root["version"].integer(1)
@@ -97,17 +85,30 @@ def read_manifest(path: Path) -> Manifest:
         cause = f"its version is {version}, and this aieprof reads up to {VERSION}"
         raise InputError(path, cause, "Upgrade aieprof.")
     try:
-        stored = _adapter().validate_json(json.dumps(root.value), strict=True)
+        stored = StoredManifest.model_validate_json(json.dumps(root.value), strict=True)
     except ValidationError as error:
         first = error.errors()[0]
         member = ".".join(map(str, first["loc"])) or "its content"
-        unknown = first["type"] == "unexpected_keyword_argument"
+        unknown = first["type"] == "extra_forbidden"
         cause = f"{member} is not a known member" if unknown else f"{member}: {first['msg']}"
         raise InputError(path, cause, _REMEDY) from None
-    programs = {tile: each.program for each in stored.programs for tile in each.tiles}
-    design = stored.design and replace(stored.design, programs=programs, origin=str(path))
+    programs: dict[Tile, Program] = {}
+    for shared in stored.programs:
+        programs |= dict.fromkeys(shared.tiles, shared.program.restored())
+    design = None
+    if stored.design:
+        design = replace(
+            stored.design.restored(), programs=programs, origin=str(path), start_column=0
+        )
+        design = moved(design, stored.design.start_column)
     manifest = Manifest(
-        stored.source, stored.generation, stored.clock_mhz, stored.passes, design, stored.notices
+        stored.source,
+        stored.generation,
+        stored.clock_mhz,
+        tuple(Pass(each.folder, each.description) for each in stored.passes),
+        design,
+        tuple(each.restored() for each in stored.notices),
+        None if stored.files is None else tuple(each.restored() for each in stored.files),
     )
     for fault in _faults(manifest):
         raise InputError(path, fault, _REMEDY)
@@ -119,11 +120,18 @@ def _faults(manifest: Manifest) -> Iterator[str]:
         yield "clock_mhz should be above 0"
     folders = [PurePosixPath(each.folder) for each in manifest.passes]
     for folder in folders:
-        if folder.is_absolute() or ".." in folder.parts or set(str(folder)) & set("\\:\0"):
+        if not _is_inside(folder):
             yield f"the pass folder {str(folder)!r} is not inside the run folder"
     if len(set(folders)) < len(folders):
         yield "two passes have the same folder"
+    for file in manifest.files or ():
+        if not _is_inside(PurePosixPath(file.name)):
+            yield f"the file {file.name!r} is not inside the run folder"
     if manifest.design:
         if manifest.generation not in (None, manifest.design.geometry.generation):
             yield "generation differs from design.geometry.generation"
         yield from faults_of(manifest.design)
+
+
+def _is_inside(path: PurePosixPath) -> bool:
+    return not (path.is_absolute() or ".." in path.parts or set(str(path)) & set("\\:\0"))

@@ -9,7 +9,13 @@ from aieprof.arch.metric_sets import Kind
 from aieprof.device.run_folder import COUNTERS_NAME, write_pass
 from aieprof.device.session import Recording
 from aieprof.errors import AieprofError
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest, read_manifest, write_manifest
+from aieprof.formats.manifest import (
+    MANIFEST_NAME,
+    Manifest,
+    manifest_text,
+    read_manifest,
+    write_manifest,
+)
 from aieprof.notices import Notice
 
 SAMPLING_CUT = "sampling-cut-short"
@@ -63,8 +69,5 @@ class Destination:
             found = read_manifest(self.folder / MANIFEST_NAME)
         except (AieprofError, FileNotFoundError):
             return None
-        ours = self.manifest
-        if not (found.design and ours.design):
-            return None
-        found_design = replace(found.design, origin=ours.design.origin)
-        return found if replace(found, design=found_design, notices=()) == ours else None
+        same = manifest_text(replace(found, notices=())) == manifest_text(self.manifest)
+        return found if same else None
