@@ -6,7 +6,7 @@ for the files that lack it, but none may be renamed or removed.
 
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from aieprof.arch.generations import Generation, Tile
 from aieprof.arch.geometry import Geometry
@@ -81,6 +81,7 @@ class StoredPort(Stored):
     clock_mhz: float | None = None
     element_type: str | None = None
     data_file: str | None = None
+    descriptor: int | None = None
 
 
 class StoredSharedBuffer(Stored):
@@ -129,9 +130,19 @@ class StoredStep(Stored):
     name: str
 
 
+class StoredInlineLoop(Stored):
+    restores = core_loops.InlineLoop
+    before_step: int
+    trips: int | None
+
+
 class StoredCoreLoop(Stored):
     restores = core_loops.CoreLoop
     steps: tuple[StoredStep, ...]
+    tile: Tile | None = None
+    iterations: PositiveInt = 1
+    trips: int | None = None
+    inline_loops: tuple[StoredInlineLoop, ...] = ()
 
 
 class StoredDesign(Stored):
@@ -151,6 +162,8 @@ class StoredDesign(Stored):
     graph_iterator_event: bool = False
     unmodelled: tuple[str, ...] = ()
     core_loops: tuple[StoredCoreLoop, ...] = ()
+    partition_width: PositiveInt | None = None
+    trace_streams: int | None = None
 
 
 class StoredSymbol(Stored):
