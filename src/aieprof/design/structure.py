@@ -56,6 +56,17 @@ class Argument:
 
 
 @dataclass(frozen=True, slots=True)
+class Parameter:
+    """A run-time parameter: a value that passes between the host and a kernel."""
+
+    port: str
+    direction: Direction
+    synchronous: bool
+    """Whether each call waits for the host to write or read it."""
+    size_bytes: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Kernel:
     name: str
     """The instance, as reports show it: `g.fir`."""
@@ -73,6 +84,7 @@ class Kernel:
     symbol: str | None = None
     """The function's name in the program, where IRON has put a hash before `function`."""
     arguments: tuple[Argument, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
 
     def calls(self, symbol_name: str) -> bool:
         """Whether the symbol is its function. Metadata omits a method's class and namespace."""
@@ -166,6 +178,9 @@ class Endpoint:
     asynchronous: bool = False
     port: str | None = None
     """Which of the node's ports: `in[0]`."""
+    margin_bytes: int = 0
+    """What a kernel's input buffer keeps from the call before. It does not move, so it is not
+    part of `size_bytes`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,6 +192,11 @@ class Connection:
     sinks: tuple[Endpoint, ...]
     fifo_depth: int | None = None
     """Stream words of FIFO that the design adds to the route."""
+    fifo_in_memory: bool = False
+    """Whether that FIFO lies in a tile's memory, behind its DMA, and not in the switches."""
+    packet_streams: tuple[str, ...] = ()
+    """The packet-switched streams on which it takes turns with other connections. Each buffer
+    is one packet, with a header of one word."""
 
 
 @dataclass(frozen=True)
@@ -204,7 +224,7 @@ class Design:
     """The compiler's `--event-trace` option."""
     graph_iterator_event: bool = False
     unmodelled: tuple[str, ...] = ()
-    """Features of the real graph that `connections` cannot express, such as packet switching."""
+    """Features of the real graph that `connections` cannot express."""
     origin: str | None = None
     """The file or folder that it was read from."""
     core_loops: tuple[CoreLoop, ...] = ()
