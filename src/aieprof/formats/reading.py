@@ -26,11 +26,18 @@ class InputFile:
     """Its first `HEAD_BYTES`, by which its kind is told."""
     named: bool = False
     """True if the user named it, false if it was found in a folder."""
+    content: bytes | None = None
+    """All of it, where it is no file of its own: a member of an archive, or data in memory."""
 
     @classmethod
     def at(cls, path: Path, *, named: bool = False) -> "InputFile":
         with path.open("rb") as stream:
             return cls(path, stream.read(HEAD_BYTES), named)
+
+    @classmethod
+    def holding(cls, path: Path, content: bytes, *, named: bool = False) -> "InputFile":
+        """`path` only names it in messages."""
+        return cls(path, content[:HEAD_BYTES], named, content)
 
     @property
     def text(self) -> str:

@@ -36,6 +36,7 @@ def combine(parts: Sequence[Profile]) -> Profile:
         design=_first(part.design for part in by_weight),
         notices=tuple(dict.fromkeys(notices)),
         files=tuple(dict.fromkeys(path for part in parts for path in part.files)),
+        host_runs=tuple(run for part in parts for run in part.host_runs),
         **joined,
     )
 

@@ -9,6 +9,7 @@ from aieprof.design.structure import Design
 from aieprof.notebook import NotebookSummary
 from aieprof.notices import Notice
 from aieprof.profile.counters import Counter
+from aieprof.profile.host import HostRun
 from aieprof.profile.simulation import CoreTotals, PortTransfers
 from aieprof.profile.traces import Calls, PcTrace, Trace
 
@@ -48,6 +49,8 @@ class Profile(NotebookSummary):
     """The files that it was read from."""
     only_tiles: tuple[Tile, ...] = ()
     """The tiles that it was narrowed to, if any."""
+    host_runs: tuple[HostRun, ...] = ()
+    """XRT's traces of the host and the PL. They are no measurements of the array."""
 
     @property
     def has_measurements(self) -> bool:
