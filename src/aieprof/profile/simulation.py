@@ -36,6 +36,8 @@ class InstructionTotals:
     assembly: str
     executions: int
     cycles: int
+    code: bytes = b""
+    """The bundle's bytes, in memory order."""
 
     @property
     def stall_cycles(self) -> int:
@@ -56,6 +58,8 @@ class CoreTotals:
     by_instruction: tuple[InstructionTotals, ...] = ()
     """The instructions that ran, with each function's in address order."""
     pass_index: int = 0
+    unexecuted: tuple[InstructionTotals, ...] = ()
+    """The instructions that never ran, where the reader was asked for them."""
 
 
 @dataclass(frozen=True, eq=False)

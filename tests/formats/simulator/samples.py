@@ -103,6 +103,7 @@ def instruction_xml(instructions=INSTRUCTIONS, tile=(4, 1)):
         content = _names(*name.rsplit(" ", 1))
         for pc, assembly, count, cycles in rows:
             row = _tags(address=pc, assembly=assembly, execute_count=count, cycle_count=cycles)
+            row += _tags(instruction_words=_tags(word="0x01") + _tags(word="0x00"))
             content += _tags(instruction=row)
         body += _tags(function=content)
     return _xml(tile, 2000, body)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -50,8 +50,23 @@ def profile_kind(file: InputFile) -> ProfileKind | None:
     return ProfileKind(by_instruction, xml, tile)
 
 
-def read_profile(path: Path, kind: ProfileKind, notices: list[Notice]) -> CoreTotals:
-    """One report's totals. A text report that is cut short keeps its whole rows and warns."""
+def read_profile(
+    path: Path, kind: ProfileKind, notices: list[Notice], *, whole: bool = False
+) -> CoreTotals:
+    """One report's totals, with `whole` also the instructions that never ran.
+
+    A text report that is cut short keeps its whole rows and warns.
+    """
+    core = _read_report(path, kind, notices)
+    rows = sorted(core.by_instruction, key=lambda each: each.pc)
+    return replace(
+        core,
+        by_instruction=tuple(each for each in rows if each.cycles),
+        unexecuted=tuple(each for each in rows if whole and not each.cycles),
+    )
+
+
+def _read_report(path: Path, kind: ProfileKind, notices: list[Notice]) -> CoreTotals:
     text = read_text(path, LIMIT_BYTES)
     if kind.tile is None:
         cause = "it does not name the core that it describes" if text.strip() else "it is empty"
@@ -112,8 +127,12 @@ def _count_or_none(text: str | None) -> int | None:
     return None if text is None or text.strip() in ("", "-") else _count(text)
 
 
-def _in_address_order(instructions: list[InstructionTotals]) -> tuple[InstructionTotals, ...]:
-    return tuple(sorted((each for each in instructions if each.cycles), key=lambda each: each.pc))
+def _code(digits: str) -> bytes:
+    """The bytes that these hex digits spell; none if they are cut or damaged."""
+    try:
+        return bytes.fromhex(digits.replace("0x", ""))
+    except ValueError:
+        return b""
 
 
 class _TextReport:
@@ -182,7 +201,7 @@ class _TextReport:
         executed = self._total("Report instruction count")
         self.cut |= executed is not None and not found and executed > 0
         self.cut |= self._summary_cycles() > sum(each.cycles for each in found)
-        return _in_address_order(found)
+        return tuple(found)
 
     def _summary_cycles(self) -> int:
         rule = next((i for i, line in enumerate(self.lines) if _RULE.fullmatch(line)), None)
@@ -204,8 +223,9 @@ class _TextReport:
             if len(counts) < 2:
                 raise ValueError("this row of the instruction table lacks columns")
             assembly = " ".join(row[start:end].split())
+            code = _code(row[pc_end:start])[::-1]  # The text has the most significant first.
             yield InstructionTotals(
-                _count(row[:pc_end]), name, assembly, _count(counts[0]), _count(counts[1])
+                _count(row[:pc_end]), name, assembly, _count(counts[0]), _count(counts[1]), code
             )
 
 
@@ -228,7 +248,7 @@ class _XmlReport:
                 _count_or_none(self.root.findtext("total_instruction_count")),
                 None,
                 functions=() if by_instruction else tuple(self._functions()),
-                by_instruction=_in_address_order(self._instructions()) if by_instruction else (),
+                by_instruction=tuple(self._instructions()) if by_instruction else (),
             )
         except ValueError as error:
             raise InputError(self.path, str(error), _REMEDY) from None
@@ -256,6 +276,7 @@ class _XmlReport:
                 " ".join(instruction.findtext("assembly", "").split()),
                 _count(instruction.findtext("execute_count", "")),
                 _count(instruction.findtext("cycle_count", "")),
+                _code(" ".join(word.text or "" for word in instruction.iter("word"))),
             )
             for name, element in self._named_functions()
             for instruction in element.iterfind("instruction")
