@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from aieprof.arch.generations import Generation, Module
 from aieprof.design.structure import Design
 from aieprof.errors import InputError
+from aieprof.files import read_text
 from aieprof.formats.mlir.build import Build
 from aieprof.notices import Notice
 from aieprof.profile.profile import Clock, Profile
@@ -42,6 +43,12 @@ class InputFile:
     @property
     def text(self) -> str:
         return self.head.decode("utf-8-sig", errors="replace")
+
+    def read_text(self, limit_bytes: int) -> str:
+        """All of it as text, whether it is a file or held in memory."""
+        if self.content is None:
+            return read_text(self.path, limit_bytes)
+        return self.content.decode("utf-8-sig", errors="replace")
 
 
 @dataclass(frozen=True)
