@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from aieprof.arch.generations import TRACE_SLOTS, Module, Tile
+from aieprof.design.placement import moved
 from aieprof.formats.mlir.build import Build
-from aieprof.formats.mlir.naming import Match, match_units, shifted
+from aieprof.formats.mlir.naming import Match, match_units
 from aieprof.formats.reading import Context, InputFile, read_each
 from aieprof.formats.trace.capture import Capture, read_capture
 from aieprof.notices import Notice, listed
@@ -47,7 +48,7 @@ def _read_one(file: InputFile, context: Context) -> Profile:
         for trace in capture.pc_traces
     )
     notices += _unnamed_notices(capture, naming)
-    design = shifted(build.design, match.shift) if build and build.design and match else None
+    design = moved(build.design, match.shift) if build and build.design and match else None
     return Profile(
         source=Source.HARDWARE,
         generation=build.setup.geometry.generation if build else None,

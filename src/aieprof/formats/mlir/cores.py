@@ -1,19 +1,23 @@
-"""The kernels that an MLIR design's cores call, and how often."""
+"""The kernels that an MLIR design's cores call, with their arguments."""
 
-import math
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from aieprof.arch.generations import Tile
 from aieprof.design.core_loops import Step
-from aieprof.design.structure import Kernel
-from aieprof.formats.mlir.loops import Code, nested, occurrences
+from aieprof.design.structure import Argument, Kernel
+from aieprof.formats.mlir.loops import Code, nested
+from aieprof.formats.mlir.memrefs import first_memref
 from aieprof.formats.mlir.syntax import Operation
 
 CALLS = ("func.call", "call")
 INLINE = "core"
 """The function of a core whose code is written inline."""
+
+_HASH_PREFIX = re.compile(r"\A[0-9a-f]{8}_(?=\w)")
+"""IRON puts a digest of the source and the flags before the name of a kernel that it compiles."""
+_TYPE = re.compile(r"memref<(?:[^<>]|<[^<>]*>)*>|\w+<[^<>]*>|\w+")
 
 
 @dataclass
@@ -22,7 +26,7 @@ class Core:
     operation: Operation
     code: Code
     kernels: dict[str, Kernel] = field(default_factory=dict)
-    """By the function that each calls."""
+    """By the symbol that each calls."""
     lock_steps: dict[Operation, Step] = field(default_factory=dict)
     """What each of its lock and object FIFO operations does to a connection."""
 
@@ -38,30 +42,49 @@ def read_cores(device: Operation, graph: str) -> dict[Tile, Core]:
         for operation in device.walk("aie.core")
         if (tiles := operation.tiles()) and tiles[0]
     ]
-    calls = {core.tile: _calls_per_loop(core.code) for core in cores}
-    users = Counter(function for counts in calls.values() for function in counts)
     for core in cores:
-        # Loops differ from core to core, so only the ratios within one core mean anything.
-        common = math.gcd(*calls[core.tile].values())
-        for function, count in calls[core.tile].items():
-            place = f"_{core.tile.column}_{core.tile.row}" if users[function] > 1 else ""
-            kernel = Kernel(function + place, function, graph, core.tile, count // common)
-            core.kernels[function] = kernel
+        core.kernels = _kernels(core, graph)
+    users = Counter(kernel.function for core in cores for kernel in core.kernels.values())
+    for core in cores:
+        for symbol, kernel in core.kernels.items():
+            if users[kernel.function] > 1:
+                name = f"{kernel.function}_{core.tile.column}_{core.tile.row}"
+                core.kernels[symbol] = replace(kernel, name=name)
     return {core.tile: core for core in cores}
 
 
-def memref_bytes(text: str) -> tuple[int, str] | None:
-    """The size and the element type of the first `memref<...>`."""
-    match = re.search(r"memref<((?:\d{1,12}x){0,8})([a-z]+(\d{1,3}))\b", text)
-    if not match:
-        return None
-    elements = math.prod(int(size) for size in match[1].split("x")[:-1])
-    return elements * int(match[3]) // 8, match[2]
+def _kernels(core: Core, graph: str) -> dict[str, Kernel]:
+    first_calls: dict[str, Operation] = {}
+    for call in core.operation.walk(*CALLS):
+        if symbol := call.symbol():
+            first_calls.setdefault(symbol, call)
+    namesakes = Counter(_HASH_PREFIX.sub("", symbol) for symbol in first_calls)
+    kernels = {}
+    for symbol, call in first_calls.items():
+        function = _HASH_PREFIX.sub("", symbol)
+        if namesakes[function] > 1:
+            function = symbol
+        kernels[symbol] = Kernel(
+            function,
+            function,
+            graph,
+            core.tile,
+            symbol=None if function == symbol else symbol,
+            arguments=_arguments(call),
+        )
+    return kernels or {INLINE: Kernel(INLINE, INLINE, graph, core.tile)}
 
 
-def _calls_per_loop(code: Code) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for operation, times in occurrences(code):
-        if operation.name in CALLS and (function := operation.symbol()):
-            counts[function] += times
-    return counts or Counter({INLINE: 1})
+def _arguments(call: Operation) -> tuple[Argument, ...]:
+    signature = re.search(r":\s*\((.*?)\)\s*->", call.text, re.DOTALL)
+    types = _TYPE.findall(signature[1]) if signature else []
+    return tuple(map(_argument, types, call.operands()))
+
+
+def _argument(type_text: str, definition: Operation | None) -> Argument:
+    # IRON flattens a buffer to fit a kernel's declaration, and the shape before that says more.
+    if definition and definition.name == "memref.collapse_shape":
+        type_text = definition.text
+    if memref := first_memref(type_text):
+        return Argument(memref.element_type, memref.shape)
+    return Argument(type_text, value=definition.constant() if definition else None)

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.core_loops import Step, Verb
 from aieprof.design.structure import Access, Connection, Endpoint
-from aieprof.formats.mlir.cores import Core, memref_bytes
-from aieprof.formats.mlir.graph import GraphParts
+from aieprof.formats.mlir.cores import Core
+from aieprof.formats.mlir.descriptors import read_descriptor
+from aieprof.formats.mlir.graph import GraphParts, link_name
 from aieprof.formats.mlir.loops import LABEL, blocks
+from aieprof.formats.mlir.memrefs import first_memref
 from aieprof.formats.mlir.syntax import Operation
 
 _SHARED_LOCKS = "locks that cores share outside an object FIFO"
@@ -22,39 +24,94 @@ _LockUses = defaultdict[tuple[Operation, Verb], list[tuple[Core, Operation]]]
 
 
 def add_flows(device: Operation, parts: GraphParts) -> None:
-    programs = _programs(device)
-    port_names = _port_names(device)
     uses: _LockUses = defaultdict(list)
     for core in parts.cores.values():
         for operation in core.operation.walk("aie.use_lock"):
             if use := _lock_use(operation):
                 uses[use].append((core, operation))
+    builder = _FlowBuilder(device, parts, uses)
+    for name, channels in builder.routes.items():
+        source, *sinks = (builder.end(channel, name) for channel in channels)
+        parts.connections.append(Connection(name, source, tuple(sinks)))
+    _add_shared_memory(device, uses, parts)
 
-    def place_of(channel: _Channel) -> str:
-        tile, sink, number = channel
-        return f"{'s2mm' if sink else 'mm2s'}{number}_{tile.column}_{tile.row}"
 
-    def end_of(channel: _Channel, connection: str) -> Endpoint:
+class _FlowBuilder:
+    """Recovers the object FIFOs behind the flows, from the names that lowering left."""
+
+    def __init__(self, device: Operation, parts: GraphParts, uses: _LockUses) -> None:
+        self._parts, self._uses = parts, uses
+        self._programs = dma_programs(device)
+        self._port_names = _port_names(device)
+        self.routes: dict[str, list[_Channel]] = {}
+        """By connection: its source, then its sinks."""
+        self._links: dict[Operation, str] = {}
+        """By the first buffer of a memory tile's set."""
+        known = {connection.name for connection in parts.connections}
+        for source, sinks in _routes(device, parts).items():
+            name = self._fifo_name(source, sinks)
+            if name in self.routes or name in known:
+                name = f"{name}_{_place(source)}"
+            self.routes[name] = [source, *sinks]
+            for sink in sinks:
+                for buffer in self._buffers(sink)[:1]:
+                    # Each sink of a broadcast may have a link of its own.
+                    own = name if len(sinks) == 1 else f"{name}_{sink[0].column}_{sink[0].row}"
+                    self._links.setdefault(buffer, link_name(own))
+
+    def end(self, channel: _Channel, connection: str) -> Endpoint:
+        parts = self._parts
         tile, sink, number = channel
         if parts.module_at(tile) == Module.INTERFACE:
-            name = port_names.get(channel, place_of(channel))
-            return parts.add_port(name, tile, number, None, sink=sink)
-        program = programs.get(channel, [])
-        end = _buffered_end(program, tile, number, place_of(channel))
-        if core := _partner(program, connection, uses):
-            return replace(end, node=core.name, port=end.node)
-        if parts.module_at(tile) == Module.CORE or not _buffers(program):
-            parts.unmodelled.append(f"no core takes turns with the DMA channel {place_of(channel)}")
-        return parts.meet_shared_buffer(end, tile, sink=sink)
+            return self._port_end(channel, connection)
+        program, buffers = self._programs.get(channel, []), self._buffers(channel)
+        end = _end(buffers, connection) if buffers else Endpoint(connection, Access.BUFFER)
+        end = replace(end, memory=tile, dma_channel=number)
+        sizes = [each.size_bytes for each in map(read_descriptor, _descriptors(program)) if each]
+        if core := _partner(program, connection, self._uses):
+            return replace(end, node=core.name, size_bytes=sizes[0] if sizes else end.size_bytes)
+        if parts.module_at(tile) == Module.CORE or not buffers:
+            parts.unmodelled.append(f"no core takes turns with the DMA channel {_place(channel)}")
+        if not buffers:
+            end = replace(end, node=_place(channel), port=None)
+            return parts.meet_shared_buffer(end, tile, sink=sink)
+        node = self._links.get(buffers[0], f"{_stem(buffers[0])}.end")
+        end = parts.meet_shared_buffer(replace(end, node=node, port=None), tile, sink=sink)
+        return replace(end, size_bytes=sum(sizes) // len(buffers) or end.size_bytes)
 
-    for source, targets in _routes(device, parts).items():
-        own = _buffered_end(programs.get(source, []), source[0], source[2], place_of(source))
-        name = port_names.get(source, own.node)
-        if any(each.name == name for each in parts.connections):
-            name = f"{name}_{place_of(source)}"
-        first, *others = (end_of(channel, name) for channel in (source, *targets))
-        parts.connections.append(Connection(name, first, tuple(others)))
-    _add_shared_memory(device, uses, parts)
+    def _port_end(self, channel: _Channel, connection: str) -> Endpoint:
+        tile, sink, number = channel
+        buffers = (buffer for other in self.routes[connection] for buffer in self._buffers(other))
+        memref = next((first_memref(buffer.text) for buffer in buffers), None)
+        name = self._port_names.get(channel, _place(channel))
+        exists = number < self._parts.channels_at(tile)
+        return self._parts.add_port(name, tile, number if exists else None, memref, sink=sink)
+
+    def _buffers(self, channel: _Channel) -> list[Operation]:
+        descriptors = _descriptors(self._programs.get(channel, []))
+        operands = (each for descriptor in descriptors for each in descriptor.operands())
+        return list(dict.fromkeys(each for each in operands if each and each.name == "aie.buffer"))
+
+    def _fifo_name(self, source: _Channel, sinks: Sequence[_Channel]) -> str:
+        """A link's buffers bear the name of only one of its FIFOs, so a core's are preferred."""
+        if port := next(filter(None, map(self._port_names.get, (source, *sinks))), None):
+            return port
+        by_trust = sorted(
+            (channel for channel in (source, *sinks) if self._buffers(channel)),
+            key=lambda channel: self._parts.module_at(channel[0]) != Module.CORE,
+        )
+        stems = [_stem(self._buffers(channel)[0]) for channel in by_trust]
+        if not stems:
+            return _place(source)
+        if by_trust[0] == source and not stems[0].endswith("_cons"):
+            return stems[0]
+        stem = next((s for s, at in zip(stems, by_trust, strict=True) if at != source), stems[0])
+        return re.sub(r"_\d+_cons$" if len(sinks) > 1 else "_cons$", "", stem) or _place(source)
+
+
+def _place(channel: _Channel) -> str:
+    tile, sink, number = channel
+    return f"{'s2mm' if sink else 'mm2s'}{number}_{tile.column}_{tile.row}"
 
 
 def _routes(device: Operation, parts: GraphParts) -> dict[_Channel, list[_Channel]]:
@@ -69,7 +126,7 @@ def _routes(device: Operation, parts: GraphParts) -> dict[_Channel, list[_Channe
     return sinks
 
 
-def _programs(device: Operation) -> dict[_Channel, list[Operation]]:
+def dma_programs(device: Operation) -> dict[_Channel, list[Operation]]:
     """The descriptors and lock operations of each channel."""
     programs = {}
     for memory in device.walk("aie.mem", "aie.memtile_dma"):
@@ -146,9 +203,8 @@ def _port_names(device: Operation) -> dict[_Channel, str]:
     return names
 
 
-def _buffers(program: list[Operation]) -> list[Operation]:
-    operands = (each for op in program if op.name == "aie.dma_bd" for each in op.operands())
-    return list(dict.fromkeys(each for each in operands if each and each.name == "aie.buffer"))
+def _descriptors(program: list[Operation]) -> list[Operation]:
+    return [operation for operation in program if operation.name == "aie.dma_bd"]
 
 
 def _name(operation: Operation) -> str:
@@ -163,25 +219,13 @@ def _stem(buffer: Operation) -> str:
 
 def _end(buffers: list[Operation], name: str) -> Endpoint:
     banks = {bank for buffer in buffers if (bank := buffer.integer("mem_bank")) is not None}
+    memref = first_memref(buffers[0].text)
     return Endpoint(
         node=name,
         access=Access.BUFFER,
-        size_bytes=(memref_bytes(buffers[0].text) or (None,))[0],
+        size_bytes=memref.size_bytes if memref else None,
         count=len(buffers),
         memory=next(iter(buffers[0].tiles()), None),
         banks=tuple(sorted(banks)),
         port=name,
     )
-
-
-def _buffered_end(program: list[Operation], tile: Tile, channel: int, fallback: str) -> Endpoint:
-    buffers = _buffers(program)
-    if not buffers:
-        return Endpoint(fallback, Access.BUFFER, memory=tile, dma_channel=channel)
-    end = _end(buffers, _stem(buffers[0]) or fallback)
-    first = next(operation for operation in program if operation.name == "aie.dma_bd")
-    length = re.search(r"len\s*=\s*(\d{1,12})|>\s*,\s*\d+\s*,\s*(\d{1,12})", first.text)
-    if length and (stored := memref_bytes(buffers[0].text)):
-        bits = int(length[1] or length[2]) * int(re.sub(r"\D", "", stored[1]))
-        end = replace(end, size_bytes=bits // 8)
-    return replace(end, memory=end.memory or tile, dma_channel=channel, port=None)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import Geometry
-from aieprof.arch.interface_dma import S2MM_CHANNELS
 from aieprof.arch.switch_ports import interface_dma_port
 from aieprof.design.core_loops import CoreLoop
 from aieprof.design.structure import (
@@ -17,6 +16,10 @@ from aieprof.design.structure import (
     SharedBuffer,
 )
 from aieprof.formats.mlir.cores import Core
+from aieprof.formats.mlir.memrefs import Memref
+
+# Source: AM020.
+_CHANNELS, _MEMORY_TILE_CHANNELS = 2, 6
 
 
 @dataclass
@@ -34,15 +37,25 @@ class GraphParts:
         return next(iter(self.geometry.modules_at(tile)), None)
 
     def add_port(
-        self, name: str, tile: Tile, channel: int, element_type: str | None, *, sink: bool
+        self, name: str, tile: Tile, channel: int | None, memref: Memref | None, *, sink: bool
     ) -> Endpoint:
-        if channel >= S2MM_CHANNELS:
-            self.unmodelled.append("more ports in a column than its interface has DMA channels")
-        south = interface_dma_port(s2mm=sink, channel=channel % S2MM_CHANNELS).number
-        direction = Direction.OUTPUT if sink else Direction.INPUT
-        port = Port(name, self.name, PortKind.GMIO, direction, tile.column, south, channel)
-        self.ports.append(replace(port, element_type=element_type))
-        return Endpoint(name, Access.STREAM)
+        """The end at a new port. `channel` is None if the interface tile has none left for it."""
+        port = Port(
+            name,
+            self.name,
+            PortKind.GMIO,
+            Direction.OUTPUT if sink else Direction.INPUT,
+            tile.column,
+            interface_dma_port(s2mm=sink, channel=channel or 0).number,
+            channel,
+            element_type=memref.element_type if memref else None,
+        )
+        self.ports.append(port)
+        return Endpoint(name, Access.STREAM, memref.size_bytes if memref else None)
+
+    def channels_at(self, tile: Tile) -> int:
+        """The DMA channels that the tile has in each direction."""
+        return _MEMORY_TILE_CHANNELS if self.module_at(tile) == Module.MEMORY_TILE else _CHANNELS
 
     def meet_shared_buffer(self, end: Endpoint, tile: Tile, *, sink: bool) -> Endpoint:
         """Add the end's channel to its buffer. The largest object passing through sizes it."""
@@ -56,3 +69,8 @@ class GraphParts:
             known = replace(known, mm2s_channels=(*known.mm2s_channels, *channel))
         self.shared_buffers[end.node] = known
         return end
+
+
+def link_name(first_input: str) -> str:
+    """The name of the memory-tile buffer through which a link passes its FIFOs' data."""
+    return f"{first_input}.link"

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from aieprof.formats.mlir.syntax import Operation
 
-MAX_TURN = 20_000
+MAX_STEPS = 100_000
 """Calls and lock operations in one turn of a core's loop, unrolled."""
+TOO_LONG = f"a loop of more than {MAX_STEPS:,} calls and lock operations"
 LABEL = r"\^([\w$.-]+)"
 
 _FOREVER = 1 << 24
@@ -21,7 +22,7 @@ class IrregularError(Exception):
     """The code has no fixed order. The text completes "the core has ..."."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Region:
     """A loop or a branch."""
 
@@ -29,6 +30,8 @@ class Region:
     trips: int | None = None
     """None if only the running program knows."""
     is_loop: bool = True
+    inline: bool = False
+    """True for a loop that neither calls nor locks."""
 
 
 Code = Sequence[Operation | Region]
@@ -77,33 +80,66 @@ def occurrences(code: Code) -> Iterator[tuple[Operation, int]]:
             yield item, 1
 
 
-def one_turn(code: Code, matters: Callable[[Operation], bool]) -> list[Operation]:
-    """The operations that matter, in the order of one turn of the loop that the core stays in."""
+def main_loop(code: Code, matters: Callable[[Operation], bool]) -> tuple[Code, int | None]:
+    """One turn of the loop that the core stays in, and the trips of the counted loops around it.
+
+    The turn is unrolled. It holds the operations that matter, and inline loops as regions.
+    """
     code = _pruned(code, matters)
-    while loops := [
-        item
-        for item in code
-        if isinstance(item, Region) and item.is_loop
-        if len(code) == 1 or (item.trips or 0) >= _FOREVER
-    ]:
-        code = loops[0].body
-    return _unrolled(code)
+    trips = None
+    while loop := _enclosing_loop(code):
+        code = loop.body
+        trips = loop.trips * (trips or 1) if loop.trips and loop.trips < _FOREVER else None
+    return _unrolled(code), trips
+
+
+def innermost_trips(loop: Region) -> int | None:
+    """How often the bodies of the innermost loops run. None if a length is not a constant."""
+    inner = [innermost_trips(item) for item in loop.body if isinstance(item, Region)]
+    trips = loop.trips if loop.is_loop else 1
+    if trips is None or None in inner:
+        return None
+    return trips * (sum(filter(None, inner)) or 1)
+
+
+def _enclosing_loop(code: Code) -> Region | None:
+    """The loop in which the code spends its time: an endless one, or the only thing that it has."""
+    working = [item for item in code if not (isinstance(item, Region) and item.inline)]
+    loops = [item for item in working if isinstance(item, Region) and item.is_loop]
+    if endless := [loop for loop in loops if (loop.trips or 0) >= _FOREVER]:
+        return endless[0]
+    if len(loops) != 1:
+        return None
+    # What is taken once around a very long loop, such as weights, counts for nothing beside it.
+    return loops[0] if len(working) == 1 or _length(loops[0]) > MAX_STEPS else None
+
+
+def _length(item: Operation | Region) -> int:
+    if isinstance(item, Region) and not item.inline:
+        return (item.trips or 1) * sum(map(_length, item.body))
+    return 1
 
 
 def _pruned(code: Code, matters: Callable[[Operation], bool]) -> Code:
+    """Only the operations that matter, the regions that hold some, and the inline loops."""
     kept: list[Operation | Region] = []
     for item in code:
         if not isinstance(item, Region):
-            kept += [item] * matters(item)
-        elif item.trips != 0 and (body := _pruned(item.body, matters)):
-            kept.append(replace(item, body=body))
+            if matters(item):
+                kept.append(item)
+        elif item.trips != 0:
+            body = _pruned(item.body, matters)
+            if not all(isinstance(each, Region) and each.inline for each in body):
+                kept.append(replace(item, body=body))
+            elif item.is_loop:
+                kept.append(replace(item, body=body, inline=True))
     return kept
 
 
-def _unrolled(code: Code) -> list[Operation]:
-    turn: list[Operation] = []
+def _unrolled(code: Code) -> list[Operation | Region]:
+    turn: list[Operation | Region] = []
     for item in code:
-        if not isinstance(item, Region):
+        if not isinstance(item, Region) or item.inline:
             body, trips = [item], 1
         elif not item.is_loop:
             raise IrregularError("a call or a lock under a condition")
@@ -111,8 +147,8 @@ def _unrolled(code: Code) -> list[Operation]:
             raise IrregularError("a loop whose length is not a constant")
         else:
             body, trips = _unrolled(item.body), item.trips
-        if len(turn) + len(body) * trips > MAX_TURN:
-            raise IrregularError(f"a loop of more than {MAX_TURN:,} calls and lock operations")
+        if len(turn) + len(body) * trips > MAX_STEPS:
+            raise IrregularError(TOO_LONG)
         turn += body * trips
     return turn
 

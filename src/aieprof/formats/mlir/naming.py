@@ -1,10 +1,9 @@
 """Matches the units in a capture to those that a design set up, across the column shift."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from aieprof.arch.generations import Module, Tile
-from aieprof.design.structure import Design, Endpoint, graphs_of
 from aieprof.formats.mlir.setup import TracedUnit, TraceSetup
 from aieprof.formats.trace.packets import Unit
 
@@ -57,27 +56,3 @@ def _sends(candidate: TracedUnit, unit: Unit) -> bool:
     if candidate.packet_type is None:
         return candidate.module == unit.module
     return candidate.packet_type == unit.packet_type
-
-
-def shifted(design: Design, shift: int) -> Design:
-    """An MLIR design in the hardware's columns."""
-
-    def move(tile: Tile) -> Tile:
-        return Tile(tile.column + shift, tile.row)
-
-    def move_end(end: Endpoint) -> Endpoint:
-        return replace(end, memory=end.memory and move(end.memory))
-
-    kernels = tuple(replace(kernel, tile=move(kernel.tile)) for kernel in design.kernels)
-    return replace(
-        design,
-        graphs=graphs_of(kernels),
-        kernels=kernels,
-        ports=tuple(replace(port, column=port.column + shift) for port in design.ports),
-        shared_buffers=tuple(replace(each, tile=move(each.tile)) for each in design.shared_buffers),
-        connections=tuple(
-            replace(each, source=move_end(each.source), sinks=tuple(map(move_end, each.sinks)))
-            for each in design.connections
-        ),
-        programs={move(tile): program for tile, program in design.programs.items()},
-    )

@@ -5,17 +5,21 @@ from pathlib import Path
 
 from aieprof.arch.geometry import Geometry
 from aieprof.design.structure import Design, graphs_of
+from aieprof.files import MEGABYTE, read_text
 from aieprof.formats.mlir.build import Build
+from aieprof.formats.mlir.core_loop import add_core_loops
 from aieprof.formats.mlir.cores import read_cores
 from aieprof.formats.mlir.devices import main_device
 from aieprof.formats.mlir.flows import add_flows
 from aieprof.formats.mlir.graph import GraphParts
 from aieprof.formats.mlir.object_fifos import add_object_fifos
+from aieprof.formats.mlir.sequence import resolve_parameters, with_tasks
 from aieprof.formats.mlir.syntax import Operation, parse_module
 from aieprof.formats.mlir.trace_ops import read_trace_setup
 from aieprof.formats.mlir.transactions import is_transactions, read_transactions
-from aieprof.formats.mlir.turns import add_core_loops
 from aieprof.formats.reading import InputFile
+
+MAX_BYTES = 256 * MEGABYTE
 
 
 def claims(file: InputFile) -> bool:
@@ -27,7 +31,9 @@ def claims(file: InputFile) -> bool:
 def read_build(file: InputFile) -> Build:
     if is_transactions(file):
         return Build(read_transactions(file), None)
-    device, geometry = main_device(parse_module(file.path), file.path)
+    device, geometry = main_device(
+        parse_module(read_text(file.path, MAX_BYTES), file.path), file.path
+    )
     return Build(
         read_trace_setup(device, geometry, file.path), _design(device, geometry, file.path)
     )
@@ -36,6 +42,7 @@ def read_build(file: InputFile) -> Build:
 def _design(device: Operation, geometry: Geometry, path: Path) -> Design:
     name = re.match(r"\s*\([^)]*\)\s*@([\w$]+)", device.text)
     graph = name[1] if name else "main"
+    resolve_parameters(device)
     parts = GraphParts(graph, geometry, read_cores(device, graph))
     add_object_fifos(device, parts)
     add_flows(device, parts)
@@ -49,7 +56,7 @@ def _design(device: Operation, geometry: Geometry, path: Path) -> Design:
         geometry,
         graphs=graphs_of(kernels),
         kernels=kernels,
-        ports=tuple(parts.ports),
+        ports=tuple(with_tasks(parts.ports, device)),
         shared_buffers=tuple(parts.shared_buffers.values()),
         connections=tuple(parts.connections),
         unmodelled=tuple(dict.fromkeys(parts.unmodelled)),

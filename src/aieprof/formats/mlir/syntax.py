@@ -11,9 +11,7 @@ from pathlib import Path
 
 from aieprof.arch.generations import Tile
 from aieprof.errors import InputError
-from aieprof.files import MEGABYTE, read_text
 
-MAX_BYTES = 256 * MEGABYTE
 MAX_NESTING = 200
 
 VALUE = r"%[\w$.-]+"
@@ -21,7 +19,9 @@ SYMBOL = r'@"?([\w$.-]+)"?'
 INTEGER = r"-?(?:0[xX][0-9a-fA-F]{1,16}|\d{1,20})\b"
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*")
+_IGNORED = re.compile(rf"{_STRING}|(?P<comment>//[^\n]*)|(?P<location>\bloc\()")
+_PARENTHESIS = re.compile(rf"{_STRING}|[()\n]")
+_CASTS = ("arith.index_cast", "arith.index_castui", "arith.extsi", "arith.extui", "arith.trunci")
 _NAME = r"(?:aiex?|arith|func|scf|affine|cf|memref|vector|aievec)\.[\w.]+|call\b"
 _TOKEN = re.compile(
     rf'(?:(?P<result>{VALUE})(?::\d+)?\s*=\s*|(?<![\w!#@%.$"]))"?(?P<name>{_NAME})"?'
@@ -42,6 +42,8 @@ class Operation:
     body: list["Operation"] = field(default_factory=list)
     definitions: dict[str, "Operation"] = field(default_factory=dict)
     """The operations behind the values that `text` uses."""
+    known_value: int | None = None
+    """What it yields, where that is known although it is no constant."""
 
     def walk(self, *names: str) -> Iterator["Operation"]:
         """The operations within it, in order: those with these names, or all."""
@@ -69,8 +71,21 @@ class Operation:
         return [self.definitions.get(value) for value in re.findall(VALUE, self.text)]
 
     def constant(self) -> int | None:
-        match = self.name == "arith.constant" and re.match(rf"\s*({INTEGER})(?!\.)", self.text)
+        """The integer that it yields, seen through casts."""
+        source = self
+        while source.name in _CASTS and source.definitions:
+            source = next(iter(source.definitions.values()))
+        if source.name != "arith.constant":
+            return source.known_value
+        match = re.match(rf"\s*({INTEGER})(?!\.)", source.text)
         return parse_integer(match[1]) if match else None
+
+    def number(self, text: str) -> int | None:
+        """The value of a literal or of an operand that stands in its text."""
+        if not text.startswith("%"):
+            return parse_integer(text)
+        definition = self.definitions.get(text)
+        return definition.constant() if definition else None
 
     def tile(self) -> Tile | None:
         """The place of an `aie.tile`, or of a logical tile that is pinned to one."""
@@ -88,9 +103,9 @@ def parse_integer(text: str) -> int:
     return int(text, 16 if "x" in text.lower() else 10)
 
 
-def parse_module(path: Path) -> Operation:
-    """A root that holds the file's outermost operations."""
-    text = _COMMENT.sub(lambda match: match[1] or "", read_text(path, MAX_BYTES))
+def parse_module(text: str, path: Path) -> Operation:
+    """A root that holds the text's outermost operations. `path` names it in errors."""
+    text = _without_comments_and_locations(text)
     root = Operation("module", 1)
     owners = [root]
     values: dict[str, Operation] = {}
@@ -117,6 +132,30 @@ def parse_module(path: Path) -> Operation:
         raise InputError(path, cause, "Copy or build it again.", line)
     _finish(latest, text[text_start:], values)
     return root
+
+
+def _without_comments_and_locations(text: str) -> str:
+    """A `loc(...)` may follow any operation or argument, and its strings may hold anything."""
+    kept = []
+    start = position = 0
+    while found := _IGNORED.search(text, position):
+        position = _location_end(text, found.end()) if found["location"] else found.end()
+        if found.lastgroup:
+            kept.append(text[start : found.start()])
+            start = position
+    return "".join([*kept, text[start:]])
+
+
+def _location_end(text: str, position: int) -> int:
+    """Just after the parenthesis that closes a location or, failing that, the end of its line."""
+    depth = 1
+    for token in _PARENTHESIS.finditer(text, position):
+        if token[0] == "\n":
+            return token.start()
+        depth += {"(": 1, ")": -1}.get(token[0], 0)
+        if not depth:
+            return token.end()
+    return len(text)
 
 
 def _finish(operation: Operation, text: str, values: dict[str, Operation]) -> None:
