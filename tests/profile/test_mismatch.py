@@ -5,6 +5,7 @@ import pytest
 
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.arch.geometry import DEVICES
+from aieprof.design.placement import moved
 from aieprof.profile.counters import Counter
 from aieprof.profile.mismatch import design_mismatch
 from aieprof.profile.profile import Profile
@@ -49,7 +50,7 @@ def test_only_a_contradiction_is_a_mismatch(tmp_path, profile, cause):
 
 
 def test_a_partition_may_start_at_another_column(tmp_path):
-    assert design_mismatch(counted(6, 3), replace(work.whole(tmp_path), start_column=2)) is None
+    assert design_mismatch(counted(6, 3), moved(work.whole(tmp_path), 2)) is None
 
 
 def test_an_npu_trace_may_lie_in_any_column(tmp_path):

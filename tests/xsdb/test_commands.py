@@ -177,7 +177,7 @@ def test_a_sample_takes_two_commands_for_a_core(xsdb):
     reads = []
     xsdb.on_wait = lambda: reads.append(xsdb.count("mrd"))
     xsdb.run(STALLS)
-    assert reads[-1] - reads[-2] == 4 * 2
+    assert reads[-1] - reads[-2] == 4 * 2 + 1  # and one asks whether the clock still runs
 
 
 def test_counters_and_a_trace_share_the_board_and_the_folder(xsdb, report):

@@ -95,6 +95,21 @@ def successor_of(kind: Kind, module: Module, name: str) -> MetricSet | None:
     return next((each for each in metric_sets(kind, module) if name in each.former_names), None)
 
 
+def npu_memory_tile_port(set_name: str, channel: int) -> SwitchPort:
+    """The port that XRT's NPU build watches for a memory tile's profile set.
+
+    It takes the S2MM side for any name without `mm2s` (client/aie_profile.cpp).
+    """
+    return SwitchPort("dma", "mm2s" not in set_name, channel)
+
+
+def watches_wrong_port_on_npu(set_name: str) -> bool:
+    """Whether that is not the port that this profile set of a memory tile stands for."""
+    found = find_metric_set(Kind.PROFILE, Module.MEMORY_TILE, set_name)
+    meant = found.recipe(Generation.AIE_ML).ports if found else ()
+    return any(port != npu_memory_tile_port(set_name, 0) for port in meant)
+
+
 @cache
 def _recipe(
     metric_set: MetricSet, generation: Generation, gmio: bool, first: int, second: int

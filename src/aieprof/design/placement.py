@@ -21,6 +21,15 @@ def moved(design: Design, start_column: int) -> Design:
     return replace(shifted, start_column=start_column)
 
 
+def moved_past_listing(design: Design, shift: int) -> Design:
+    """The design as it ran, `shift` columns to the right of where XRT's profiler listed it.
+
+    That profiler adds the start column to the tiles that it lists only from schema 2 on.
+    """
+    listed = design.start_column if design.metadata_schema > 1 else 0
+    return moved(design, max(listed + shift, design.geometry.usable_columns.start))
+
+
 def _shifted(value: Any, by: int) -> Any:
     if isinstance(value, Tile):
         return Tile(value.column + by, value.row)

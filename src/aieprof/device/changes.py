@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.arch.geometry import Geometry
 from aieprof.device.block import Block
-from aieprof.device.protocol import Device, DeviceError, Write
+from aieprof.device.protocol import ClockGatedError, Device, DeviceError, Write
 
 
 class _Gate(NamedTuple):
@@ -37,6 +37,8 @@ class NotRestoredError(DeviceError):
 def put_back(device: Device, writes: list[Write]) -> None:
     try:
         device.write(writes)
+    except ClockGatedError:
+        return  # The array was released, which resets it.
     except DeviceError as error:
         raise NotRestoredError(str(error), writes) from None
 

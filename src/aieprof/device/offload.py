@@ -95,7 +95,8 @@ def changes_for(device: Device, buffers: list[TraceBuffer]) -> Changes:
     dma = INTERFACE_DMA[geometry.generation]
     changes = Changes()
     for port, channel, extent in buffers:
-        descriptor = 4 * channel  # As in XRT, which gives each channel four of the 16.
+        # As in XRT, which gives each channel four of the 16 unless the compiler chose one.
+        descriptor = 4 * channel if port.descriptor is None else port.descriptor
         words = zip(dma.descriptor_offsets(descriptor), dma.encode(extent), strict=True)
         changes.settings += (Write(geometry.address(port.tile, at), word) for at, word in words)
         if dma.enable_mask:

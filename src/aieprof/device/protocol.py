@@ -13,6 +13,10 @@ class DeviceError(AieprofError):
     """The device could not be reached, or refused an access."""
 
 
+class ClockGatedError(DeviceError):
+    """A tile has no clock: no design that uses it is loaded."""
+
+
 class Write(NamedTuple):
     """`new = (old & ~mask) | value` at an absolute address."""
 

@@ -12,7 +12,7 @@ from aieprof.design.structure import Design
 from aieprof.device import offload
 from aieprof.device.changes import Changes, put_back
 from aieprof.device.programming import changes_for, flush_writes
-from aieprof.device.protocol import Device, Write
+from aieprof.device.protocol import ClockGatedError, Device, Write
 from aieprof.device.running import start_together
 from aieprof.device.sampling import Sampler
 from aieprof.device.survey import Survey
@@ -93,9 +93,17 @@ class Session:
 
     def collect(self) -> Recording:
         """End the trace and read it back. If the link fails, this can be tried again."""
-        self._device.write(flush_writes(self._plan))
+        notices: tuple[Notice, ...] = ()
+        try:
+            self._device.write(flush_writes(self._plan))
+        except ClockGatedError:
+            message = (
+                "The array was released before the trace was stopped, so each unit's last "
+                "packet is missing. To keep them, stop the trace before the application exits."
+            )
+            notices = (Notice.warning("trace-not-flushed", message),)
         streams = tuple(offload.read_back(self._device, each.extent) for each in self._buffers)
-        notices = offload.notices_of(self._buffers, streams)
+        notices += offload.notices_of(self._buffers, streams)
         return Recording(self._design, self._plan, self._sampler.counters(), streams, notices)
 
     def finish(self) -> Recording:

@@ -1,6 +1,7 @@
 """Notices when a design's metadata cannot be that of the run."""
 
-from aieprof.arch.generations import Module, Tile
+from aieprof.arch.generations import Module
+from aieprof.design.placement import moved
 from aieprof.design.structure import Design
 from aieprof.notices import Notice
 from aieprof.profile.counters import name_tiles
@@ -13,6 +14,7 @@ def design_mismatch(profile: Profile, design: Design) -> Notice | None:
     """A warning if the design's names would be wrong on these measurements."""
     cause = (
         _other_generation(profile, design)
+        or _other_partition(profile, design)
         or _other_tiles(profile, design)
         or _other_programs(profile, design)
     )
@@ -34,6 +36,17 @@ def _other_generation(profile: Profile, design: Design) -> str | None:
     return f"it is for {own.traits.title}, and the run is of {profile.generation.traits.title}"
 
 
+def _other_partition(profile: Profile, design: Design) -> str | None:
+    if not design.start_column or not _other_tiles(profile, design):
+        return None
+    if _other_tiles(profile, moved(design, 0)):
+        return None
+    return (
+        f"its partition starts at column {design.start_column}, and the run measured the tiles "
+        "that it would have at column 0"
+    )
+
+
 def _other_tiles(profile: Profile, design: Design) -> str | None:
     counted = {(each.tile, each.module) for each in profile.counters}
     measured = counted | {(each.tile, each.module) for each in profile.traces}
@@ -41,23 +54,19 @@ def _other_tiles(profile: Profile, design: Design) -> str | None:
     busy = {core.tile for core in profile.cores if core.instructions}
     busy |= {calls.tile for calls in profile.calls if len(calls)}
     busy |= {each.tile for each in profile.counters if each.event == "ACTIVE" and each.total}
-
-    def own(tile: Tile) -> Tile:
-        return Tile(tile.column - design.start_column, tile.row)
-
-    absent = {tile for tile, kind in measured if kind not in design.geometry.modules_at(own(tile))}
+    absent = {tile for tile, kind in measured if kind not in design.geometry.modules_at(tile)}
     if absent:
         return f"the run measured {name_tiles(absent)}, which its array lacks"
     cores = {kernel.tile for kernel in design.kernels}
     cores |= {tile for graph in design.graphs for tile in graph.core_tiles}
-    if cores and (strangers := {tile for tile in busy if own(tile) not in cores}):
+    if cores and (strangers := busy - cores):
         return f"it has no kernel on {name_tiles(strangers)}, where the run shows one"
     used = cores | {tile for graph in design.graphs for tile in graph.dma_tiles}
     used |= {port.tile for port in design.ports}
     # An NPU's addresses have no base, and its traces lie wherever the partition was loaded.
     placed = measured if design.geometry.base_address else counted
     compute = {tile for tile, module in placed if module is Module.CORE}
-    if cores and compute and used.isdisjoint(own(tile) for tile, _ in placed):
+    if cores and compute and used.isdisjoint(tile for tile, _ in placed):
         return f"it does not use {name_tiles(compute)}, which the run measured"
     return None
 

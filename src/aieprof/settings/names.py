@@ -10,7 +10,17 @@ from typing import NamedTuple
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.metric_sets import Kind
 from aieprof.design.structure import Design, Graph, Kernel, Port, SharedBuffer, graphs_of
-from aieprof.settings.entries import ALL, Named, Reading, Scope
+from aieprof.settings.entries import ALL, Named, Position, Reading, Scope
+
+
+def position_of(tile: Tile, module: Module, design: Design) -> Position:
+    """The tile as settings name it: within the partition, and from the first row of its kind."""
+    return Position(tile.column - design.start_column, tile.row - design.geometry.first_row(module))
+
+
+def column_of(port: Port, design: Design) -> int:
+    """The port's column as settings name it."""
+    return position_of(port.tile, Module.INTERFACE, design).column
 
 
 class Use(NamedTuple):

@@ -28,7 +28,7 @@ from aieprof.settings.entries import (
     Scope,
     Tiles,
 )
-from aieprof.settings.names import Names, Use
+from aieprof.settings.names import Names, Use, column_of
 from aieprof.settings.reading.xrt_grammar import (
     BYTE_VALUES,
     ENDLESS_LOOP,
@@ -203,9 +203,9 @@ def _in_precedence(entries: Sequence[Entry], reading: Reading) -> list[Entry]:
 
 
 def _tiles_within(target: Tiles, scope: Scope, names: Names) -> list[Tile]:
-    offset = names.design.geometry.first_row(scope.module)
+    start, offset = names.design.start_column, names.design.geometry.first_row(scope.module)
     first, last = (
-        Tile(corner.column, (corner.row + offset) % BYTE_VALUES)
+        Tile(corner.column + start, (corner.row + offset) % BYTE_VALUES)
         for corner in (target.first, target.last or target.first)
     )
     used = names.used_tiles(scope)
@@ -230,7 +230,7 @@ def _interface_hits(entry: Entry, names: Names) -> dict[Site, Hit]:
             ports = [port for port in ports if port_id(port) == entry.channels[0]]
     if isinstance(target, Columns):
         last = target.first if target.last is None else target.last
-        ports = [port for port in ports if target.first <= port.column <= last]
+        ports = [port for port in ports if target.first <= column_of(port, names.design) <= last]
     if set_name is not None and (set_name != OFF or names.reading is Reading.XRT):
         ports = [port for port in ports if port.direction in directions(set_name)]
     found = find_metric_set(*entry.scope, set_name or "")

@@ -64,11 +64,25 @@ proc ::aieprof::converse {words} {
     error "it ended unexpectedly"
 }
 
+# Where AMD's tools set PYTHONHOME, all three variables are theirs, and stop any other Python.
+proc ::aieprof::start_child {} {
+    variable program
+    set hidden {}
+    if {[info exists ::env(PYTHONHOME)]} {
+        foreach name {PYTHONHOME PYTHONPATH LD_LIBRARY_PATH} {
+            set hidden [dict merge $hidden [array get ::env $name]]
+            unset -nocomplain ::env($name)
+        }
+    }
+    catch {open |[list {*}$program tcl --serve] r+} channel outcome
+    array set ::env $hidden
+    return -options $outcome $channel
+}
+
 proc ::aieprof::run {words} {
     variable child
-    variable program
     if {$child eq ""} {
-        if {[catch {open |[list {*}$program tcl --serve] r+} opened]} {
+        if {[catch start_child opened]} {
             return [list fail "Cannot start aieprof: $opened. Put it on PATH, or run:\
                 set ::aieprof::program \[list /path/to/aieprof\]"]
         }

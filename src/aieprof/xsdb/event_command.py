@@ -7,6 +7,7 @@ from pathlib import Path
 
 from aieprof import event
 from aieprof.design.structure import Design, Port
+from aieprof.device.guard import GuardedDevice
 from aieprof.device.ports import DevicePort
 from aieprof.errors import AieprofError
 from aieprof.notices import listed
@@ -52,7 +53,7 @@ class EventCommand:
     def _start(self, design: Design, words: Sequence[str], dry_run: bool) -> str:
         board = LinkedDevice(self._link, design.geometry)
         rehearsal = DryRun(board, self._link.say) if dry_run else None
-        device = rehearsal or board
+        device = GuardedDevice(rehearsal or board, design)
 
         def argument(word: str) -> DevicePort | int:
             option = word.rpartition("event::")[2]

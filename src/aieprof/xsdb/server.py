@@ -10,6 +10,7 @@ from pathlib import Path
 
 from aieprof.arch.metric_sets import Kind
 from aieprof.device.changes import NotRestoredError
+from aieprof.device.guard import GuardedDevice
 from aieprof.device.protocol import DeviceError
 from aieprof.device.session import Recording, Session
 from aieprof.errors import AieprofError
@@ -96,10 +97,11 @@ class Server:
             )
             self._warn([Notice.warning("not-restored", message)])
         target = load_target(folder, command.work_dir)
-        board = LinkedDevice(self._link, target.design.geometry)
-        if command.dry_run:
-            rehearsal = DryRun(board, self._link.say)
-            session = start_session(rehearsal, target.design, command, self._warn)
+        linked = LinkedDevice(self._link, target.design.geometry)
+        rehearsal = DryRun(linked, self._link.say) if command.dry_run else None
+        board = GuardedDevice(rehearsal or linked, target.design)
+        if rehearsal:
+            session = start_session(board, target.design, command, self._warn)
             rehearsal.conclude(session.restore)
             return
         if kind is Kind.PROFILE and not target.design.clock_mhz:

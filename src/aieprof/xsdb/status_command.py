@@ -7,6 +7,7 @@ from pathlib import Path
 from aieprof.arch.generations import Module
 from aieprof.arch.registers import Register, registers
 from aieprof.device.block import Block
+from aieprof.device.guard import GuardedDevice
 from aieprof.errors import AieprofError
 from aieprof.notices import listed
 from aieprof.xsdb.link import Link, LinkedDevice
@@ -29,7 +30,7 @@ def examine(link: Link, folder: Path, words: Sequence[str]) -> str:
     graphs = [graph for graph in design.graphs if graph.name in names] or design.graphs
     tiles = sorted({tile for graph in graphs for tile in graph.core_tiles})
     blocks = [Block(design.geometry, tile, Module.CORE) for tile in tiles]
-    values = LinkedDevice(link, design.geometry).read(
+    values = GuardedDevice(LinkedDevice(link, design.geometry), design).read(
         [block.address(name) for block in blocks for name in ("core_status", "core_pc")]
     )
     layout = registers(design.geometry.generation, Module.CORE)

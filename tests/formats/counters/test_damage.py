@@ -34,7 +34,7 @@ def test_any_counts_unwrap_when_samples_are_under_2_to_the_32_apart(tmp_path, st
         timers.append(timers[-1] + max(step, 1))
     profile = one_counter(tmp_path, [value % WRAP for value in values], timers=timers)
     assert profile.counters[0].values.tolist() == values
-    assert set(codes(profile)) <= {"all-zero"}
+    assert set(codes(profile)) <= {"all-zero", "clocks-differ"}
 
 
 def test_samples_too_far_apart_warn(tmp_path):

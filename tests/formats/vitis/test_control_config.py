@@ -5,9 +5,12 @@ import pytest
 from hypothesis import given
 
 from aieprof.arch.generations import Generation, Tile
+from aieprof.arch.interface_dma import Extent
 from aieprof.design.structure import Direction, Graph, PortKind
 from aieprof.design.validity import faults_of
+from aieprof.device import offload
 from aieprof.formats.vitis.work_folder import is_modelled, write_work_folder
+from tests.device.bench import RegisterFile
 from tests.formats.vitis import work
 from tests.formats.vitis.mutation import damaged
 
@@ -47,8 +50,9 @@ def test_the_form_read_back_from_an_xclbin_is_the_same_design(tmp_path):
         return {key: as_strings(each) for key, each in value.items()} or ""
 
     config = work.control_config()
+    config["aie_metadata"]["TraceGMIOs"] = {}
     expected, _ = read(tmp_path, config)
-    metadata = as_strings(config["aie_metadata"] | {"TraceGMIOs": {}})
+    metadata = as_strings(config["aie_metadata"])
     assert read(tmp_path, {"aie_trace_metadata": metadata})[0] == expected
 
 
@@ -65,8 +69,8 @@ def test_schema_2_lists_several_kernels_in_an_entry_and_has_external_buffers(tmp
         | {"channel_number": 1, "stream_id": 7}
     ]
     design, _ = read(tmp_path, config)
-    assert [k.name for k in design.kernels_at(Tile(4, 3))] == ["g.a.x", "g.b.y"]
-    assert design.kernels_at(Tile(4, 4))[0].function == "scale<1, 2>"
+    assert [k.name for k in design.kernels_at(Tile(6, 3))] == ["g.a.x", "g.b.y"]
+    assert design.kernels_at(Tile(6, 4))[0].function == "scale<1, 2>"
     assert (design.ports[-1].direction, design.ports[-1].channel) == (Direction.INPUT, 1)
     assert design.start_column == 2
 
@@ -79,6 +83,42 @@ def test_schema_3_takes_its_tiles_from_the_kernel_mapping(tmp_path):
     design, _ = read(tmp_path, config)
     assert design.graphs[0].dma_tiles == design.kernels[0].dma_tiles == ((3, 3),)
     assert design.dma_name(Tile(3, 3), s2mm=False, channel=1) == "g.fir.out[0]"
+
+
+def test_schema_3_has_no_kernel_for_an_entry_without_a_name_or_a_core(tmp_path):
+    config = work.control_config(3)
+    dma = {"column": 9, "row": 1, "channel": 0, "direction": "s2mm", "portName": "g.fifo"}
+    config["aie_metadata"]["TileMapping"]["AIEKernelToTileMapping"] += [
+        {"graph": "", "function": "", "tile": "aie", "column": 8, "row": 0},
+        {"graph": "g", "function": "fifo", "tile": "", "column": 9, "row": 1, "dmaChannels": [dma]},
+    ]
+    design, _ = read(tmp_path, config)
+    assert [kernel.name for kernel in design.kernels] == ["g.fir", "g.mix", "g.tap"]
+    assert design.graphs == (Graph("g", ((4, 3), (4, 4), (7, 5)), ((9, 4),)),)
+
+
+def test_trace_dmas_replace_the_trace_gmios_and_bring_their_descriptors(tmp_path):
+    config = work.control_config(3)
+    config["aie_metadata"]["TraceGMIOs"] = config["aie_metadata"]["GMIOs"]
+    config["mladf_metadata"] = {
+        "TraceShimDMAs": [
+            {"shim_column": 2, "channel_number": 1, "buffer_descriptor_ids": [13, 14]},
+            {"shim_column": 3, "channel_number": 1},
+        ]
+    }
+    design, _ = read(tmp_path, config)
+    buffers = offload.share_out(design, Extent(0x1000, 0x1000))
+    queued = offload.changes_for(RegisterFile(design.geometry), buffers).strobes
+    columns = [design.geometry.locate(write.address)[0].column for write in queued]
+    assert (columns, [write.value for write in queued]) == ([2, 3], [13, 4])
+
+
+def test_a_partition_that_overhangs_the_array_is_refused(tmp_path):
+    config = work.control_config()
+    config["aie_metadata"]["driver_config"]["partition_overlay_start_cols"] = [35]
+    design, notices = read(tmp_path, config)
+    assert design is None
+    assert "puts a tile in column 42, off the array" in notices["unreadable-file"]
 
 
 def test_kernels_that_share_a_variable_get_distinct_names(tmp_path):

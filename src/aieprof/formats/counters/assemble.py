@@ -11,6 +11,7 @@ from aieprof.formats.counters.header import Header, SetLine
 from aieprof.formats.counters.ports import Clue, latency_path, watched_by
 from aieprof.formats.counters.requests import dropped_events, interface_set_in, line_behind
 from aieprof.formats.counters.series import Series
+from aieprof.formats.counters.set_lines import AskedSets
 from aieprof.formats.counters.unwrap import Fault, mend_timer, unwrap
 from aieprof.formats.reading import Context
 from aieprof.notices import Notice
@@ -25,10 +26,10 @@ def assemble_counters(
     header: Header,
     series: Sequence[Series],
     dialect: Dialect,
+    asked: AskedSets,
     context: Context,
     notices: list[Notice],
 ) -> list[Counter]:
-    asked = _sets_by_module(header, dialect)
     found = _identify(header, series, dialect, asked, notices)
     by_tile = defaultdict(list)
     for _, clue, _ in found:
@@ -62,22 +63,16 @@ def assemble_counters(
     notices += messages.fault_notices(header.path.name, faults)
     wanted = [(*place, line.name) for place, lines in asked.items() for line in lines]
     notices += messages.unserved_notices([each for each in wanted if each not in served])
+    if dialect.payloads is Payloads.CHANNEL:
+        notices += messages.wrong_port_notices(header.path.name, counters)
     return _with_dropped_events(counters, dialect)
-
-
-def _sets_by_module(header: Header, dialect: Dialect) -> dict[tuple[Tile, Module], list[SetLine]]:
-    asked = defaultdict(list)
-    for line in header.sets:
-        tile = Tile(line.column, line.row + dialect.geometry.first_row(line.module))
-        asked[tile, line.module].append(line)
-    return dict(asked)
 
 
 def _identify(
     header: Header,
     series: Sequence[Series],
     dialect: Dialect,
-    asked: dict[tuple[Tile, Module], list[SetLine]],
+    asked: AskedSets,
     notices: list[Notice],
 ) -> list[tuple[Series, Clue, SetLine | None]]:
     unlisted = {} if header.sets else {Module.INTERFACE: interface_set_in(header.path.name)}

@@ -28,7 +28,7 @@ _HEADINGS = {heading.lower(): module for module, heading in layout.SET_HEADINGS.
 
 @dataclass(frozen=True, slots=True)
 class SetLine:
-    """A metric set that was asked for. The row is relative, even in an NPU's file."""
+    """A metric set that was asked for. The column and row are as written."""
 
     module: Module
     column: int

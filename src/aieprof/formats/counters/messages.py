@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from aieprof.arch.generations import Module, Tile
+from aieprof.arch.metric_sets import watches_wrong_port_on_npu
 from aieprof.formats.counters.rows import RowParser
 from aieprof.formats.counters.unwrap import Fault
 from aieprof.notices import Notice, Severity, counted, listed
@@ -96,6 +97,17 @@ def content_notices(name: str, counters: Sequence[Counter]) -> Iterator[Notice]:
             "unknown-port",
             f"{name} does not say for certain which port was watched in {name_tiles(unplaced)}. "
             "With --design, an interface tile's only fitting port is taken.",
+        )
+
+
+def wrong_port_notices(name: str, counters: Sequence[Counter]) -> Iterator[Notice]:
+    """For a file of XRT's NPU build."""
+    sets = {each.metric_set or "" for each in counters if each.module is Module.MEMORY_TILE}
+    if wrong := sorted(filter(watches_wrong_port_on_npu, sets)):
+        yield Notice.warning(
+            "wrong-port-on-npu",
+            f"For {listed(wrong)} in {name}, XRT's NPU build watches a memory tile's S2MM port, "
+            "and the port counts are shown as that. For the output, use a set named mm2s_*.",
         )
 
 

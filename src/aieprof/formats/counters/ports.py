@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from aieprof.arch.generations import Module, Tile
+from aieprof.arch.metric_sets import npu_memory_tile_port
 from aieprof.arch.switch_ports import SwitchPort
 from aieprof.design.structure import Design, Direction, Port, PortKind
 from aieprof.formats.counters import layout
@@ -107,15 +108,16 @@ def _memory_tile_port(
 ) -> SwitchPort | None:
     if payloads is Payloads.EXACT:
         return _exact_port(clue, master=clue.side)
+    if payloads is Payloads.CHANNEL and clue.metric_set and monitor_of(clue.event) is not None:
+        return npu_memory_tile_port(clue.metric_set, clue.number)
     families = [event_family(each.event) for each in tile_clues]
     if clue.metric_set == "mem_trace" or "PORT_IDLE" in families:  # No other set counts idle.
         return SwitchPort("trace", False, 0)
     if dma_event := next((family for family in families if family.startswith("DMA_")), None):
         return SwitchPort("dma", "S2MM" in dma_event, clue.number)
-    if payloads is Payloads.CHANNEL:
-        name = clue.metric_set
-        return SwitchPort("dma", "input" in name or "s2mm" in name, clue.number) if name else None
-    return None if payloads is Payloads.ABSENT else SwitchPort("dma", clue.side, clue.number)
+    if payloads in (Payloads.ABSENT, Payloads.CHANNEL):
+        return None
+    return SwitchPort("dma", clue.side, clue.number)
 
 
 def _exact_port(clue: Clue, *, master: bool) -> SwitchPort:

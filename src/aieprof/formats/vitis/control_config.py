@@ -8,6 +8,8 @@ from pathlib import Path
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import Geometry
+from aieprof.arch.interface_dma import DESCRIPTORS
+from aieprof.design.placement import moved
 from aieprof.design.structure import (
     Design,
     Direction,
@@ -48,26 +50,72 @@ def read_control_config(path: Path) -> Design:
         raise InputError(path, cause, "Use the Work folder of a build with --target=hw.")
     geometry = read_geometry(metadata["driver_config"])
     kernels = _kernels(metadata, geometry, schema)
-    options = metadata["aiecompiler_options"]
-    overlays = metadata["driver_config"]["partition_overlay_start_cols"].each()
-    return Design(
+    options, driver = metadata["aiecompiler_options"], metadata["driver_config"]
+    trace_ports = _trace_ports(root, metadata, geometry)
+    design = Design(
         geometry,
         clock_mhz=metadata["DeviceData"]["AIEFrequency"].frequency(),
-        graphs=graphs_of(kernels) if schema == 3 else _graphs(metadata, geometry, kernels),
+        graphs=_graphs(metadata, geometry, kernels, schema),
         kernels=kernels,
         ports=_ports(metadata, geometry, schema),
         shared_buffers=_shared_buffers(metadata, geometry, schema),
-        trace_ports=tuple(_gmio(each, geometry) for each in metadata["TraceGMIOs"].each()),
-        dma_channels=_dma_channels(metadata, geometry),
-        start_column=read_column(overlays[0], geometry) if overlays and schema > 1 else 0,
+        trace_ports=trace_ports,
+        dma_channels=_dma_channels(metadata, geometry, schema),
         metadata_schema=schema,
         event_trace=options["event_trace"].otherwise("runtime").text(),
         graph_iterator_event=options["graph_iterator_event"].flag(),
         origin=str(path),
+        partition_width=driver["partition_num_cols"].maybe(Node.integer) or None,
+        trace_streams=len(trace_ports) or (0 if _denies_trace(metadata) else None),
+    )
+    return _in_partition(design, driver["partition_overlay_start_cols"].each())
+
+
+def _in_partition(design: Design, overlays: list[Node]) -> Design:
+    """The design moved to its first overlay, as XRT does in every schema (aie_parser.cpp)."""
+    if not overlays:
+        return design
+    start = read_column(overlays[0], design.geometry)
+    tiles = [port.tile for port in (*design.ports, *design.trace_ports)]
+    tiles += [tile for graph in design.graphs for tile in (*graph.core_tiles, *graph.dma_tiles)]
+    last = start + max((tile.column for tile in tiles), default=0)
+    if last >= design.geometry.columns:
+        raise overlays[0].error(f"is {start}, which puts a tile in column {last}, off the array")
+    return moved(design, start)
+
+
+def _denies_trace(metadata: Node) -> bool:
+    """Whether no trace GMIO means no trace. A build that states the option may use PLIOs."""
+    stated = metadata["aiecompiler_options"]["event_trace"].present
+    return metadata["TraceGMIOs"].present and not stated
+
+
+def _trace_ports(root: Node, metadata: Node, geometry: Geometry) -> tuple[Port, ...]:
+    dmas = root["mladf_metadata"]["TraceShimDMAs"]
+    if dmas.present:
+        return tuple(_trace_dma(each, number, geometry) for number, each in enumerate(dmas.each()))
+    return tuple(_gmio(each, geometry) for each in metadata["TraceGMIOs"].each())
+
+
+def _trace_dma(dma: Node, number: int, geometry: Geometry) -> Port:
+    descriptors = dma["buffer_descriptor_ids"].each()
+    return Port(
+        f"trace{number}",
+        "",
+        PortKind.GMIO,
+        Direction.OUTPUT,
+        read_column(dma["shim_column"], geometry),
+        dma["stream_id"].otherwise(0).integer(0, 255),
+        channel=dma["channel_number"].integer(0, 255),
+        descriptor=descriptors[0].integer(0, DESCRIPTORS - 1) if descriptors else None,
     )
 
 
-def _graphs(metadata: Node, geometry: Geometry, kernels: tuple[Kernel, ...]) -> tuple[Graph, ...]:
+def _graphs(
+    metadata: Node, geometry: Geometry, kernels: tuple[Kernel, ...], schema: int
+) -> tuple[Graph, ...]:
+    if schema >= 3:
+        return _mapped_graphs(metadata, geometry, kernels)
     listed = {
         graph["name"].text(): graph
         for graph in (*metadata["graphs"].each(), *metadata["EventGraphs"].each())
@@ -78,6 +126,20 @@ def _graphs(metadata: Node, geometry: Geometry, kernels: tuple[Kernel, ...]) -> 
     ) or graphs_of(kernels)
 
 
+def _mapped_graphs(
+    metadata: Node, geometry: Geometry, kernels: tuple[Kernel, ...]
+) -> tuple[Graph, ...]:
+    """The kernels' graphs, with the DMA tiles of the entries that have no core."""
+    graphs = {graph.name: graph for graph in graphs_of(kernels)}
+    for entry in _kernel_entries(metadata, schema=3):
+        name = entry["graph"].text().partition(".")[0]
+        if not _has_core(entry):
+            graph = graphs.get(name, Graph(name))
+            tiles = {*graph.dma_tiles, *_dma_tiles(entry, geometry)}
+            graphs[name] = replace(graph, dma_tiles=tuple(sorted(tiles)))
+    return tuple(graphs.values())
+
+
 def _tile_list(graph: Node, kind: str, geometry: Geometry) -> tuple[Tile, ...]:
     columns, rows = graph[f"{kind}_columns"].each(), graph[f"{kind}_rows"].each()
     if len(columns) != len(rows):
@@ -86,8 +148,21 @@ def _tile_list(graph: Node, kind: str, geometry: Geometry) -> tuple[Tile, ...]:
     return tuple(dict.fromkeys(tiles))
 
 
-def _kernel_entries(metadata: Node) -> list[Node]:
-    return metadata["TileMapping"]["AIEKernelToTileMapping"].each()
+def _kernel_entries(metadata: Node, schema: int) -> list[Node]:
+    """The kernel mapping. From schema 3 on, XRT passes over entries that lack a name."""
+    return [
+        entry
+        for entry in metadata["TileMapping"]["AIEKernelToTileMapping"].each()
+        if schema < 3 or all(entry[key].otherwise("").text() for key in ("graph", "function"))
+    ]
+
+
+def _has_core(entry: Node) -> bool:
+    return entry["tile"].otherwise("").text() == "aie"
+
+
+def _dma_tiles(entry: Node, geometry: Geometry) -> list[Tile]:
+    return sorted({tile_of(dma, geometry) for dma in entry["dmaChannels"].each()})
 
 
 def _buffer_entries(metadata: Node) -> list[Node]:
@@ -105,8 +180,9 @@ def _occupants(entry: Node, key: str, schema: int) -> list[tuple[str, str]]:
 
 def _kernels(metadata: Node, geometry: Geometry, schema: int) -> tuple[Kernel, ...]:
     kernels = []
-    for entry in _kernel_entries(metadata):
-        dma_tiles = sorted({tile_of(dma, geometry) for dma in entry["dmaChannels"].each()})
+    for entry in _kernel_entries(metadata, schema):
+        if schema >= 3 and not _has_core(entry):
+            continue
         for graph, selector in _occupants(entry, "function", schema):
             function, _, instance = selector.partition(".")
             kernels.append(
@@ -116,7 +192,7 @@ def _kernels(metadata: Node, geometry: Geometry, schema: int) -> tuple[Kernel, .
                     graph,
                     tile_of(entry, geometry),
                     selector=selector,
-                    dma_tiles=tuple(dma_tiles),
+                    dma_tiles=tuple(_dma_tiles(entry, geometry)),
                 )
             )
     names = unique_names(kernel.name for kernel in kernels)
@@ -137,10 +213,10 @@ def _shared_buffers(metadata: Node, geometry: Geometry, schema: int) -> tuple[Sh
     return tuple(buffers)
 
 
-def _dma_channels(metadata: Node, geometry: Geometry) -> tuple[DmaChannel, ...]:
+def _dma_channels(metadata: Node, geometry: Geometry, schema: int) -> tuple[DmaChannel, ...]:
     of_kernels = [
         _dma_channel(dma, tile_of(dma, geometry), "portName")
-        for entry in _kernel_entries(metadata)
+        for entry in _kernel_entries(metadata, schema)
         for dma in entry["dmaChannels"].each()
     ]
     of_buffers = [

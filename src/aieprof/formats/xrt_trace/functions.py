@@ -53,7 +53,7 @@ class FunctionTracer:
     def _add_calls(self, trace: Trace, namer: SlotNamer) -> None:
         marks = timed_marks(trace)
         addresses = self._addresses(trace, marks, namer)
-        program = namer.design.programs.get(namer.design_tile) if namer.design else None
+        program = namer.design.programs.get(trace.tile) if namer.design else None
         calls = whole_calls(trace, marks, addresses, program)
         self._check_names(calls, program)
         if len(calls):
@@ -126,7 +126,7 @@ class FunctionTracer:
 
 
 def _inlined_kernels(namer: SlotNamer) -> Iterator[str]:
-    design, tile = namer.design, namer.design_tile
+    design, tile = namer.design, namer.config.tile
     if design and tile in design.programs:
         for kernel in design.kernels_at(tile):
             if not any(kernel.calls(symbol.name) for symbol in design.programs[tile].symbols):

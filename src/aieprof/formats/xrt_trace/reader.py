@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aieprof.arch.generations import Generation, Module, Tile
+from aieprof.design.placement import moved_past_listing
 from aieprof.errors import InputError
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile, read_each
 from aieprof.formats.trace.capture import Capture, read_capture
@@ -60,30 +61,31 @@ def _read_pass(config: Path | None, data: Sequence[Path], context: Context) -> P
         capture = read_capture(data, context.progress)
     except InputError as error:
         return Profile(notices=(*notices, Notice.error(UNREADABLE_FILE, str(error))))
-    tiles = _on_recorded_columns(tiles, capture)
+    if shift := _column_shift(tiles, capture):
+        tiles = [replace(t, tile=Tile(t.tile.column + shift, t.tile.row)) for t in tiles]
+        design = context.design and moved_past_listing(context.design, shift)
+        context = replace(context, design=design)
     notices += say.explained(capture.notices, capture, tiles)
     notices += say.coverage(config if configs else None, capture, tiles)
-    profile = _named(capture, tiles, context)
+    profile = replace(_named(capture, tiles, context), design=context.design if shift else None)
     # aieprof writes the same files for a board and for the model; its manifest says which.
     source = None if any(OWN_MARK in file.text for file in files) else Source.HARDWARE
     return replace(profile, source=source, notices=(*notices, *profile.notices), files=paths)
 
 
-def _on_recorded_columns(tiles: Sequence[TileConfig], capture: Capture) -> Sequence[TileConfig]:
-    """The configuration, moved to where the partition was loaded if only one place fits."""
+def _column_shift(tiles: Sequence[TileConfig], capture: Capture) -> int:
+    """How far right of the configuration the partition was loaded; 0 unless only one place fits."""
     configured = {(each.tile, module) for each in tiles for module in each.units}
     sent = {(unit.tile, unit.module) for unit in capture.units}
     if not configured or not configured.isdisjoint(sent):
-        return tiles
+        return 0
     leftmost = min(tile.column for tile, _ in sent) if sent else 0
     shifts = [
         shift
         for shift in {leftmost - tile.column for tile, _ in configured}
         if shift > 0 and {(Tile(t.column - shift, t.row), m) for t, m in sent} <= configured
     ]
-    if len(shifts) != 1:
-        return tiles
-    return [replace(each, tile=Tile(each.tile.column + shifts[0], each.tile.row)) for each in tiles]
+    return shifts[0] if len(shifts) == 1 else 0
 
 
 def _named(capture: Capture, tiles: Sequence[TileConfig], context: Context) -> Profile:

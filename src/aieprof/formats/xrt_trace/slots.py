@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from aieprof.arch.events import event_names
-from aieprof.arch.generations import TRACE_SLOTS, Generation, Module, Tile
+from aieprof.arch.generations import TRACE_SLOTS, Generation, Module
 from aieprof.arch.metric_sets import Kind, Recipe, find_metric_set, successor_of
 from aieprof.arch.switch_ports import SwitchPort
 from aieprof.design.structure import Design, Direction, Port
@@ -65,11 +65,6 @@ class SlotNamer:
         metric_set = find_metric_set(*key) or successor_of(*key)
         return metric_set.recipe(self.generations[0]) if metric_set else None
 
-    @property
-    def design_tile(self) -> Tile:
-        column, row = self.config.tile
-        return Tile(column - (self.design.start_column if self.design else 0), row)
-
     def _monitors(self, events: Sequence[str | None]) -> dict[int, int]:
         """For each slot with a port event, the index of its entry in the unit's `ports`."""
         used = {
@@ -113,7 +108,7 @@ class SlotNamer:
             *(each.name for each in selectors if each and each.number == channel),
         ]
         if self.design:
-            names.insert(0, self.design.dma_name(self.design_tile, s2mm=s2mm, channel=channel))
+            names.insert(0, self.design.dma_name(self.config.tile, s2mm=s2mm, channel=channel))
         name = next(filter(None, names), None)
         return replace(slot, port=SwitchPort("dma", s2mm, channel), name=name)
 
@@ -134,7 +129,7 @@ class SlotNamer:
         ports = [
             port
             for port in (self.design.ports if self.design else ())
-            if port.tile == self.design_tile and port.direction is direction
+            if port.tile == self.config.tile and port.direction is direction
         ]
         if watched.name:
             ports = [

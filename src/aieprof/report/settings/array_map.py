@@ -39,7 +39,7 @@ def array_map(selections: Sequence[Selection], plan: Plan, design: Design, width
             cell[module is Module.MEMORY] = letter
         elif letter not in cell:
             cell.append(letter)
-    lines = [*_grid(marks, design.geometry, width), ""]
+    lines = [*_grid(marks, design, width), ""]
     for key in filter(None, groups):
         first = groups[key][0]
         shortfall = lost.get((*first.site[:3], first.set_name))
@@ -56,18 +56,25 @@ def _has_halves(selection: Selection) -> bool:
     return kind is Kind.PROFILE and module in (Module.CORE, Module.MEMORY)
 
 
-def _grid(marks: dict[Tile, list[str]], geometry: Geometry, width: int) -> Iterator[str]:
-    """Only the columns and rows in use, in bands that fit the width. Rows are as typed."""
+def _grid(marks: dict[Tile, list[str]], design: Design, width: int) -> Iterator[str]:
+    """Only the columns and rows in use, numbered as typed, in bands that fit the width."""
     columns = sorted({tile.column for tile in marks})
     per_band = (width - _LABEL) // _CELL
     for start in range(0, len(columns), per_band):
         band = columns[start : start + per_band]
-        yield from [""] * bool(start)
-        yield "  column".ljust(_LABEL) + "".join(f"{column:>{_CELL}}" for column in band)
+        if start:
+            yield ""
+        if design.start_column:
+            yield _column_heading("array column", band)
+        yield _column_heading("column", [column - design.start_column for column in band])
         for row in sorted({tile.row for tile in marks if tile.column in band}, reverse=True):
             cells = ("".join(marks.get(Tile(column, row), ())) for column in band)
             text = "".join(f"{cell[:2]:>{_CELL}}" for cell in cells)
-            yield f"  {_row_name(row, geometry)}".ljust(_LABEL) + text.rstrip()
+            yield f"  {_row_name(row, design.geometry)}".ljust(_LABEL) + text.rstrip()
+
+
+def _column_heading(label: str, columns: Sequence[int]) -> str:
+    return f"  {label}".ljust(_LABEL) + "".join(f"{column:>{_CELL}}" for column in columns)
 
 
 def _row_name(row: int, geometry: Geometry) -> str:

@@ -22,7 +22,7 @@ from aieprof.settings.entries import (
     Reading,
     Tiles,
 )
-from aieprof.settings.names import Names
+from aieprof.settings.names import Names, column_of, position_of
 from aieprof.settings.selection import Selection, Site, hits, needs_gmio, port_id
 from aieprof.settings.source import Settings
 
@@ -31,9 +31,8 @@ _SKIPPED = "XRT selects nothing with it."
 
 def position(tile: Tile, module: Module, design: Design) -> str:
     """The tile as settings name it."""
-    if module is Module.INTERFACE:
-        return f"column {tile.column}"
-    return str(Position(tile.column, tile.row - design.geometry.first_row(module)))
+    place = position_of(tile, module, design)
+    return f"column {place.column}" if module is Module.INTERFACE else str(place)
 
 
 def positions(sites: Sequence[Site], design: Design) -> str:
@@ -64,14 +63,28 @@ def corrected(entry: Entry, names: Names) -> Entry | None:
     target = entry.target
     if isinstance(target, Named):
         guess = replace(entry, target=corrected_names(target, entry.scope.module, names))
+        return guess if hits(guess, names) else None
+    guesses = (replace(entry, target=each) for each in _as_absolute(entry, names.design))
+    return next((guess for guess in guesses if hits(guess, names)), None)
+
+
+def _as_absolute(entry: Entry, design: Design) -> Iterator[Tiles | Columns]:
+    """The entry's target if its row, its column or both were typed as reports show them."""
+    target, start = entry.target, design.start_column
+    if isinstance(target, Columns) and target.last is None and target.first >= start:
+        yield Columns(target.first - start)
     elif isinstance(target, Tiles) and target.last is None:
-        offset = names.design.geometry.first_row(entry.scope.module)
-        if target.first.row < offset:
-            return None
-        guess = replace(entry, target=Tiles(target.first._replace(row=target.first.row - offset)))
-    else:
-        return None
-    return guess if hits(guess, names) else None
+        offset = design.geometry.first_row(entry.scope.module)
+        for left, down in ((0, offset), (start, 0), (start, offset)):
+            place = Position(target.first.column - left, target.first.row - down)
+            if min(place) >= 0:
+                yield Tiles(place)
+
+
+def _about_the_partition(design: Design) -> str:
+    if not design.start_column:
+        return ""
+    return f" Columns count from 0 at the partition's first, the array's {design.start_column}."
 
 
 def corrected_names(target: Named, module: Module, names: Names) -> Named:
@@ -103,7 +116,8 @@ def _selects_nothing(entry: Entry, names: Names) -> Diagnostic:
         what = "memory tile" if module is Module.MEMORY_TILE else "compute tile"
         cause = f"It selects no {what}, since the {'graph' if used else 'design'} uses none."
         return warning("selects-nothing", entry.place, cause, _SKIPPED, "Delete it.")
-    cause = f"The design does not use {'any tile in ' * bool(target.last)}{target}."
+    where = f"any tile in {target}" if target.last else str(target)
+    cause = f"The design does not use {where}.{_about_the_partition(design)}"
     if guess:
         cause += " Rows count from 0 at the first row of that kind of tile."
     return error("unused-tile", entry.place, cause, _SKIPPED, fix or f"It uses {listed(used)}.")
@@ -133,10 +147,11 @@ def _no_port(entry: Entry, names: Names) -> Diagnostic:
     near = [port for hit in hits(anything, names).values() for port in hit.ports]
     report = warning if target in (Everywhere(), Named(ALL, ALL)) else error
     if not near:
-        columns = listed(sorted({port.column for port in names.design.ports}))
+        columns = listed(sorted({column_of(port, names.design) for port in names.design.ports}))
         code = "unused-tile" if isinstance(target, Columns) else "selects-nothing"
         fix = f"The design's ports are in columns {columns}." if columns else "Delete it."
-        return report(code, place, "No port of the design is there.", _SKIPPED, fix)
+        cause = f"No port of the design is there.{_about_the_partition(names.design)}"
+        return report(code, place, cause, _SKIPPED, fix)
     facing = hits(replace(entry, channels=()), names).values()
     if ports := [port for hit in facing for port in hit.ports]:
         cause = f"The number is a filter, and no such port has the id {entry.channels[0]}."

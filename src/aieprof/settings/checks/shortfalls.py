@@ -8,6 +8,7 @@ from aieprof.design.structure import Design
 from aieprof.notices import listed
 from aieprof.settings.checks.selections import positions
 from aieprof.settings.diagnostics import Diagnostic, Place, error, info, warning
+from aieprof.settings.names import column_of
 from aieprof.settings.plan import NEVER, Plan, Shortfall
 from aieprof.settings.selection import Selection
 
@@ -28,8 +29,8 @@ def check_plan(plan: Plan, design: Design, selections: Sequence[Selection]) -> I
     for shortfall, affected in folded.values():
         beside_trace = (shortfall.tile, shortfall.module) in ticking
         yield _did_not_fit(shortfall, affected, design, beside_trace=beside_trace)
-    yield from _unwatched_ports(plan, selections)
-    yield from _shared_stop_event(plan, selections)
+    yield from _unwatched_ports(plan, design, selections)
+    yield from _shared_stop_event(plan, design, selections)
 
 
 def place_of(selection: Selection) -> Place:
@@ -65,7 +66,9 @@ def _did_not_fit(
     return warning("no-counter", place, cause, "XRT drops them, and says nothing.", fix)
 
 
-def _unwatched_ports(plan: Plan, selections: Sequence[Selection]) -> Iterator[Diagnostic]:
+def _unwatched_ports(
+    plan: Plan, design: Design, selections: Sequence[Selection]
+) -> Iterator[Diagnostic]:
     watched = {port for module in plan.modules for port in module.design_ports.values()}
     crowded: dict[Place, list[Selection]] = {}
     for each in selections:
@@ -73,7 +76,7 @@ def _unwatched_ports(plan: Plan, selections: Sequence[Selection]) -> Iterator[Di
         if len(each.ports) > limit:
             crowded.setdefault(place_of(each), []).append(each)
     for place, group in crowded.items():
-        columns = listed(each.site.tile.column for each in group)
+        columns = listed(column_of(each.ports[0], design) for each in group)
         yield warning(
             "several-ports",
             place,
@@ -84,15 +87,17 @@ def _unwatched_ports(plan: Plan, selections: Sequence[Selection]) -> Iterator[Di
         )
 
 
-def _shared_stop_event(plan: Plan, selections: Sequence[Selection]) -> Iterator[Diagnostic]:
+def _shared_stop_event(
+    plan: Plan, design: Design, selections: Sequence[Selection]
+) -> Iterator[Diagnostic]:
     traced = {module.tile for module in plan.traced}
     for each in selections:
         if each.set_name == BYTE_COUNT and each.site.tile in traced:
             yield warning(
                 "shared-event",
                 place_of(each),
-                f"In column {each.site.tile.column}, the event that arms {BYTE_COUNT} also stops "
-                "interface trace.",
+                f"In {positions([each.site], design)}, the event that arms {BYTE_COUNT} also "
+                "stops interface trace.",
                 "The two disturb each other.",
                 "Use separate runs.",
             )

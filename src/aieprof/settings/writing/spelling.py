@@ -28,7 +28,14 @@ from aieprof.settings.entries import (
     Scope,
     Tiles,
 )
-from aieprof.settings.names import Names, kernel_words, last_part, port_words
+from aieprof.settings.names import (
+    Names,
+    column_of,
+    kernel_words,
+    last_part,
+    port_words,
+    position_of,
+)
 from aieprof.settings.reading.entry_checks import read_entries
 from aieprof.settings.selection import Selection, hits, is_idle, port_id, takes_channel
 
@@ -131,9 +138,7 @@ class Speller:
                 yield Entry(wide, name, each.set_name if wide == scope else OFF, (channel,))
                 if wide == scope:
                     continue
-            position = Position(
-                tile.column, tile.row - self._design.geometry.first_row(scope.module)
-            )
+            position = position_of(tile, scope.module, self._design)
             positions.setdefault((each.set_name, self._own_channels(each)), []).append(position)
         for (set_name, channels), places in positions.items():
             yield from (Entry(scope, tiles, set_name, channels) for tiles in rectangles(places))
@@ -181,8 +186,9 @@ class Speller:
         for target in _names(port.graph, port_words(port)):
             yield Entry(scope, target, name, channels, size)
         if size is None:
-            yield Entry(scope, Columns(port.column), name, (port_id(port),))
-            yield Entry(scope, Columns(port.column), name)
+            column = Columns(column_of(port, self._design))
+            yield Entry(scope, column, name, (port_id(port),))
+            yield Entry(scope, column, name)
 
     def _ports_of(self, entry: Entry) -> set[Port]:
         """Empty unless both readings find the same."""
