@@ -19,7 +19,7 @@ from aieprof.formats.walking import files_at, files_in
 from aieprof.notices import Notice
 from aieprof.profile.merge import in_sequence
 from aieprof.profile.mismatch import design_mismatch
-from aieprof.profile.profile import Clock, Profile
+from aieprof.profile.profile import Clock, Profile, Source
 from aieprof.progress import Progress, no_progress
 
 _SLOWEST_MHZ, _FASTEST_MHZ = 1, 100_000
@@ -71,7 +71,7 @@ def load(
     context = Context(
         generation=stated,
         clock=None if clock_mhz is None else Clock(clock_mhz, "--clock-mhz"),
-        design=found.design,
+        design=found.design if given.captures else found.any_design,
         builds=found.builds,
         slots=parse_slots(slot_lists, stated),
         element_type=element_type,
@@ -79,7 +79,7 @@ def load(
     )
     parts = [_read_run(run, context) for run in given.runs]
     profile = in_sequence([Profile(notices=tuple(notices)), *parts])
-    profile = _completed(profile, context, None if given.captures else found)
+    profile = _completed(profile, context)
     _refuse_nothing(profile, given)
     return profile
 
@@ -145,16 +145,19 @@ def _find_design(given: _Given, notices: list[Notice]) -> DesignFiles:
 def _read_run(run: Run, context: Context) -> Profile:
     """The run, read again without the design if that turns out to be another's."""
     profile = run.read(context)
-    if context.design and (mismatch := design_mismatch(profile, context.design)):
-        alone = run.read(replace(context, design=None))
+    # A reader gives the design back where its files show in which columns it was loaded.
+    design = profile.design or context.design
+    recorded = run.manifest is not None and run.manifest.source is Source.HARDWARE
+    if design and (context.design or recorded) and (mismatch := design_mismatch(profile, design)):
+        alone = run.read(replace(context, design=None)) if context.design else profile
         if alone.has_measurements:
             return replace(alone, notices=(mismatch, *alone.notices))
     return profile
 
 
-def _completed(profile: Profile, context: Context, found: DesignFiles | None) -> Profile:
+def _completed(profile: Profile, context: Context) -> Profile:
     """The profile with what the options and the design add, in that order of trust."""
-    design = profile.design or context.design or (found.any_design if found else None)
+    design = profile.design or context.design
     notices = list(profile.notices)
     if design and design is not profile.design and (mismatch := design_mismatch(profile, design)):
         notices.append(mismatch)
