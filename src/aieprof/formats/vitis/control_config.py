@@ -38,7 +38,12 @@ GMIO_CHANNELS = 2
 
 
 def read_control_config(path: Path) -> Design:
-    root = read_json(path, REMEDY)
+    return design_in_config(read_json(path, REMEDY))
+
+
+def design_in_config(root: Node) -> Design:
+    """The design that a parsed config describes, in the array's columns."""
+    path = root.path
     # Read back from an xclbin, the trace config sits under the second name.
     metadata = root["aie_trace_metadata" if root["aie_trace_metadata"].present else "aie_metadata"]
     schema = root["schema_version"]["major"].otherwise(1).integer(1)
