@@ -79,48 +79,13 @@ def read_map(path: Path) -> Program:
 
 
 def read_elf(path: Path) -> Program:
-    from elftools.common.exceptions import ELFError
-    from elftools.construct import ConstructError
-
-    check_size(path, _LIMIT_BYTES)
-    try:
-        table, names, size_bytes = _elf_tables(path)
-    except (ELFError, ConstructError, ValueError, OverflowError) as error:
-        raise InputError(path, f"it is a damaged ELF file ({error})", REMEDY) from None
-    # pyelftools takes a hundred times longer over each symbol, and most are mere labels.
-    entries = _ELF32_SYMBOL.iter_unpack(table[: len(table) - len(table) % _ELF32_SYMBOL.size])
+    image = parse_image(path, elf_bytes(path))
     symbols = [
-        Symbol(address, size, function_name(_string_at(names, name)))
-        for name, address, size, info, _, _ in entries
-        if info & 0xF == _FUNCTION_TYPE
+        Symbol(symbol.address, symbol.size, function_name(symbol.name))
+        for symbol in image.symbols
+        if symbol.is_function
     ]
-    return _program(path, symbols, size_bytes or None)
-
-
-def _elf_tables(path: Path) -> tuple[bytes, bytes, int]:
-    """The symbol table, its strings, and the size of the code."""
-    from elftools.elf.elffile import ELFFile
-
-    content = path.read_bytes()
-    with path.open("rb") as stream:
-        elf = ELFFile(stream)
-        size_bytes = sum(
-            segment["p_filesz"]
-            for segment in elf.iter_segments("PT_LOAD")
-            if segment["p_flags"] & _EXECUTABLE
-        )
-        table = next(elf.iter_sections("SHT_SYMTAB"), None)
-        if table is None:
-            return b"", b"", size_bytes
-        symbols, names = (
-            content[section["sh_offset"] : section["sh_offset"] + section["sh_size"]]
-            for section in (table, elf.get_section(table["sh_link"]))
-        )
-    return symbols, names, size_bytes
-
-
-def _string_at(names: bytes, start: int) -> str:
-    return names[start : max(names.find(b"\0", start), start)].decode(errors="replace")
+    return _program(path, symbols, image.code_bytes or None)
 
 
 def _is_map(file: InputFile) -> bool:

@@ -1,0 +1,1 @@
+"""What happens inside a kernel: loops, stalls, source lines and estimates."""

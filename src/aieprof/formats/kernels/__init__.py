@@ -1,0 +1,1 @@
+"""Readers of what the compilers write about a core's program."""

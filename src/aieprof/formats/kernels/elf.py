@@ -1,0 +1,83 @@
+"""A core's ELF alone: its functions, the lengths of their bundles, and their hardware loops."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from aieprof.arch.generations import Generation
+from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
+from aieprof.errors import InputError
+from aieprof.formats.kernels.elf_image import REMEDY, ElfImage, ElfSymbol
+from aieprof.formats.kernels.labels import check_length, marked_loops
+from aieprof.formats.vitis.demangle import function_name
+from aieprof.program.code import Bundle, Code, DataSymbol, Routine
+
+_MODEL_VERSION = "__AIE_ARCH_MODEL_VERSION__"
+
+
+def code_of(path: Path, image: ElfImage) -> Code:
+    generation = _generation(path, image)
+    functions = {
+        (symbol.address, symbol.section): symbol
+        for symbol in reversed(image.symbols)
+        if symbol.is_function and symbol.size and symbol.section in image.code
+    }
+    if not functions:
+        raise InputError(path, "it lists no function", "Give an ELF that was not stripped.")
+    check_length(path, sum(symbol.size for symbol in functions.values()))
+    routines = [
+        _routine(path, image, symbol, INSTRUCTION_SETS[generation])
+        for _, symbol in sorted(functions.items())
+    ]
+    return Code(generation, tuple(routines), image.linked)
+
+
+def data_of(image: ElfImage) -> tuple[DataSymbol, ...]:
+    return tuple(
+        DataSymbol(symbol.address, symbol.size, function_name(symbol.name))
+        for symbol in image.symbols
+        if symbol.is_data and symbol.size
+    )
+
+
+def _generation(path: Path, image: ElfImage) -> Generation:
+    # Up to Vitis 2022.2 the header says nothing, and only Chess's symbol does.
+    versions = [each.name for each in image.symbols if each.name.startswith(_MODEL_VERSION)]
+    for generation, instructions in INSTRUCTION_SETS.items():
+        stated = any(each.startswith(_MODEL_VERSION + instructions.model_version) for each in versions)
+        if stated or (not versions and image.flags == instructions.elf_flags):
+            return generation
+    if not versions and not image.flags:
+        return Generation.AIE
+    cause = "it is for a generation other than AIE, AIE-ML and AIE2P"
+    raise InputError(path, cause, "Give its listing, which needs no decoding.")
+
+
+def _routine(
+    path: Path, image: ElfImage, symbol: ElfSymbol, instructions: InstructionSet
+) -> Routine:
+    base, content = image.code[symbol.section]
+    end = symbol.address + symbol.size
+    encoded = content[max(symbol.address - base, 0) : max(end - base, 0)]
+    bundles = tuple(_bundles(symbol.address, encoded, instructions))
+    name = function_name(symbol.name)
+    if len(encoded) != symbol.size or bundles[-1].next_pc != end:
+        raise InputError(path, f"the code of {name} is cut short or damaged", REMEDY)
+    return Routine(name, bundles, marked_loops(_labels(image.symbols, symbol)))
+
+
+def _bundles(pc: int, encoded: bytes, instructions: InstructionSet) -> Iterator[Bundle]:
+    offset = 0
+    while offset < len(encoded):
+        size = instructions.size_of(encoded[offset])
+        # Padding shows a bundle that runs past the function's end.
+        yield Bundle(pc + offset, encoded[offset : offset + size].ljust(size, b"\0"))
+        offset += size
+
+
+def _labels(symbols: Sequence[ElfSymbol], function: ElfSymbol) -> list[tuple[str, int]]:
+    return [
+        (symbol.name, symbol.address)
+        for symbol in symbols
+        if symbol.section == function.section
+        and 0 <= symbol.address - function.address < function.size
+    ]

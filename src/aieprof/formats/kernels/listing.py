@@ -1,0 +1,89 @@
+"""The listing (`.lst`) that Chess writes of a linked program."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+
+from aieprof.arch.vliw import DELAY_SLOTS, generation_of_bundles
+from aieprof.errors import InputError
+from aieprof.formats.kernels.labels import check_length
+from aieprof.formats.vitis.demangle import function_name
+from aieprof.notices import Notice
+from aieprof.program.code import Bundle, Code, Routine
+from aieprof.program.flow import paired
+from aieprof.program.operations import Role
+
+REMEDY = "Build the design again, or copy the file again."
+
+_ROW = re.compile(r"[ \t]*(\d{1,7})[ \t]+((?:0x[0-9a-f]{2}[ \t]+){2,16})([a-z].*)", re.IGNORECASE)
+_FUNCTION_START = re.compile(r"^[ \t]*\.function_start[ \t]*$", re.MULTILINE)
+
+
+def has_rows(text: str) -> bool:
+    return any(_ROW.fullmatch(line) for line in text.splitlines())
+
+
+def parse_listing(path: Path, text: str, notices: list[Notice]) -> Code:
+    """The listing's functions. One that is cut short or lacks rows is left out, with a notice."""
+    parts = _FUNCTION_START.split(text)
+    check_length(path, text.count(" 0x"))
+    routines = [_routine(_name(before), body) for before, body in pairwise(parts)]
+    whole = whole_routines(path, [routine for routine in routines if routine], notices)
+    if any(earlier.pc >= later.pc for earlier, later in pairwise(whole)):
+        cause = "its addresses start again, as in the listing of an object file"
+        raise InputError(path, cause, "Give the listing of the linked program, not the .o.lst.")
+    encodings = (bundle.encoding for routine in whole for bundle in routine.bundles)
+    return Code(generation_of_bundles(encodings), whole)
+
+
+def whole_routines(
+    path: Path, routines: list[Routine], notices: list[Notice]
+) -> tuple[Routine, ...]:
+    """Those with no gap, and with an end from which control cannot run on."""
+    whole = tuple(routine for routine in routines if _is_whole(routine))
+    if not whole:
+        raise InputError(path, "it holds no whole function", REMEDY)
+    if broken := [routine.name for routine in routines if routine not in whole]:
+        message = f"{path} is cut short or damaged in {broken[0]}, which is left out. {REMEDY}"
+        notices.append(Notice.warning("listing-cut", message))
+    return whole
+
+
+def _is_whole(routine: Routine) -> bool:
+    bundles = routine.bundles
+    ending = bundles[: len(bundles) - DELAY_SLOTS][-2 * DELAY_SLOTS :]
+    return all(before.next_pc == after.pc for before, after in pairwise(bundles)) and any(
+        bundle.has(Role.RETURN, Role.JUMP, Role.CALL) for bundle in ending
+    )
+
+
+def _name(before: str) -> str:
+    """The last label before a function's start is its symbol."""
+    label = before.rpartition(".label")[2].split(maxsplit=1)
+    return function_name(label[0]) if label else "?"
+
+
+@lru_cache(maxsize=256)
+def _routine(name: str, body: str) -> Routine | None:
+    bundles = []
+    marks: dict[str, list[int]] = {".begin_of_loop": [], ".end_of_loop": []}
+    for bundle, directives in _rows(body):
+        bundles.append(bundle)
+        for directive in marks.keys() & directives:
+            marks[directive].append(bundle.pc)
+    return Routine(name, tuple(bundles), tuple(paired(*marks.values()))) if bundles else None
+
+
+def _rows(body: str) -> Iterator[tuple[Bundle, list[str]]]:
+    """Each bundle, with the directives before it, which describe it."""
+    directives: list[str] = []
+    for line in body.split("\n"):
+        if row := _ROW.match(line):
+            encoding = bytes.fromhex(row[2].lower().replace("0x", ""))[::-1]
+            assembly = " ".join(row[3].replace(";", "; ").split()).rstrip(";")
+            yield Bundle(int(row[1]), encoding, assembly), directives
+            directives = []
+        else:
+            directives.append(line.strip())

@@ -1,0 +1,1 @@
+"""A core's program as the compiler left it: bundles, loops and source lines."""

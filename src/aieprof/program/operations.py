@@ -1,0 +1,110 @@
+"""The operations in a bundle, from its assembly as Chess or Peano prints it."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+
+
+class Role(StrEnum):
+    LOAD = "load"
+    STORE = "store"
+    MULTIPLY = "multiply"
+    """A vector multiply, with or without accumulation."""
+    VECTOR = "vector"
+    """Any other work on vectors: shuffles, conversions, sums."""
+    SCALAR = "scalar"
+    MOVE = "move"
+    JUMP = "jump"
+    BRANCH = "branch"
+    CALL = "call"
+    RETURN = "return"
+    ACQUIRE = "acquire"
+    RELEASE = "release"
+    MARKER = "marker"
+    DONE = "done"
+
+
+CONTROL = frozenset({Role.JUMP, Role.BRANCH, Role.CALL, Role.RETURN})
+MEMORY = frozenset({Role.LOAD, Role.STORE})
+
+# The first pattern that matches the whole mnemonic wins. No mnemonic means two things on two
+# generations, so one table serves them all.
+_ROLES = (
+    (r"V?LD[AB]?", Role.LOAD),
+    (r"V?ST[AS]?", Role.STORE),
+    (r"V(FP|NEG|ADD|SUB)?(MUL|MAC|MSC)\w*", Role.MULTIPLY),
+    (r"V?MOV\w*|PADD\w*|PKTHD|CPKTHD", Role.MOVE),
+    (r"V\w+", Role.VECTOR),
+    (r"J", Role.JUMP),
+    (r"BEQZ|BNEZ|BDEC|JZ|JNZ|JNZD", Role.BRANCH),
+    (r"JAL|JL", Role.CALL),
+    (r"RET", Role.RETURN),
+    (r"ACQ", Role.ACQUIRE),
+    (r"REL", Role.RELEASE),
+    (r"EVENT", Role.MARKER),
+    (r"DONE", Role.DONE),
+)
+_OPERAND = re.compile(r"(?:\[[^\[\]]*\]|[^,\s\[])+")
+_IMMEDIATE = re.compile(r"#(-?)(?:0x([0-9a-f]{1,16})|([0-9]{1,19}))")
+_PORT = re.compile(r"w?(ss|ms|scd|mcd)(?![a-z])")
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    mnemonic: str
+    """In upper case, up to the first dot: `LDA`."""
+    suffix: str
+    """What follows that dot, in lower case: `u16`."""
+    operands: tuple[str, ...]
+    """In lower case and without spaces: `[sp,#-4]`. A function's name keeps its case."""
+    role: Role
+    ports: frozenset[str]
+    """Of `ss` and `ms` (stream in and out), and `scd` and `mcd` (cascade in and out)."""
+
+    @property
+    def address(self) -> str | None:
+        """The operand in brackets."""
+        return next((each for each in self.operands if each.startswith("[")), None)
+
+    @property
+    def on_stack(self) -> bool:
+        return self.role in MEMORY and (self.address or "").startswith("[sp")
+
+    @property
+    def is_vector(self) -> bool:
+        return self.mnemonic.startswith("V")
+
+
+@lru_cache(maxsize=1 << 15)
+def operations_in(assembly: str) -> tuple[Operation, ...]:
+    """The bundle's operations, without its NOPs."""
+    parts = (part.strip() for part in assembly.split(";"))
+    # A profile may cut the last NOP down to its first letter.
+    return tuple(_operation(part) for part in parts if not "NOP".startswith(part[:3].upper()))
+
+
+def has_role(assembly: str, role: Role) -> bool:
+    return any(operation.role is role for operation in operations_in(assembly))
+
+
+def immediate(operand: str) -> int | None:
+    match = _IMMEDIATE.fullmatch(operand)
+    if match is None:
+        return None
+    value = int(match[2], 16) if match[2] else int(match[3])
+    return -value if match[1] else value
+
+
+@lru_cache(maxsize=1 << 15)
+def _operation(text: str) -> Operation:
+    name, *rest = text.split(maxsplit=1)
+    mnemonic, _, suffix = name.partition(".")
+    mnemonic = mnemonic.upper()
+    words = ("".join(each.split()) for each in _OPERAND.findall("".join(rest)))
+    operands = tuple(word if word.startswith("<") else word.lower() for word in words)
+    role = next((role for known, role in _ROLES if re.fullmatch(known, mnemonic)), Role.SCALAR)
+    if role is Role.MARKER and operands == ("#2",):  # How AIE spells done().
+        role = Role.DONE
+    ports = frozenset(match[1] for each in operands if (match := _PORT.match(each)))
+    return Operation(mnemonic, suffix.lower(), operands, role, ports)
