@@ -1,7 +1,9 @@
 """The functions in one core's program memory."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from aieprof.program.lines import DebugReader
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -17,6 +19,8 @@ class Program:
     symbols: tuple[Symbol, ...]
     """In address order."""
     size_bytes: int | None = None
+    read_debug: DebugReader | None = field(default=None, compare=False, repr=False)
+    """None without an ELF."""
 
     def symbol_at(self, pc: int) -> Symbol | None:
         index = bisect_right(self.symbols, pc, key=lambda symbol: symbol.address) - 1

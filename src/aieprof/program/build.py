@@ -1,15 +1,12 @@
 """`CoreBuild`: all that the given files say about one core."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from aieprof.arch.generations import Tile
 from aieprof.program.code import Code, Count, DataSymbol
 from aieprof.program.flow import LoopKind
-from aieprof.program.lines import DebugInfo, SourceLine
-
-DebugReader = Callable[[], DebugInfo | None]
-"""Reads a core's DWARF on first use. That takes a tenth of a second, and few cores need it."""
+from aieprof.program.lines import DebugInfo, DebugReader, SourceLine
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """`Code`: a core's functions, bundle by bundle."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,13 @@ from typing import NamedTuple
 from aieprof.arch.generations import Generation
 from aieprof.program.operations import Operation, Role, operations_in
 
-_RUNTIME = frozenset({"main_init", "cxa_finalize", "fini", "start"})
-_MAIN_PREFIXES = ("core_", "main_core_")
+_RUNTIME = re.compile(r"main_init|cxa_finalize|fini|start|GLOBAL__sub_I.*")
+_MAIN = re.compile(r"main|(\w+_)?core_\d+_\d+")
+_SOFT_FLOAT = re.compile(
+    r"f(16|32|64)_\w+|u?i(32|64)_to_f\d+|softfloat_\w+|float(32|64)_\w+"
+    r"|__[a-z]+[sd]f([23]|[sd]i)?"
+)
+_LIBRARY = re.compile(r"llvm_\w+|__\w+|me_primitive::.+|mem(cpy|set|move)|v?[fs]?n?printf")
 
 
 class Bundle(NamedTuple):
@@ -65,9 +71,13 @@ class Routine:
     @property
     def is_main(self) -> bool:
         """Whether it is the generated function that takes locks and calls the kernels."""
-        if self.name.startswith(_MAIN_PREFIXES):
-            return self.name.replace("_", "").rpartition("core")[2].isdigit()
-        return self.name == "main"
+        return _MAIN.fullmatch(self.name) is not None
+
+    @property
+    def is_users(self) -> bool:
+        """Whether it is a kernel, or a function of a kernel's own."""
+        library = _LIBRARY.fullmatch(self.name) or emulates_float(self.name)
+        return not (self.is_main or self.is_runtime or library)
 
     @property
     def is_runtime(self) -> bool:
@@ -117,4 +127,9 @@ class Code:
 
 def is_runtime(name: str) -> bool:
     """Whether the function is the start-up or exit code that runs around `main`."""
-    return name.startswith("_") and name.lstrip("_") in _RUNTIME
+    return name.startswith("_") and _RUNTIME.fullmatch(name.lstrip("_")) is not None
+
+
+def emulates_float(name: str) -> bool:
+    """Whether the function does floating point in software, as SoftFloat and compiler-rt do."""
+    return _SOFT_FLOAT.fullmatch(name) is not None

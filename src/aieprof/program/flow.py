@@ -194,7 +194,7 @@ class ControlFlow:
         return spans.items()
 
     def _leads(self, first: int, last: int) -> bool:
-        """Whether a path inside the span joins its ends. A mere jump back to shared code has none."""
+        """Whether a path inside the span joins its ends. A jump back to shared code has none."""
         seen, pending = {first}, [first]
         while pending and last not in seen:
             fresh = {each for each in self.successors(pending.pop()) if first <= each <= last}

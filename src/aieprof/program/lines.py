@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
@@ -85,3 +85,7 @@ class DebugInfo:
                     for pc in addresses[::2]:  # Bundles start at even addresses.
                         sites.setdefault(pc, set()).add(site)
         return sites
+
+
+DebugReader = Callable[[], DebugInfo | None]
+"""Reads a core's DWARF on first use. That takes a tenth of a second, and few cores need it."""

@@ -5,28 +5,27 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 from aieprof.errors import InputError
 from aieprof.formats.kernels.elf_image import elf_bytes, reading_elf
+from aieprof.formats.reading import InputFile
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.notices import Notice
-from aieprof.program.build import DebugReader
-from aieprof.program.lines import DebugInfo, InlinedCall, SourceLine
+from aieprof.program.lines import DebugInfo, DebugReader, InlinedCall, SourceLine
 
 _ADDRESS_LIMIT = 1 << 18
 _SCOPES = ("DW_TAG_subprogram", "DW_TAG_lexical_block", "DW_TAG_namespace")
 _UNKNOWN_FILE = ""
 
 
-def debug_reader(path: Path, notices: list[Notice]) -> DebugReader:
+def debug_reader(file: InputFile, notices: list[Notice]) -> DebugReader:
     """A function that reads the file's DWARF once. Damage gives a notice, and no lines."""
 
     @cache
     def read() -> DebugInfo | None:
         try:
-            return read_debug(path)
+            return read_debug(file)
         except (InputError, OSError) as error:
             message = f"Source lines are missing, since the debug information is unusable. {error}"
             notices.append(Notice.warning("debug-info-unreadable", message))
@@ -35,13 +34,13 @@ def debug_reader(path: Path, notices: list[Notice]) -> DebugReader:
     return read
 
 
-def read_debug(path: Path) -> DebugInfo | None:
+def read_debug(file: InputFile) -> DebugInfo | None:
     from elftools.elf.elffile import ELFFile
 
-    content = elf_bytes(path)
+    content = elf_bytes(file)
     rows: dict[int, dict[SourceLine, None]] = {}
     inlined: list[InlinedCall] = []
-    with reading_elf(path):
+    with reading_elf(file.path):
         elf = ELFFile(BytesIO(content))
         if not elf.has_dwarf_info(strict=True):
             return None
@@ -76,7 +75,8 @@ class _Unit:
         # outermost call is sure to be in the unit's own file.
         own = self._path(_text(_value(self.top, "DW_AT_name")))
         return [
-            replace(call, call_sites=(SourceLine(own, call.call_sites[0].number),)) for call in calls
+            replace(call, call_sites=(SourceLine(own, call.call_sites[0].number),))
+            for call in calls
         ]
 
     def _path(self, *parts: str) -> str:
@@ -95,7 +95,10 @@ class _Unit:
         for entry in table.get_entries():
             state = entry.state
             if state and not state.end_sequence and state.line:
-                yield state.address, SourceLine(self.files.get(state.file, _UNKNOWN_FILE), state.line)
+                yield (
+                    state.address,
+                    SourceLine(self.files.get(state.file, _UNKNOWN_FILE), state.line),
+                )
 
     def _calls(self, parent: Any, sites: tuple[SourceLine, ...]) -> Iterator[InlinedCall]:
         for entry in parent.iter_children():
@@ -131,7 +134,9 @@ def _name(call: Any) -> str:
     origin = call.get_DIE_from_attribute("DW_AT_abstract_origin")
     if "DW_AT_specification" in origin.attributes and "DW_AT_linkage_name" not in origin.attributes:
         origin = origin.get_DIE_from_attribute("DW_AT_specification")
-    return function_name(_text(_value(origin, "DW_AT_linkage_name") or _value(origin, "DW_AT_name")))
+    return function_name(
+        _text(_value(origin, "DW_AT_linkage_name") or _value(origin, "DW_AT_name"))
+    )
 
 
 def _value(entry: Any, name: str) -> Any:

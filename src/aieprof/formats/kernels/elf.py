@@ -43,7 +43,9 @@ def _generation(path: Path, image: ElfImage) -> Generation:
     # Up to Vitis 2022.2 the header says nothing, and only Chess's symbol does.
     versions = [each.name for each in image.symbols if each.name.startswith(_MODEL_VERSION)]
     for generation, instructions in INSTRUCTION_SETS.items():
-        stated = any(each.startswith(_MODEL_VERSION + instructions.model_version) for each in versions)
+        stated = any(
+            each.startswith(_MODEL_VERSION + instructions.model_version) for each in versions
+        )
         if stated or (not versions and image.flags == instructions.elf_flags):
             return generation
     if not versions and not image.flags:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE, check_size
+from aieprof.formats.reading import InputFile
 
 MAGIC = b"\x7fELF\x01\x01"
 """32 bits, little-endian."""
@@ -49,9 +50,11 @@ class ElfImage:
     has_lines: bool
 
 
-def elf_bytes(path: Path) -> bytes:
-    check_size(path, _LIMIT_BYTES)
-    return path.read_bytes()
+def elf_bytes(file: InputFile) -> bytes:
+    if file.content is not None:
+        return file.content
+    check_size(file.path, _LIMIT_BYTES)
+    return file.path.read_bytes()
 
 
 @contextmanager
@@ -65,13 +68,16 @@ def reading_elf(path: Path) -> Iterator[None]:
         raise InputError(path, cause, REMEDY) from None
 
 
-def parse_image(path: Path, content: bytes) -> ElfImage:
+def read_image(file: InputFile) -> ElfImage:
     from elftools.elf.elffile import ELFFile
 
-    with reading_elf(path):
+    content = elf_bytes(file)
+    with reading_elf(file.path):
         elf = ELFFile(BytesIO(content))
         sections = list(elf.iter_sections())
-        data = [content[each["sh_offset"] :][: each["sh_size"]] for each in sections]
+        data = [
+            content[each["sh_offset"] : each["sh_offset"] + each["sh_size"]] for each in sections
+        ]
         symbols = [
             symbol
             for table, section in zip(data, sections, strict=True)

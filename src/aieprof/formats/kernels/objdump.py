@@ -50,7 +50,9 @@ def parse_objdump(
     starts = [each.labels[0][1] for each in listed]
     relocated = any(each.relocations for each in listed)
     linked = not relocated and len(starts) > 1 and starts == sorted(set(starts))
-    if not (linked or relocated) and any(_lacks_target(row) for each in listed for row in each.rows):
+    if not (linked or relocated) and any(
+        _lacks_target(row) for each in listed for row in each.rows
+    ):
         cause = "it is of an object file but has no relocations, so no loop or jump has a target"
         raise InputError(path, cause, "Run llvm-objdump with -drz.")
     routines = [
@@ -73,7 +75,9 @@ def _functions(text: str) -> list[_Listed]:
                 functions.append(_Listed(function_name(label[2])))
             functions[-1].labels.append((label[2], int(label[1], 16)))
         elif line == "...":
-            current.elided.add(max(current.labels[-1][1], *(r.next_pc for r in current.rows[-1:]), 0))
+            current.elided.add(
+                max(current.labels[-1][1], *(r.next_pc for r in current.rows[-1:]), 0)
+            )
         elif current.rows and (relocation := _RELOCATION.match(line)):
             current.relocations.setdefault(current.rows[-1].pc, []).append(relocation[1])
     return functions[1:]

@@ -1,15 +1,17 @@
 """Reads the functions of each core from its linker map or its ELF file."""
 
 import re
-import struct
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import Geometry
 from aieprof.design.symbols import Program, Symbol
 from aieprof.errors import InputError
-from aieprof.files import MEGABYTE, check_size, read_text
+from aieprof.files import MEGABYTE
+from aieprof.formats.kernels.dwarf import debug_reader
+from aieprof.formats.kernels.elf_image import MAGIC, read_image
 from aieprof.formats.reading import InputFile
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.formats.vitis.metadata import REMEDY
@@ -18,12 +20,7 @@ from aieprof.notices import Notice
 PROGRAM_MAP_HEADING = "Memory map for memory 'PM':"
 PROGRAM_SUMMARY_HEADING = "Section summary for memory 'PM':"
 
-# A core holds 16 KB of code. Nearly all of a large file is debug information.
 _LIMIT_BYTES = 100 * MEGABYTE
-_ELF32_LITTLE_ENDIAN = b"\x7fELF\x01\x01"
-_ELF32_SYMBOL = struct.Struct("<IIIBBH")
-_FUNCTION_TYPE = 2
-_EXECUTABLE = 1
 
 # Vitis writes `24_0`, `24_0.map` and `aie.24_0.elf`; mlir-aie writes `core_0_2.elf`.
 _FILE_NAME = re.compile(r"(aie\.|(?:\w+_)?core_)?(\d{1,3})_(\d{1,2})(\.map|\.elf)?", re.IGNORECASE)
@@ -35,7 +32,7 @@ _NEXT_HEADING = re.compile(r"^\w", re.MULTILINE)
 def claims(file: InputFile) -> bool:
     """Whether it is a core's map or ELF. Only a file's name says which core it belongs to."""
     name = _FILE_NAME.fullmatch(file.path.name)
-    return name is not None and (_is_map(file) or file.head.startswith(_ELF32_LITTLE_ENDIAN))
+    return name is not None and (_is_map(file) or file.head.startswith(MAGIC))
 
 
 def read_programs(
@@ -51,7 +48,9 @@ def read_programs(
     errors = []
     for tile, candidates in sorted(by_tile.items()):
         try:
-            programs[tile] = _first_readable(candidates)
+            elf = next((file for file in candidates if not _is_map(file)), None)
+            read_debug = debug_reader(elf, notices) if elf else None
+            programs[tile] = replace(_first_readable(candidates), read_debug=read_debug)
         except InputError as error:
             errors.append(error)
     if errors:
@@ -63,8 +62,8 @@ def read_programs(
     return programs
 
 
-def read_map(path: Path) -> Program:
-    text = read_text(path, _LIMIT_BYTES)
+def read_map(file: InputFile) -> Program:
+    text = file.read_text(_LIMIT_BYTES)
     symbols = []
     for line in _section(text, PROGRAM_MAP_HEADING).splitlines():
         place = _MAP_RANGE.match(line)
@@ -75,17 +74,17 @@ def read_map(path: Path) -> Program:
             symbols.append(Symbol(first, last - first + 1, name))
     # The memory map's own `Used` counts padding, and so differs from the simulator's figure.
     total = _MAP_TOTAL.search(_section(text, PROGRAM_SUMMARY_HEADING))
-    return _program(path, symbols, int(total[1]) if total else None)
+    return _program(file.path, symbols, int(total[1]) if total else None)
 
 
-def read_elf(path: Path) -> Program:
-    image = parse_image(path, elf_bytes(path))
+def read_elf(file: InputFile) -> Program:
+    image = read_image(file)
     symbols = [
         Symbol(symbol.address, symbol.size, function_name(symbol.name))
         for symbol in image.symbols
         if symbol.is_function
     ]
-    return _program(path, symbols, image.code_bytes or None)
+    return _program(file.path, symbols, image.code_bytes or None)
 
 
 def _is_map(file: InputFile) -> bool:
@@ -111,7 +110,7 @@ def _first_readable(files: Sequence[InputFile]) -> Program:
 
 
 def _read(file: InputFile) -> Program:
-    return read_map(file.path) if _is_map(file) else read_elf(file.path)
+    return read_map(file) if _is_map(file) else read_elf(file)
 
 
 def _section(text: str, heading: str) -> str:
