@@ -16,7 +16,7 @@ from aieprof.formats.reading import Context, InputFile, read_each
 from aieprof.notices import Notice, listed
 from aieprof.profile.profile import Profile
 
-_LIMIT_BYTES = 100 * MEGABYTE
+SUMMARY_LIMIT_BYTES = 100 * MEGABYTE
 _REMEDY = "Copy it again from the folder where the host program ran."
 _SETTING = re.compile(r"\W*XRT_INI_SETTING\W*?([,;\t])")
 
@@ -47,13 +47,13 @@ class _Listing(NamedTuple):
 
 
 def claims(file: InputFile) -> bool:
-    return _is_listing(file) or _is_summary(file)
+    return _is_listing(file) or is_summary(file)
 
 
 def read(files: Sequence[InputFile], context: Context) -> Profile:
     notices: list[Notice] = []
     listings = read_each(filter(_is_listing, files), _read_listing, notices)
-    summaries = read_each(filter(_is_summary, files), _read_settings, notices)
+    summaries = read_each(filter(is_summary, files), _read_settings, notices)
     settings = summaries[0] if summaries else {}
     folders = {file.path.parent for file in files}
     present = {path.name for folder in folders for path in folder.iterdir()}
@@ -70,8 +70,9 @@ def _is_listing(file: InputFile) -> bool:
     return (marked and '"vp"' in file.text) or file.path.name.lower() == "xrt.run_summary"
 
 
-def _is_summary(file: InputFile) -> bool:
-    return "Profile Summary" in file.text[:200] and "Generated on" in file.text
+def is_summary(file: InputFile) -> bool:
+    text = file.text.lower()
+    return "profile summary" in text[:400] and "generated on" in text
 
 
 def _read_listing(file: InputFile) -> _Listing:
@@ -84,7 +85,7 @@ def _read_listing(file: InputFile) -> _Listing:
 def _read_settings(file: InputFile) -> dict[str, str]:
     """The `xrt.ini` settings that XRT used, defaults included."""
     settings = {}
-    for number, line in enumerate(read_text(file.path, _LIMIT_BYTES).splitlines(), 1):
+    for number, line in enumerate(read_text(file.path, SUMMARY_LIMIT_BYTES).splitlines(), 1):
         if row := _SETTING.match(line):
             try:
                 cells = next(csv.reader([line], delimiter=row[1]))

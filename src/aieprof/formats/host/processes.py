@@ -1,0 +1,163 @@
+"""Sorts host files by the process that wrote them, since each process has a clock of its own."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from aieprof.formats.host.cells import moment_of
+from aieprof.formats.host.events import PairedTrace
+from aieprof.formats.host.kinds import FileKind, kind_of
+from aieprof.formats.host.layer_timers import read_layers, read_timer_names
+from aieprof.formats.host.summary import RunSummary, read_summary
+from aieprof.formats.host.time_stamps import read_time_stamps
+from aieprof.formats.host.vtf import Vtf, read_vtf
+from aieprof.formats.reading import UNREADABLE_FILE, InputFile, read_each
+from aieprof.notices import Notice, listed
+from aieprof.profile.host import HostRun, NamedIntervals
+from aieprof.profile.profile import Profile, Source
+
+_CLOCK_SLACK_S = 60
+_FULL_MARKERS = {"Device Trace Buffer Full", "Device Trace FIFO Full"}
+_NOT_READ = {
+    FileKind.POWER: "the board's power and temperature sensors, none of which isolates the array",
+    FileKind.NOC: "NoC counters, for which XRT 2022.1 wrote made-up numbers",
+}
+
+_Files = dict[FileKind | None, list[InputFile]]
+
+
+def read_processes(files: Sequence[InputFile]) -> Profile:
+    folders: dict[Path, _Files] = defaultdict(lambda: defaultdict(list))
+    distinct = len({file.path.name for file in files}) == len(files)
+    for file in files:
+        # Files that the user names together belong together, wherever they lie.
+        together = file.named and distinct
+        folders[Path() if together else file.path.parent][kind_of(file)].append(file)
+    notices: list[Notice] = []
+    runs = [run for own in folders.values() for run in _read_folder(own, notices)]
+    if not runs and any(notice.code == UNREADABLE_FILE for notice in notices):
+        return Profile(notices=tuple(notices))
+    return Profile(
+        source=Source.HARDWARE if runs and not any(run.emulated for run in runs) else None,
+        notices=tuple(notices),
+        host_runs=tuple(runs),
+        files=tuple(file.path for file in files),
+    )
+
+
+def _read_folder(files: _Files, notices: list[Notice]) -> list[HostRun]:
+    """The folder's runs, the latest first. XRT leaves an earlier run's files where they are."""
+    by_pid = defaultdict(list)
+    for vtf in read_each(files[FileKind.TRACE], read_vtf, notices):
+        by_pid[vtf.header.get("pid")].append(vtf)
+        notices += vtf.notices
+    processes = sorted(by_pid.values(), key=lambda own: _begun(own) or datetime.min, reverse=True)
+    runs = [_traced_run(own, notices) for own in processes]
+    for summary in read_each(files[FileKind.SUMMARY], read_summary, notices):
+        notices += summary.notices
+        owners = (i for i, own in enumerate(processes) if _is_from(summary, _begun(own)))
+        if (index := next(owners, None)) is None:
+            runs.append(_with_summary(HostRun(()), summary))
+        else:
+            runs[index] = _with_summary(runs[index], summary)
+    latest = _with_timers(runs[0] if runs else HostRun(()), files, notices)
+    notices += _unread_notices(files)
+    return [latest, *runs[1:]] if latest.files else []
+
+
+def _begun(traces: Sequence[Vtf]) -> datetime | None:
+    moments = (moment_of(vtf.header.get("generated on", "")) for vtf in traces)
+    return min(filter(None, moments), default=None)
+
+
+def _is_from(summary: RunSummary, begun: datetime | None) -> bool:
+    """A summary names no process, but it is written at the end of its run."""
+    if not (begun and summary.written and summary.totals.run_ms):
+        return True
+    seconds = (summary.written - begun).total_seconds()
+    return -_CLOCK_SLACK_S <= seconds <= summary.totals.run_ms / 1000 + _CLOCK_SLACK_S
+
+
+def _traced_run(files: Sequence[Vtf], notices: list[Notice]) -> HostRun:
+    host, device = [], []
+    for parts in _traces(files):
+        trace = PairedTrace(parts)
+        notices += trace.notices()
+        (device if parts[0].header.get("vtf file type") == "1" else host).append(trace)
+    calls = [trace.calls() for trace in host]
+    extents = [t.extent for t, own in zip(host, calls, strict=True) if t.extent and len(own)]
+    markers = NamedIntervals.joined(trace.markers() for trace in host)
+    # Each layer of XRT records the same transfers. Prefer one that has their sizes.
+    moves = max(
+        ([*trace.moves()] for trace in host),
+        key=lambda own: (any(each.bytes is not None for each in own), len(own)),
+        default=[],
+    )
+    return HostRun(
+        files=tuple(vtf.path for vtf in files),
+        extent=(min(e[0] for e in extents), max(e[1] for e in extents)) if extents else None,
+        calls=NamedIntervals.joined(calls),
+        moves=tuple(moves),
+        enqueues=NamedIntervals.joined(trace.enqueues() for trace in host),
+        ranges=NamedIntervals.joined(trace.ranges() for trace in host),
+        markers=markers,
+        monitors=tuple(monitor for trace in device for monitor in trace.monitors()),
+        pl_trace_full=bool(_FULL_MARKERS & set(markers.names)),
+        emulated=any("emulation" in vtf.header.get("target", "").lower() for vtf in files),
+    )
+
+
+def _traces(files: Sequence[Vtf]) -> list[list[Vtf]]:
+    """The files of each trace. A continuous trace has the parts `NAME`, `2-NAME` and so on."""
+    traces = defaultdict(list)
+    firsts = set()
+    for vtf in sorted(files, key=lambda vtf: -len(vtf.events)):
+        outermost = "".join(vtf.groups[:1]).lower()
+        first = (outermost, vtf.events[:1].tobytes())
+        if len(vtf.events) and first in firsts:
+            continue  # A copy under another name.
+        firsts.add(first)
+        device = re.search(r"device_trace_\d+", vtf.path.name)
+        traces[outermost, device and device[0]].append(vtf)
+    if any(outermost.startswith("opencl") for outermost, _ in traces):
+        return [own for key, own in traces.items() if not key[0].startswith("low overhead")]
+    return list(traces.values())
+
+
+def _with_summary(run: HostRun, summary: RunSummary) -> HostRun:
+    return replace(
+        run,
+        files=(*run.files, summary.path),
+        totals=summary.totals,
+        emulated=run.emulated or summary.emulated,
+        pl_trace_full=run.pl_trace_full or summary.pl_trace_full,
+    )
+
+
+def _with_timers(run: HostRun, files: _Files, notices: list[Notice]) -> HostRun:
+    samples = read_each(files[FileKind.TIME_STAMPS], read_time_stamps, notices)
+    named = read_each(files[FileKind.LAYER_NAMES], read_timer_names, notices)
+    read = partial(read_layers, names=[each for own in named for each in own], notices=notices)
+    layers = read_each(files[FileKind.LAYER_TIMERS], read, notices)
+    used = [*(files[FileKind.TIME_STAMPS] if samples else ())]
+    used += files[FileKind.LAYER_TIMERS] if layers else ()
+    return replace(
+        run,
+        files=(*run.files, *(file.path for file in used)),
+        timer_samples=samples[0] if samples else None,
+        layers=tuple(layer for own in layers for layer in own),
+    )
+
+
+def _unread_notices(files: _Files) -> Iterator[Notice]:
+    for kind, content in _NOT_READ.items():
+        if names := listed(file.path.name for file in files[kind]):
+            yield Notice.info("not-read", f"aieprof does not read {names}: that is {content}.")
+    if files[FileKind.LAYER_NAMES] and not files[FileKind.LAYER_TIMERS]:
+        name = files[FileKind.LAYER_NAMES][0].path.name
+        message = f"{name} only names the timers of record_timer_ts.json. Give that file too."
+        yield Notice.info("not-read", message)
