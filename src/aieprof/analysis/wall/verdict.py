@@ -1,0 +1,167 @@
+"""What the wall time comes to: the share that the device had, and where the rest went."""
+
+import re
+from collections.abc import Iterator
+
+from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
+from aieprof.analysis.wall.figures import WallTime
+from aieprof.analysis.wall.launch import LaunchSplit
+from aieprof.analysis.wall.split import Part, Role
+from aieprof.analysis.wall.wording import as_percent, in_ms
+from aieprof.notices import counted
+from aieprof.profile.host import StreamTotal
+
+_MOST = 0.5
+_MUCH_STALLED = 0.2
+_ARRAY_OUTPUT = re.compile(r"ai_engine_\d+/.*")
+_ARRAY_INPUT = re.compile(r".*-ai_engine_\d+/.*")
+_ADVICE = {
+    Role.SET_UP: "Set up once, and keep the device, kernels and buffers for many launches.",
+    Role.SYNCS: "Sync less data, or sync one buffer while the device works on another.",
+    Role.WAITS: "Those waits are for buffer transfers: move less, or overlap them with kernels.",
+    Role.OTHER: "Make fewer register and parameter accesses.",
+    Role.PROFILER: "A run without profiling is spared that. Lower trace_buffer_size in xrt.ini.",
+    Role.OUTSIDE: "That is the program's own work, or calls that XRT does not trace, such as GMIO "
+    "transfers and run lists. Mark it with xrt::profile::user_range to tell which.",
+}
+
+
+def host_verdict(wall: WallTime) -> Verdict:
+    """The verdict of a run that measured nothing in the array."""
+    evidence = tuple(_evidence(wall))
+    share = wall.device_share
+    if share is None:
+        step = "aieprof plan wall-time"
+        message = " ".join(_without_a_bound(wall))
+        return Verdict(Limit.UNKNOWN, None, message, evidence, next_step=step, basis=Basis.HOST)
+    if share >= _MOST:
+        waits = next(part for part in wall.parts if part.name == Role.WAITS)
+        message = (
+            f"{device_sentence(wall)} The host waited for {_with_share(waits.ms, wall)}. "
+            f"{_busiest_unit(wall)}Host traces do not show what limits the device."
+        )
+        step = "aieprof plan overview --design Work"
+        return Verdict(Limit.UNKNOWN, None, message, evidence, next_step=step, basis=Basis.HOST)
+    # Launches are the device's time, and so are waits unless OpenCL times its kernels apart.
+    own = (Role.LAUNCHES,) if len(wall.run.enqueues) else (Role.LAUNCHES, Role.WAITS)
+    largest = max((part for part in wall.parts if part.name not in own), key=lambda part: part.ms)
+    message = f"{device_sentence(wall)} {_about(largest, wall)} {_ADVICE[Role(largest.name)]}"
+    return Verdict(Limit.OUTSIDE, largest.name, message, evidence, basis=Basis.HOST)
+
+
+def device_sentence(wall: WallTime) -> str:
+    """Empty if the host's calls do not bound the device's work."""
+    work, share = wall.work, wall.device_share
+    if work is None or share is None:
+        return ""
+    if len(wall.run.enqueues):
+        how = "in kernel enqueues"
+    elif len(work.launches):
+        how = "between launches and the waits for them"
+    else:
+        return (
+            f"The host waited on the device for {as_percent(share)} of its "
+            f"{in_ms(wall.span_ms or 0)}: {in_ms(work.pending.total_ms)}. The trace has no launch, "
+            "so the work may have begun before that."
+        )
+    sentence = (
+        f"The device had at most {as_percent(share)} of the host's {in_ms(wall.span_ms or 0)}: "
+        f"{in_ms(work.pending.total_ms)} {how}."
+    )
+    if work.unawaited:
+        launches = counted(work.unawaited, "launch", "launches")
+        sentence += f" That leaves out any later work of {launches} with no wait."
+    return sentence
+
+
+def launch_sentence(launch: LaunchSplit) -> str:
+    traced = (
+        f"{as_percent(launch.traced_ms / launch.wall_ms)} of the launch's {in_ms(launch.wall_ms)}"
+    )
+    if launch.kernels_ms is None:
+        return f"The trace covers {traced}."
+    least = "" if launch.whole else "at least "
+    kernels = as_percent(launch.kernels_ms / launch.wall_ms)
+    return f"The trace covers {traced}, and the kernels, with their waits, take {least}{kernels}."
+
+
+def back_pressure(wall: WallTime) -> str:
+    """Who holds whom back at the array's edge. Empty if no stream there stalls for long."""
+    working_ms = wall.pl_busy_ms or max((unit.total_ms for unit in wall.units), default=0)
+
+    def most_stalled(pattern: re.Pattern[str]) -> StreamTotal | None:
+        long = (s for s in wall.streams if (s.stalled_ms or 0) > _MUCH_STALLED * working_ms > 0)
+        return next((stream for stream in long if pattern.fullmatch(stream.name)), None)
+
+    def share(stream: StreamTotal) -> str:
+        return f"{as_percent(min((stream.stalled_ms or 0) / working_ms, 1))} of the PL's time"
+
+    into, out_of = most_stalled(_ARRAY_INPUT), most_stalled(_ARRAY_OUTPUT)
+    if into and out_of:
+        return (
+            f"A stream into the array stalls for {share(into)}, but one out of it stalls for "
+            f"{share(out_of)} too. So some of that back pressure starts in the PL."
+        )
+    if out_of:
+        return f"The PL holds the array back: {out_of.name} stalls for {share(out_of)}."
+    if into:
+        return f"The array is slow to take its input: {into.name} stalls for {share(into)}."
+    return ""
+
+
+def _with_share(ms: float, wall: WallTime) -> str:
+    return f"{in_ms(ms)} ({as_percent(ms / wall.span_ms)})" if wall.span_ms else in_ms(ms)
+
+
+def _about(part: Part, wall: WallTime) -> str:
+    amount = _with_share(part.ms, wall)
+    if part.name == Role.OUTSIDE and (gap := wall.longest_gap):
+        return (
+            f"{amount} passed outside traced calls, {in_ms(gap.ms)} of it in one gap after "
+            f"{gap.after}."
+        )
+    if part.name == Role.PROFILER:
+        return f"{amount} went to XRT's own trace buffers."
+    most = "".join(f", {in_ms(ms)} of it in {name}" for name, ms in part.largest[:1])
+    return f"{amount} went to {part.name}{most}."
+
+
+def _busiest_unit(wall: WallTime) -> str:
+    return "".join(
+        f"The PL unit {unit.name} ran for {in_ms(unit.total_ms)}, with its waits for data. "
+        for unit in wall.units[:1]
+    )
+
+
+def _without_a_bound(wall: WallTime) -> Iterator[str]:
+    run_ms = wall.run.totals.run_ms
+    if wall.parts:
+        yield "The host trace has no wait for the device, so the device's share is not known."
+        yield _about(max(wall.parts, key=lambda part: part.ms), wall)
+    elif run_ms:
+        yield f"The program ran for {in_ms(run_ms)}."
+    if wall.calls and not wall.parts:
+        call = wall.calls[0]
+        yield f"Of XRT's calls, {call.name} took longest: {in_ms(call.total_ms)}."
+    if wall.units:
+        yield _busiest_unit(wall).strip()
+    if wall.layers:
+        layer = next((each for each in wall.layers if each.named), wall.layers[0])
+        kind = "named layer" if layer.named else "timed stretch"
+        yield f"The longest {kind} is {layer.name}, at {layer.median_cycles:,.0f} cycles a pass."
+    if fit := wall.timer_fit:
+        yield f"By {fit.samples:,} time stamps, the array's clock ran at {fit.mhz:.2f} MHz."
+    if not wall.parts:
+        yield "Without a trace of the host's calls, the wall time cannot be split."
+
+
+def _evidence(wall: WallTime) -> Iterator[Evidence]:
+    if wall.device_share is not None:
+        yield Evidence("device's share of the host's span", wall.device_share, "fraction")
+    if wall.pl_busy_ms is not None:
+        yield Evidence("monitored PL units busy", wall.pl_busy_ms, "ms")
+    for part in wall.parts:
+        if part.name == Role.PROFILER:
+            yield Evidence("the profiler's own buffers", part.ms, "ms")
+    if wall.run.totals.run_ms and wall.parts:
+        yield Evidence("the program's whole run", wall.run.totals.run_ms, "ms")
