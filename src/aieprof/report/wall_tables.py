@@ -8,6 +8,7 @@ from aieprof.analysis.wall.split import Part, Role
 from aieprof.analysis.wall.verdict import back_pressure, launch_sentence
 from aieprof.analysis.wall.wording import in_ms
 from aieprof.notices import listed
+from aieprof.profile.host import NS_PER_MS
 from aieprof.profile.profile import Clock
 from aieprof.report.text.page import number, percent, with_gaps
 
@@ -40,13 +41,16 @@ def wall_tables(wall: WallTime, clock: Clock | None) -> list[WallTable]:
     return [table for table in tables if table and (table.rows or table.sentences)]
 
 
-def clock_sentences(wall: WallTime) -> list[str]:
+def _about_clocks(wall: WallTime) -> list[str]:
     """For the PL and the array: how well each lies on the host's clock, or why it does not."""
     sentences = []
     for side, alignment in (("PL", wall.pl_alignment), ("array", wall.array_alignment)):
-        if alignment and wall.parts:
-            apart = f"The {side} is not on the host's timeline, so compare durations only. "
-            sentences.append(("" if alignment.aligned else apart) + alignment.reason)
+        if not (alignment and wall.parts):
+            continue
+        if not alignment.aligned:
+            sentences.append(f"The {side} is not on the host's timeline: compare durations only.")
+        # A contradiction is among the notices already.
+        sentences.append("See the warning above." if alignment.contradicted else alignment.reason)
     return sentences
 
 
@@ -99,13 +103,14 @@ def _beside(wall: WallTime) -> WallTable:
         for name, count, ms, size in _overlapping(wall)
         if ms is not None
     ]
-    markers = wall.run.markers.names
+    names = wall.run.markers.names
+    markers = f"Markers: {listed(names)}." if names else ""
     return WallTable(
         "Beside the host",
         "these overlap the host's time and each other",
         ("what", "count", "ms", "share", "bytes"),
         rows,
-        sentences=(*clock_sentences(wall), *([f"Markers: {listed(markers)}."] if markers else [])),
+        sentences=tuple(filter(None, (" ".join(_about_clocks(wall)), markers))),
     )
 
 
@@ -159,7 +164,7 @@ def _layers(wall: WallTime, clock: Clock | None) -> WallTable:
             number(layer.calls),
             number(layer.median_cycles),
             number(layer.total_cycles),
-            _ms(clock and clock.nanoseconds(layer.total_cycles) / 1e6),
+            _ms(clock.nanoseconds(layer.total_cycles) / NS_PER_MS if clock else None),
         ]
         for layer in wall.layers
     ]

@@ -17,7 +17,15 @@ from aieprof.analysis.wall.launch import LaunchSplit, split_launch, traced_cycle
 from aieprof.analysis.wall.split import Gap, HostCalls, Part
 from aieprof.analysis.wall.totals import LayerTotal, MoveTotal, UnitTotal
 from aieprof.notices import Notice, counted, listed
-from aieprof.profile.host import NS_PER_MS, CallTotal, HostRun, Intervals, StreamTotal, union
+from aieprof.profile.host import (
+    NS_PER_MS,
+    CallTotal,
+    HostRun,
+    Intervals,
+    RunTotals,
+    StreamTotal,
+    union,
+)
 from aieprof.profile.profile import Profile
 from aieprof.profile.traces import Calls
 
@@ -55,7 +63,20 @@ class WallTime:
     @property
     def device_ms(self) -> float | None:
         """An upper bound on the work that the host launched and waited for."""
-        return self.work and self.work.pending.total_ms
+        return self.work.pending.total_ms if self.work else None
+
+    @property
+    def contents(self) -> list[str]:
+        """What the host files hold, for a sentence."""
+        run = self.run
+        counts = {
+            "host call": len(run.calls),
+            "PL interval": sum(len(row) for each in run.monitors for row in each.rows.values()),
+            "time stamp": len(run.timer_samples.timer) if run.timer_samples else 0,
+            "layer timing": sum(layer.calls for layer in self.layers),
+        }
+        held = [counted(count, noun) for noun, count in counts.items() if count]
+        return held if run.totals == RunTotals() else [*held, "XRT's totals"]
 
     @property
     def device_share(self) -> float | None:
@@ -76,7 +97,7 @@ def measure_wall(
     units = totals.unit_totals(run)
     timed = {unit.name for unit in units}
     declared = (monitor.name for monitor in run.monitors if monitor.kind == "unit")
-    fit = run.timer_samples and fit_timer(run.timer_samples)
+    fit = fit_timer(run.timer_samples) if run.timer_samples else None
     wall = replace(
         wall,
         calls=totals.call_totals(run.calls) or totals.longest_first(run.totals.calls),

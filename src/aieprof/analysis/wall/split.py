@@ -57,6 +57,8 @@ class Gap:
     ms: float
     after: str
     """The call that precedes it."""
+    before_profiler: bool
+    """True if it ends where XRT reads its trace back."""
 
 
 def role_of(name: str) -> Role:
@@ -142,4 +144,5 @@ class HostCalls:
             int(self._reach[index]) / NS_PER_MS,
             int(gaps[index]) / NS_PER_MS,
             self.calls.names[self.calls.name[previous]],
+            bool(self.profiler.holds(self.calls.start[index + 1 : index + 2])[0]),
         )

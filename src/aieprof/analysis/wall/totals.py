@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -89,16 +89,16 @@ def stream_totals(run: HostRun) -> tuple[StreamTotal, ...]:
     for monitor in run.monitors:
         counted = streams.get(monitor.name)
         if monitor.kind == "stream" and monitor.rows and not (counted and run.pl_trace_full):
-            streams[monitor.name] = replace(_stream(monitor), bytes=counted and counted.bytes)
+            streams[monitor.name] = _stream(monitor, counted.bytes if counted else None)
     return tuple(sorted(streams.values(), key=lambda stream: -(stream.stalled_ms or 0)))
 
 
-def _stream(monitor: PlMonitor) -> StreamTotal:
+def _stream(monitor: PlMonitor, size: int | None) -> StreamTotal:
     active, stalled, starved = (
         union([monitor.rows.get(row, Intervals())]).total_ms
         for row in ("active", "stalled", "starved")
     )
-    return StreamTotal(monitor.name, active, stalled, starved)
+    return StreamTotal(monitor.name, active, stalled, starved, size)
 
 
 def move_totals(run: HostRun, profiler: Intervals) -> Iterator[MoveTotal]:

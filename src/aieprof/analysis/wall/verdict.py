@@ -9,7 +9,7 @@ from aieprof.analysis.wall.launch import LaunchSplit
 from aieprof.analysis.wall.split import Part, Role
 from aieprof.analysis.wall.wording import as_percent, in_ms
 from aieprof.notices import counted
-from aieprof.profile.host import StreamTotal
+from aieprof.profile.host import NS_PER_MS, StreamTotal
 
 _MOST = 0.5
 _MUCH_STALLED = 0.2
@@ -93,20 +93,19 @@ def back_pressure(wall: WallTime) -> str:
         long = (s for s in wall.streams if (s.stalled_ms or 0) > _MUCH_STALLED * working_ms > 0)
         return next((stream for stream in long if pattern.fullmatch(stream.name)), None)
 
-    def share(stream: StreamTotal) -> str:
-        return f"{as_percent(min((stream.stalled_ms or 0) / working_ms, 1))} of the PL's time"
+    def stall(stream: StreamTotal) -> str:
+        return f"{stream.name} stalls for {in_ms(stream.stalled_ms or 0)}"
 
     into, out_of = most_stalled(_ARRAY_INPUT), most_stalled(_ARRAY_OUTPUT)
+    beside = f"while the PL's units run for {in_ms(working_ms)}"
     if into and out_of:
         return (
-            f"A stream into the array stalls for {share(into)}, but one out of it stalls for "
-            f"{share(out_of)} too. So some of that back pressure starts in the PL."
+            f"The array's input {stall(into)}, but its output {stall(out_of)} too, {beside}. "
+            "So some of that back pressure starts in the PL."
         )
     if out_of:
-        return f"The PL holds the array back: {out_of.name} stalls for {share(out_of)}."
-    if into:
-        return f"The array is slow to take its input: {into.name} stalls for {share(into)}."
-    return ""
+        return f"The PL holds the array back: {stall(out_of)}, {beside}."
+    return f"The array is slow to take its input: {stall(into)}, {beside}." if into else ""
 
 
 def _with_share(ms: float, wall: WallTime) -> str:
@@ -115,15 +114,24 @@ def _with_share(ms: float, wall: WallTime) -> str:
 
 def _about(part: Part, wall: WallTime) -> str:
     amount = _with_share(part.ms, wall)
-    if part.name == Role.OUTSIDE and (gap := wall.longest_gap):
-        return (
-            f"{amount} passed outside traced calls, {in_ms(gap.ms)} of it in one gap after "
-            f"{gap.after}."
-        )
+    if part.name == Role.OUTSIDE:
+        return f"{amount} passed outside traced calls{_about_gap(wall)}."
     if part.name == Role.PROFILER:
         return f"{amount} went to XRT's own trace buffers."
     most = "".join(f", {in_ms(ms)} of it in {name}" for name, ms in part.largest[:1])
     return f"{amount} went to {part.name}{most}."
+
+
+def _about_gap(wall: WallTime) -> str:
+    gap = wall.longest_gap
+    if gap is None:
+        return ""
+    place = f"after {gap.after}"
+    if wall.work and gap.start_ms * NS_PER_MS >= wall.work.window[1]:
+        place = "after the last wait"
+    if gap.before_profiler:
+        place += ", which may hold the profiler's own shutdown"
+    return f", {in_ms(gap.ms)} of it in one gap {place}"
 
 
 def _busiest_unit(wall: WallTime) -> str:

@@ -28,7 +28,7 @@ _MARKS = {
     FileKind.POWER: r'^[ "]*timestamp\W{1,4}12v_aux_curr',
 }
 _NAMES = {
-    FileKind.TRACE: r"(\d+-)?((native|hal_host|opencl|lop)_trace|device_trace_\d+|user_events)\.csv",
+    FileKind.TRACE: r"(\d+-)?((native|hal_host|opencl|lop|device)_trace_?\d*|user_events)\.csv",
     FileKind.TIME_STAMPS: r"aie_event_timestamps.*\.(bin|csv)",
     FileKind.LAYER_TIMERS: r"record_timer_ts(_\d+)?\.json",
     FileKind.POWER: r"power_profile_.*\.csv",

@@ -83,7 +83,8 @@ def _is_from(summary: RunSummary, begun: datetime | None) -> bool:
 
 
 def _traced_run(files: Sequence[Vtf], notices: list[Notice]) -> HostRun:
-    host, device = [], []
+    host: list[PairedTrace] = []
+    device: list[PairedTrace] = []
     for parts in _traces(files):
         trace = PairedTrace(parts)
         notices += trace.notices()

@@ -212,7 +212,7 @@ def _parsed(text: str) -> NDArray[Any]:
     if '"' in text or " " in text:
         raise ValueError("a type may be quoted or padded")
     padded = text.replace("\n", ",0\n") + ",0"
-    columns = range(len(_LINE))
+    columns = range(len(_LINE.names or ()))
     lines = np.loadtxt(StringIO(padded), _LINE, None, ",", usecols=columns, ndmin=1)
     if not (np.abs(lines["ms"]) < LATEST_MS).all():
         raise ValueError("a time is out of range")

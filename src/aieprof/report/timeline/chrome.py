@@ -12,7 +12,7 @@ import numpy as np
 
 from aieprof.profile.runs import Cycles
 from aieprof.report.timeline.records import Column, join, pieces
-from aieprof.report.timeline.tracks import Batch, Kind, Timeline, Track
+from aieprof.report.timeline.tracks import Batch, Group, Kind, Timeline, Track
 
 _RECORD_BYTES_BESIDE_NAME = 80
 _GROUP = 1000
@@ -49,7 +49,7 @@ def write(timeline: Timeline, stream: BinaryIO, advance: Callable[[int], None]) 
             if track.kind is not Kind.COUNTER:
                 stream.write(_naming("thread", track.title, pid, tid))
             for batch in track.batches():
-                stream.writelines(_events(timeline, track, batch, pid, tid))
+                stream.writelines(_events(timeline, group, track, batch, pid, tid))
                 advance(len(batch.start))
     stream.write(b"\n]}\n")
 
@@ -69,14 +69,14 @@ def _json(value: object) -> bytes:
 
 
 def _events(
-    timeline: Timeline, track: Track, batch: Batch, pid: int, tid: int
+    timeline: Timeline, group: Group, track: Track, batch: Batch, pid: int, tid: int
 ) -> Iterator[bytearray]:
     # Ticks are picoseconds, unless every cycle is a whole number of nanoseconds.
-    decimals = 3 if timeline.cycle_ns.is_integer() else 6
-    ticks_per_cycle = timeline.cycle_ns * 10.0 ** (decimals - 3)
+    decimals = 3 if timeline.tick_ns(group).is_integer() else 6
+    ticks_per_ns = 10.0 ** (decimals - 3)
 
     def ticks(cycles: Cycles) -> Cycles:
-        return np.asarray(np.rint(cycles * ticks_per_cycle), np.int64)
+        return np.asarray(np.rint(timeline.nanoseconds(group, cycles) * ticks_per_ns), np.int64)
 
     names = np.array([_json(name) for name in track.names])
     phase = b"X" if batch.value is None else b"C"

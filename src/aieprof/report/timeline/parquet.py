@@ -76,20 +76,20 @@ def _arrays(timeline: Timeline, group: Group, track: Track, batch: Batch) -> lis
     def same(number: int | None) -> np.ndarray | None:
         return None if number is None else np.full(size, number, np.int32)
 
-    cycles = batch.end - batch.start if batch.value is None else None
+    ticks = batch.end - batch.start if batch.value is None else None
     columns = (
         timeline.source and text((timeline.source.value,)),
-        same(place.pass_index),
-        same(place.launch),
-        same(place.tile.column),
-        same(place.tile.row),
-        text((place.module.value,)),
+        same(place and place.pass_index),
+        same(place and place.launch),
+        same(place and place.tile.column),
+        same(place and place.tile.row),
+        place and text((place.module.value,)),
         text((track.kind.value,)),
         text(track.names, batch.name),
-        batch.start,
-        cycles,
-        timeline.nanoseconds(batch.start),
-        None if cycles is None else timeline.nanoseconds(cycles),
+        batch.start if place else None,
+        ticks if place else None,
+        timeline.nanoseconds(group, batch.start),
+        None if ticks is None else ticks * np.float64(timeline.tick_ns(group)),
         batch.value,
     )
     return [

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from aieprof.profile.runs import Cycles
 from aieprof.report.timeline.records import Column, join, pieces, width_of
-from aieprof.report.timeline.tracks import Batch, Kind, Timeline
+from aieprof.report.timeline.tracks import Batch, Group, Kind, Timeline
 
 _PACKET = 1
 # TracePacket
@@ -46,7 +46,7 @@ def write(timeline: Timeline, stream: BinaryIO, advance: Callable[[int], None]) 
             stream.write(_descriptor(uuid, track.title, _number(_PARENT, parent) + counter))
             names = np.array([iids[name] for name in track.names])
             for batch in track.batches():
-                stream.writelines(_events(timeline, batch, uuid, names))
+                stream.writelines(_events(timeline, group, batch, uuid, names))
                 advance(len(batch.start))
 
 
@@ -68,9 +68,11 @@ def _about(timeline: Timeline, uuid: int) -> bytes:
     return packets
 
 
-def _events(timeline: Timeline, batch: Batch, uuid: int, names: Cycles) -> Iterator[bytearray]:
+def _events(
+    timeline: Timeline, group: Group, batch: Batch, uuid: int, names: Cycles
+) -> Iterator[bytearray]:
     def stamps(cycles: Cycles) -> Column:
-        return _varints(np.rint(timeline.nanoseconds(cycles)).astype(np.int64))
+        return _varints(np.rint(timeline.nanoseconds(group, cycles)).astype(np.int64))
 
     on_track = _number(_TRACK, uuid)
     if batch.value is not None:

@@ -31,6 +31,8 @@ class Kind(StrEnum):
     CALL = "call"
     LOST = "lost"
     COUNTER = "counter"
+    HOST = "host"
+    PL = "pl"
 
 
 class Batch(NamedTuple):
@@ -63,11 +65,14 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Group:
-    """The tracks of one module in one launch."""
+    """The tracks of one module in one launch, or those of the host or the PL."""
 
     title: str
-    place: Place
+    place: Place | None
+    """None for the host and the PL, whose batches count nanoseconds and not cycles."""
     tracks: tuple[Track, ...]
+    origin_ns: float = 0
+    """Where its cycle 0 lies on the timeline."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,7 @@ class Timeline:
     source: Source | None
     clock: Clock | None
     notices: tuple[Notice, ...]
+    on_host_clock: bool = False
 
     @property
     def size(self) -> int:
@@ -88,6 +94,8 @@ class Timeline:
 
     @property
     def time_unit(self) -> str:
+        if self.on_host_clock:
+            return "the host's clock, from when XRT first read it"
         if self.clock is None:
             return "1 cycle = 1 ns, since no clock is known"
         return f"1 cycle = {self.cycle_ns:.4g} ns at {self.clock.mhz:g} MHz ({self.clock.origin})"
@@ -100,8 +108,13 @@ class Timeline:
     def title(self) -> str:
         return f"aieprof, {self.origin}: {self.time_unit}"
 
-    def nanoseconds(self, cycles: Cycles) -> NDArray[np.float64]:
-        return cycles * np.float64(self.cycle_ns)
+    def tick_ns(self, group: Group) -> float:
+        """The unit of the group's batches."""
+        return self.cycle_ns if group.place else 1.0
+
+    def nanoseconds(self, group: Group, ticks: Cycles) -> NDArray[np.float64]:
+        """When these ticks of the group lie on the timeline."""
+        return ticks * np.float64(self.tick_ns(group)) + group.origin_ns
 
 
 _ORIGINS: dict[Source | None, str] = {
@@ -196,7 +209,7 @@ def _titler(profile: Profile, places: Sequence[Place]) -> Callable[[Place, bool]
     return title
 
 
-def _one_batch(batch: Batch) -> Callable[[], Iterator[Batch]]:
+def one_batch(batch: Batch) -> Callable[[], Iterator[Batch]]:
     return lambda: iter([batch])
 
 
@@ -204,14 +217,14 @@ def _call_track(calls: Calls) -> Track:
     names = tuple(function.name for function in calls.functions)
     title = names[0] if len(names) == 1 else "functions"
     batch = Batch(calls.start, calls.end, calls.function)
-    return Track(Kind.CALL, title, names, len(calls), _one_batch(batch))
+    return Track(Kind.CALL, title, names, len(calls), one_batch(batch))
 
 
 def _trace_tracks(trace: Trace) -> Iterator[Track]:
     if trace.gaps:
         start, end = np.array(sorted(trace.gaps), np.int64).T
         batch = Batch(start, end, (start == end).astype(np.int32))
-        yield Track(Kind.LOST, "lost", _LOST_NAMES, len(start), _one_batch(batch))
+        yield Track(Kind.LOST, "lost", _LOST_NAMES, len(start), one_batch(batch))
     sizes = trace.runs.slot_spans()
     for bit, slot in enumerate(trace.slots):
         # A named slot that never fired says something, but an unknown one may be unused.
@@ -231,4 +244,4 @@ def _counter_track(counter: Counter, timer: Cycles) -> Track:
     title = counter.event if watched is None else f"{counter.event} ({watched})"
     elapsed = np.maximum(timer - timer[0], 0)
     batch = Batch(elapsed, elapsed, value=counter.values)
-    return Track(Kind.COUNTER, title, (title,), len(elapsed), _one_batch(batch))
+    return Track(Kind.COUNTER, title, (title,), len(elapsed), one_batch(batch))
