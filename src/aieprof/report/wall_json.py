@@ -1,5 +1,6 @@
-"""The wall time's members of the JSON report."""
+"""The wall time's members of the JSON report, and what a comparison reads back from them."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from aieprof.analysis.wall.split import Part
 
 _Json = dict[str, Any]
+_NOTABLE_SHARE = 0.001
 
 
 def wall_members(wall: "WallTime | None") -> _Json:
@@ -67,3 +69,28 @@ def _alignment(alignment: "Alignment | None") -> _Json | None:
         "error_ms": alignment.error_ms,
         "reason": alignment.reason,
     }
+
+
+def wall_times(document: Mapping[str, Any]) -> Iterator[tuple[str, Any, bool]]:
+    """What `diff` compares of a saved report: a name, its ms or None, and whether to gate on it.
+
+    A part may double at no cost to the run, so only the wholes are gated.
+    """
+    wall = document.get("wall") or {}
+    launch = wall.get("launch") or {}
+    if launch:
+        yield "one launch", launch["wall_ms"], True
+        yield from ((f"launch: {part['name']}", part["ms"], False) for part in launch["parts"])
+    if wall.get("parts") and wall["parts"] != launch.get("parts"):
+        yield "host span", wall["span_ms"], True
+        yield from ((str(part["name"]), part["ms"], False) for part in wall["parts"])
+    yield "program run", wall.get("run_ms"), not wall.get("parts")
+    yield "device work", wall.get("device_ms"), True
+    for unit in document.get("compute_units") or ():
+        if unit["calls"]:
+            yield f"{unit['name']}, per call", unit["total_ms"] / unit["calls"], True
+    for stream in document.get("pl_streams") or ():
+        yield f"{stream['name']} stalled", stream["stalled_ms"] or None, False
+    for call in document.get("host_calls") or ():
+        if call["total_ms"] >= _NOTABLE_SHARE * (wall.get("span_ms") or wall.get("run_ms") or 0):
+            yield str(call["name"]), call["total_ms"], False
