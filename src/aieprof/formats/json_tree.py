@@ -110,7 +110,11 @@ class Node:
 
 def read_json(path: Path, remedy: str) -> Node:
     """The file's top level. `remedy` ends every error about it."""
-    text = read_text(path, LIMIT_BYTES)
+    return parse_json(read_text(path, LIMIT_BYTES), path, remedy)
+
+
+def parse_json(text: str, path: Path, remedy: str) -> Node:
+    """As `read_json`, for a member of an archive. `path` only names it in errors."""
     try:
         return Node(json.loads(text), path, remedy)
     except json.JSONDecodeError as error:
