@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from aieprof.record import host as host_module
+from aieprof.record import ending
+from aieprof.record.backup import stand_in
 
 FAKE = Path(__file__).with_name("fake_host.py")
 OWN = b"# mine\r\n[Runtime]\r\nverbosity = 5\r\n[Debug]\r\nnative_xrt_trace = true\r\n"
@@ -128,9 +129,9 @@ def test_earlier_files_are_neither_gathered_nor_overwritten(record):
     assert {Path(name).read_text() for name in stale} == {"earlier"}
 
 
-@pytest.mark.parametrize(("ending", "status"), [("exit=7", 7), ("abort", 137)])
-def test_a_failing_host_keeps_its_data_and_its_status(record, report, ending, status):
-    result = record("counters", ending, options=("--plan", "everything"))
+@pytest.mark.parametrize(("last", "status"), [("exit=7", 7), ("abort", 137)])
+def test_a_failing_host_keeps_its_data_and_its_status(record, report, last, status):
+    result = record("counters", last, options=("--plan", "everything"))
     assert result.exit_code == status
     assert "Pass 2" not in result.said
     assert "host-failed" in codes(report())
@@ -164,7 +165,7 @@ def test_a_missing_trace_beside_counters_is_a_warning(record):
 
 @pytest.mark.parametrize("manner", ["polite", "deaf"])
 def test_a_timeout_ends_a_hung_host_and_keeps_the_data(record, report, monkeypatch, manner):
-    monkeypatch.setattr(host_module, "_GRACE_SECONDS", (0.1, 0.1))
+    monkeypatch.setattr(ending, "GRACE_SECONDS", (0.1, 0.1))
     options = ("--ini", "stalls.ini", "--timeout", "1")
     assert record(manner, "counters", "hang", options=options).exit_code == 124
     assert "host-timed-out" in codes(report())
@@ -188,8 +189,7 @@ def test_the_ini_is_intact_and_the_host_ends_whatever_ends_aieprof(report, numbe
 
 
 def test_the_next_recording_mends_what_a_power_cut_left(record):
-    Path("xrt.ini").rename("xrt.ini.aieprof-kept")
-    Path("xrt.ini").write_text(STALLS)
+    stand_in(Path("xrt.ini"), STALLS.encode())
     assert record("show", "counters").exit_code == 0
     assert "verbosity" in Path("seen.ini").read_text()
     assert intact()

@@ -1,5 +1,6 @@
 """Where a command's result goes, and in which format."""
 
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
@@ -18,6 +19,15 @@ _NARROWEST, _WIDEST = 60, 160
 
 def terminal_width() -> int:
     return min(max(shutil.get_terminal_size().columns, _NARROWEST), _WIDEST)
+
+
+def command_line(*words: object) -> str:
+    """The words, quoted for this system's shell."""
+    if sys.platform == "win32":
+        from subprocess import list2cmdline
+
+        return list2cmdline(map(str, words))
+    return shlex.join(map(str, words))
 
 
 def choose_format(named: str | None, output: Path | None, by_suffix: Mapping[str, str]) -> str:

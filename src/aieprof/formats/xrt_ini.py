@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from aieprof.errors import InputError
-from aieprof.files import MEGABYTE, check_size
+from aieprof.files import MEGABYTE, check_size, read_text
 from aieprof.formats import xrt_json
 from aieprof.settings import keys
 from aieprof.settings.diagnostics import Diagnostic, Place, error
@@ -21,6 +21,7 @@ MOST_LINES = 2_000
 MOST_ENTRIES = 5_000
 """Naming each module of the largest array, for profile and for trace, takes under 1,500."""
 _MARK = "\ufeff"
+_JSON_START = re.compile(rf'[{_MARK}\s]*\{{\s*["}}]')
 _BLANKS = " \t\r\n\v\f"
 _KNOWN_NAMES = {key.name for key in (*OPTIONS, *keys.SELECTOR_KEYS)} | {*keys.RETIRED_KEYS}
 
@@ -28,20 +29,45 @@ _KNOWN_NAMES = {key.name for key in (*OPTIONS, *keys.SELECTOR_KEYS)} | {*keys.RE
 def read_ini(path: Path) -> IniFile:
     """An xrt.ini with any JSON settings that it names, or such JSON settings alone."""
     check_size(path, LIMIT_BYTES)
-    # XRT sees a byte-order mark and line ends, so they must survive reading.
-    text = path.read_bytes().decode("utf-8", errors="replace")
+    # XRT sees a byte-order mark and line ends, and takes a path's bytes as they are, so all of
+    # these must survive reading.
+    text = path.read_bytes().decode("utf-8", errors="surrogateescape")
     if "\0" in text:
         raise InputError(
             path,
             "it is not plain text, or was saved as UTF-16, and XRT reads neither",
             "Save the settings as UTF-8 or ASCII.",
         )
-    if re.match(rf'[{_MARK}\s]*\{{\s*["}}]', text):
+    if _JSON_START.match(text):
         return xrt_json.read_alone(path)
     if max(text.count("\n"), text.count("\r")) > MOST_LINES or text.count(":") > 2 * MOST_ENTRIES:
         cause = f"it has over {MOST_LINES:,} lines, or over {MOST_ENTRIES:,} entries"
         raise InputError(path, cause, "Check that this is the xrt.ini you meant.")
     return xrt_json.with_json(parse_ini(text, str(path)), path.parent)
+
+
+def is_json(path: Path) -> bool:
+    """Whether the file holds XRT's JSON settings, and not an xrt.ini."""
+    return bool(_JSON_START.match(read_text(path, LIMIT_BYTES)))
+
+
+def ini_bytes(text: str) -> bytes:
+    """The text for a file, with any bytes that were not UTF-8 as `read_ini` found them."""
+    return text.encode("utf-8", errors="surrogateescape")
+
+
+def with_line_ends_of(original: bytes, fixed: bytes) -> bytes:
+    """`fixed`, in which each line that `original` also has ends as it does there."""
+    ends: dict[bytes, list[bytes]] = {}
+    for line in reversed(re.findall(rb"[^\n]*\n|[^\n]+", original)):
+        ends.setdefault(line.rstrip(b"\r\n"), []).append(line)
+    lines = fixed.splitlines(keepends=True)
+    for index, line in enumerate(lines):
+        if same := ends.get(line.rstrip(b"\r\n")):
+            found = same.pop()
+            if found.endswith(b"\n") or index == len(lines) - 1:
+                lines[index] = found
+    return b"".join(lines)
 
 
 def parse_ini(text: str, name: str = "xrt.ini") -> IniFile:

@@ -1,5 +1,6 @@
 """Decides the passes of a recording, and the `xrt.ini` that each one gets."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from aieprof.arch.metric_sets import Kind
 from aieprof.design.structure import Design
 from aieprof.device.ini_search import find_ini
+from aieprof.formats.run_layout import INI_NAME
 from aieprof.formats.xrt_ini import parse_ini, read_ini
 from aieprof.notices import Notice, Severity
 from aieprof.record.host import Host
@@ -35,7 +37,8 @@ def choose(
     host: Host, design: Design, inis: Sequence[Path], question: Question | None, focus: Focus
 ) -> Choice:
     """With no files and no question: what the host's own `xrt.ini` selects, or else an overview."""
-    own_path = find_ini(host.executable.parent)
+    beside = (folder for folder in host.homes if (folder / INI_NAME).is_file())
+    own_path = find_ini(next(beside, host.executable.parent))
     own = read_ini(own_path) if own_path else None
     given = [read_ini(path) for path in inis]
     if own and not (given or question) and focus == Focus() and intended_settings(own).all_entries:
@@ -48,11 +51,20 @@ def choose(
     if not all(source.passes for source, _ in sources):
         return Choice([], notices)
     passes = [
-        PassSettings(each.description, each.ini_text(base), (*filter(each.settings.is_on, Kind),))
+        PassSettings(
+            each.description,
+            _writing_in_place(each.ini_text(base)),
+            (*filter(each.settings.is_on, Kind),),
+        )
         for source, base in sources
         for each in source.passes
     ]
     return Choice(passes, notices)
+
+
+def _writing_in_place(ini_text: str) -> str:
+    """The text with `profiling_directory` as a comment, or XRT would write all its files there."""
+    return re.sub(r"(?m)^(?=[ \t]*profiling_directory[ \t]*=)", "# ", ini_text)
 
 
 def _mistakes(ini: IniFile) -> Iterator[Notice]:

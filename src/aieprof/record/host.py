@@ -6,18 +6,21 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
+from itertools import pairwise
 from pathlib import Path
 
 from aieprof.errors import AieprofError
+from aieprof.record import ending
 
 _LAUNCHERS = re.compile(r"sudo|env|timeout|time|taskset|nice|chrt|numactl|stdbuf|sh|bash")
 _PYTHON = re.compile(r"python[\d.]*(\.exe)?")
-_GRACE_SECONDS = (10, 3)
-"""How long a host may take to save its data after SIGINT, and then after SIGTERM."""
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/opt/xilinx/xrt/bin")
+_SCRIPT_BYTES = 65_536
+_SCRIPT_WORD = re.compile(r"""[^\s"'`;&|()<>={}]+""")
 
 
 class Ending(Enum):
@@ -40,24 +43,25 @@ class Host:
     executable: Path
     """The program that loads XRT, as far as the command shows: a launcher is looked through."""
     sudo: bool
+    started: tuple[Path, ...] = ()
+    """If that is a shell script, the programs that it names."""
 
     @property
-    def home(self) -> Path | None:
-        """The executable's folder, unless other programs share it, as an interpreter's is."""
-        folder = self.executable.parent
-        shared = _PYTHON.fullmatch(self.executable.name) or any(
-            Path(each).is_absolute() and Path(each).resolve() == folder
-            for each in os.get_exec_path()
-        )
-        return None if shared else folder
+    def homes(self) -> list[Path]:
+        """The folders of those programs and of the executable, unless others share them."""
+        folders = (each.parent for each in (*self.started, self.executable) if _is_own(each))
+        return list(dict.fromkeys(folders))
 
-    def run(self, environment: Mapping[str, str], timeout_seconds: float | None) -> Outcome:
-        with (
-            _signals_as_interrupts(),
-            self._start(environment) as run,
-            _interrupted_if_orphaned(run.pid if self.sudo else -run.pid),
-        ):
+    def run(
+        self,
+        environment: Mapping[str, str],
+        timeout_seconds: float | None,
+        on_start: Callable[[int], None],
+    ) -> Outcome:
+        """Run the host to its end. `on_start` gets its process, or its group as `kill` takes it."""
+        with _signals_as_interrupts(), self._start(environment) as run:
             try:
+                on_start(self._target(run))
                 status = run.wait(timeout_seconds)
             except subprocess.TimeoutExpired:
                 return Outcome(Ending.INTERRUPTED, 130) if self._end(run) else _TIMED_OUT
@@ -69,38 +73,29 @@ class Host:
         return Outcome(Ending.FAILED, status if status > 0 else 128 - status)
 
     def _start(self, environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
-        # In a session of its own, the host can be ended together with whatever it started.
+        # In a group of its own, the host can be ended together with whatever it started.
         # But sudo needs the terminal, and passes signals on by itself.
         try:
-            return subprocess.Popen(self.command, env=environment, start_new_session=not self.sudo)
+            return subprocess.Popen(
+                self.command,
+                env=environment,
+                start_new_session=not self.sudo,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
         except OSError as error:
             raise AieprofError(
                 f"The host program {self.command[0]} cannot be started: {error.strerror}. Check "
                 "that it was built for this machine, or that a script's #! line is right."
             ) from None
 
+    def _target(self, run: "subprocess.Popen[bytes]") -> int:
+        return run.pid if self.sudo else -run.pid
+
     def _end(self, run: "subprocess.Popen[bytes]") -> bool:
         """End the host, gently first. True if the user interrupted the wait."""
         if sys.platform == "win32":
-            run.terminate()
-            return False
-        interrupted = False
-        for number, seconds in zip((signal.SIGINT, signal.SIGTERM), _GRACE_SECONDS, strict=True):
-            self._signal(run, number)
-            try:
-                run.wait(seconds)
-                break
-            except (subprocess.TimeoutExpired, KeyboardInterrupt) as error:
-                interrupted |= isinstance(error, KeyboardInterrupt)
-        self._signal(run, signal.SIGKILL)
-        return interrupted
-
-    def _signal(self, run: "subprocess.Popen[bytes]", number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            if self.sudo:
-                run.send_signal(number)
-            else:
-                os.killpg(run.pid, number)
+            return ending.end_on_windows(run)
+        return ending.end_processes(self._target(run), run.poll)
 
 
 _TIMED_OUT = Outcome(Ending.TIMED_OUT, 124)
@@ -122,11 +117,42 @@ def find_host(command: Sequence[str]) -> Host:
             if found:
                 executable = Path(found)
                 break
-    return Host(tuple(command), _interpreted_by(executable).resolve(), sudo)
+    executable = _interpreted_by(executable).resolve()
+    return Host(tuple(command), executable, sudo, tuple(_started_by(executable)))
+
+
+def _is_own(program: Path) -> bool:
+    """False for an interpreter, and for a program in a folder of the PATH."""
+    on_path = (Path(each) for each in os.get_exec_path())
+    return not (
+        _PYTHON.fullmatch(program.name)
+        or program.parent.as_posix() in _SYSTEM_FOLDERS
+        or any(each.is_absolute() and each.resolve() == program.parent for each in on_path)
+    )
+
+
+def _started_by(script: Path) -> Iterator[Path]:
+    """The programs of the user's that a shell script names by a path, or after a `cd`."""
+    head = b""
+    with suppress(OSError), script.open("rb") as file:
+        head = file.read(_SCRIPT_BYTES)
+    if b"\0" in head:
+        return
+    bases = [Path.cwd(), script.parent]
+    for line in head.decode(errors="replace").splitlines():
+        words = _SCRIPT_WORD.findall(line.partition("#")[0])
+        for before, word in pairwise(["", *words]):
+            # A variable at the start, as in $HERE/build/host, most likely holds one of the bases.
+            relative = re.sub(r"^(\$\w*)?/", "", word)
+            for path in {base / each for base in bases for each in (word, relative)}:
+                if before == "cd" and os.path.isdir(path):  # noqa: PTH112
+                    bases = [*bases[:2], path]
+                elif "/" in word and shutil.which(path) and _is_own(path.resolve()):
+                    yield path.resolve()
 
 
 def _interpreted_by(program: Path) -> Path:
-    """XRT sees a Python script as its interpreter. A shell script most likely sits by the host."""
+    """XRT sees a Python script as its interpreter. Any other program stands for itself."""
     with suppress(OSError), program.open("rb") as file:
         line = file.readline(256)
         if line.startswith(b"#!"):
@@ -134,20 +160,6 @@ def _interpreted_by(program: Path) -> Path:
                 if _PYTHON.fullmatch(Path(word).name) and (found := shutil.which(word)):
                     return Path(found)
     return program
-
-
-@contextmanager
-def _interrupted_if_orphaned(target: int) -> Iterator[None]:
-    """If this process is killed, a watcher sees its pipe close and passes Ctrl-C to the host."""
-    if sys.platform == "win32":
-        yield
-        return
-    script = f"read line || kill -s INT -- {target}"
-    with subprocess.Popen(
-        ["/bin/sh", "-c", script], stdin=subprocess.PIPE, start_new_session=True
-    ) as watcher:
-        yield
-        watcher.kill()
 
 
 @contextmanager

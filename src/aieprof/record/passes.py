@@ -1,41 +1,50 @@
 """Runs the host once for each pass, and makes one run folder of the results."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from aieprof.arch.metric_sets import Kind
 from aieprof.design.structure import Design
-from aieprof.device.ini_search import INI_NAME
 from aieprof.errors import AieprofError
-from aieprof.files import write_text
+from aieprof.files import followed
 from aieprof.formats.manifest import MANIFEST_NAME, Manifest, Pass, read_manifest, write_manifest
+from aieprof.formats.new_run import NewRun, new_run
+from aieprof.formats.run_layout import INI_NAME
+from aieprof.formats.xrt_ini import ini_bytes
+from aieprof.locking import sole_writer
 from aieprof.notices import Notice, Severity
 from aieprof.profile.profile import Source
-from aieprof.record.aside import sole_use
+from aieprof.record.backup import restore, stand_in
 from aieprof.record.choosing import PassSettings
-from aieprof.record.delivery import delivered, folder_for_ini
-from aieprof.record.harvest import harvesting, has_data, remove_harvest
+from aieprof.record.collect_outputs import back_up_outputs, collect_outputs, has_data
+from aieprof.record.guard import guarded
 from aieprof.record.host import Ending, Host, Outcome
-from aieprof.record.silence import why_no_data
+from aieprof.record.install_ini import environment_for, folders_for_ini
+from aieprof.record.no_output_causes import why_no_data
 
 _DATA_NAMES = {Kind.PROFILE: "counters", Kind.TRACE: "trace"}
-_PASS_FOLDER = re.compile(r"pass-\d+")
+_UNFINISHED = Notice.error(
+    "run-incomplete", "aieprof was stopped during this recording, so data may be missing."
+)
 
 
 class HostFolders(NamedTuple):
     working: set[Path]
     """Where XRT may write."""
-    for_ini: Path | None
+    for_ini: set[Path]
     """Where `xrt.ini` must stand, if naming it in the environment may not be enough."""
 
     @property
-    def all(self) -> set[Path]:
-        return self.working | {self.for_ini} if self.for_ini else self.working
+    def all(self) -> list[Path]:
+        return sorted(self.working | self.for_ini)
+
+    def restore(self) -> list[Notice]:
+        """Put the user's files back. Gives a warning for each that a newer one displaces."""
+        return [notice for folder in self.all for notice in restore(folder)]
 
 
 @dataclass
@@ -47,6 +56,13 @@ class Recorded:
     """The host's exit status, from the last pass that did not finish well."""
     has_data: bool = False
     problems: list[Notice] = field(default_factory=list)
+    """About the data, and so also in the manifest."""
+    remarks: list[Notice] = field(default_factory=list)
+    """About the user's files."""
+
+    def manifest_with(self, *more: Notice) -> Manifest:
+        """The manifest, with the problems so far and these among its notices."""
+        return replace(self.manifest, notices=(*self.manifest.notices, *self.problems, *more))
 
     @property
     def exit_status(self) -> int:
@@ -56,17 +72,18 @@ class Recorded:
 @contextmanager
 def claim_folders(host: Host) -> Iterator[HostFolders]:
     """Within the block no other recording uses the host's folders."""
-    if not os.access(Path.cwd(), os.W_OK) and not host.sudo:
+    if not os.access(Path.cwd(), os.W_OK):
         raise AieprofError(
             f"XRT writes its files to the current folder, and {Path.cwd()} cannot be written to. "
             "Change to another."
         )
-    # A wrapper script often changes to its own folder, and XRT then writes there.
-    working = {Path.cwd(), *(each for each in [host.home] if each and os.access(each, os.W_OK))}
-    folders = HostFolders(working, folder_for_ini(host))
+    # A wrapper script often changes to its own folder or its program's, and XRT then writes there.
+    working = {Path.cwd(), *(each for each in host.homes if os.access(each, os.W_OK))}
+    folders = HostFolders(working, set(folders_for_ini(host)))
     with ExitStack() as stack:
         for each in folders.all:
-            stack.enter_context(sole_use(each))
+            stack.enter_context(sole_writer(each))
+        stack.callback(folders.restore)  # in case Ctrl-C cut the last restoring short
         yield folders
 
 
@@ -81,68 +98,89 @@ def record(
     force: bool,
     announce: Callable[[int, PassSettings], None],
 ) -> Recorded:
-    """A host that fails or is interrupted ends the recording. One that times out does not, since
-    a graph that runs for ever ends no other way."""
+    """Run the passes. The result takes the place of an earlier run only if it holds data.
+
+    A host that fails or is interrupted ends the recording. One that times out does not, since a
+    graph that runs for ever ends no other way.
+    """
+    if followed(output) in folders.all:
+        raise AieprofError(f"{output} is where the host runs. Give -o a folder of its own.")
     recorded = Recorded(
         Manifest(Source.HARDWARE, design.geometry.generation, design.clock_mhz, (), design)
     )
-    _prepare(output, folders.all, force)
-    for number, settings in enumerate(passes, 1):
-        name = f"pass-{number}" if len(passes) > 1 else "."
-        folder = output / name
-        folder.mkdir(exist_ok=True)
-        write_text(folder / INI_NAME, settings.ini_text, force=True)
-        announce(number, settings)
-        with (
-            delivered(folder / INI_NAME, folders.for_ini) as environment,
-            harvesting(folders.working, folder),
-        ):
-            outcome = host.run(environment, timeout_seconds)
-        _add_pass(recorded, folder, Pass(name, settings.description))
-        label = f"pass {number} of {len(passes)}" if len(passes) > 1 else "the run"
-        recorded.status = outcome.status or recorded.status
-        recorded.problems += _notices_of(outcome, label, timeout_seconds)
-        found = [kind for kind in Kind if has_data(folder, kind)]
-        recorded.has_data |= bool(found)
-        if missing := [kind for kind in settings.kinds if kind not in found]:
-            cause = why_no_data(host, outcome, design, missing, partly=bool(found))
-            what = _DATA_NAMES[missing[0]] if found else "AI Engine data"
-            message = f"XRT wrote no {what} in {label}. {cause}"
-            severity = Severity.WARNING if found else Severity.ERROR
-            recorded.problems.append(Notice("no-data", severity, message))
-        notices = (*recorded.manifest.notices, *recorded.problems)
-        write_manifest(output, replace(recorded.manifest, notices=notices), force=True)
-        if outcome.ending in (Ending.FAILED, Ending.INTERRUPTED) or not recorded.has_data:
-            break
+    with new_run(output) as run:
+        _check_output(run, force)
+        for number, settings in enumerate(passes, 1):
+            new = Pass(f"pass-{number}" if len(passes) > 1 else ".", settings.description)
+            folder = _begin_pass(run, recorded, new, settings)
+            announce(number, settings)
+            outcome = _run_pass(host, folders, folder, timeout_seconds, recorded)
+            label = f"pass {number} of {len(passes)}" if len(passes) > 1 else "the run"
+            recorded.status = outcome.status or recorded.status
+            recorded.problems += _notices_of(outcome, label, timeout_seconds)
+            found = [kind for kind in Kind if has_data(folder, kind)]
+            recorded.has_data |= bool(found)
+            if missing := [kind for kind in settings.kinds if kind not in found]:
+                cause = why_no_data(host, outcome, design, missing, partly=bool(found))
+                what = _DATA_NAMES[missing[0]] if found else "AI Engine data"
+                message = f"XRT wrote no {what} in {label}. {cause}"
+                severity = Severity.WARNING if found else Severity.ERROR
+                recorded.problems.append(Notice("no-data", severity, message))
+            if outcome.ending in (Ending.FAILED, Ending.INTERRUPTED) or not recorded.has_data:
+                break
+        if recorded.has_data or run.earlier() is None:
+            run.commit(recorded.manifest_with())
+        else:
+            write_manifest(run.partial, recorded.manifest_with(), force=True)
+            message = f"The earlier run in {output} stays, since this one has no data."
+            recorded.remarks.append(Notice.info("earlier-run-kept", message))
+    recorded.remarks += run.notices
     return recorded
 
 
-def _prepare(folder: Path, host_folders: set[Path], force: bool) -> None:
-    if folder.resolve() in host_folders:
-        raise AieprofError(f"{folder} is where the host runs. Give -o a folder of its own.")
-    if folder.exists() and not folder.is_dir():
-        raise AieprofError(f"{folder} is a file. Give -o a folder.")
-    if folder.is_dir() and any(folder.iterdir()) and not force:
-        raise AieprofError(f"{folder} is not empty. Choose another folder, or pass --force.")
-    folder.mkdir(parents=True, exist_ok=True)
-    earlier = [each for each in folder.iterdir() if _PASS_FOLDER.fullmatch(each.name)]
-    for each in (*filter(Path.is_dir, earlier), folder):
-        remove_harvest(each)
-        (each / INI_NAME).unlink(missing_ok=True)
-    for each in earlier:
-        with suppress(OSError):  # It holds something of the user's.
-            each.rmdir()
+def _check_output(run: NewRun, force: bool) -> None:
+    run.check_replaceable([INI_NAME], force=force)
+    if not force and any(not path.match(".*") for path in run.folder.iterdir()):
+        raise AieprofError(f"{run.folder} is not empty. Choose another folder, or pass --force.")
 
 
-def _add_pass(recorded: Recorded, folder: Path, new: Pass) -> None:
+def _begin_pass(run: NewRun, recorded: Recorded, new: Pass, settings: PassSettings) -> Path:
+    """The pass's folder, with its `xrt.ini`, under a manifest that holds if aieprof is killed."""
+    recorded.manifest = replace(recorded.manifest, passes=(*recorded.manifest.passes, new))
+    folder = run.partial / new.folder
+    folder.mkdir(exist_ok=True)
+    (folder / INI_NAME).write_bytes(ini_bytes(settings.ini_text))
+    write_manifest(run.partial, recorded.manifest_with(_UNFINISHED), force=True)
+    return folder
+
+
+def _run_pass(
+    host: Host, folders: HostFolders, into: Path, timeout_seconds: float | None, recorded: Recorded
+) -> Outcome:
+    ini = into / INI_NAME
+    with guarded(folders.working, folders.all, into) as tell_guard:
+        try:
+            for folder in folders.for_ini:
+                stand_in(folder / INI_NAME, ini.read_bytes())
+            back_up_outputs(folders.working)
+            outcome = host.run(environment_for(ini), timeout_seconds, tell_guard)
+            names = collect_outputs(folders.working, into)
+        finally:
+            tell_guard(0)
+            recorded.remarks += folders.restore()
+    if MANIFEST_NAME in names:
+        _take_model_manifest(recorded, into / MANIFEST_NAME)
+    return outcome
+
+
+def _take_model_manifest(recorded: Recorded, path: Path) -> None:
     """A host on the timing model leaves a manifest, and the run must stay labelled as modelled."""
-    manifest = recorded.manifest
-    if (folder / MANIFEST_NAME).exists():
-        own = read_manifest(folder / MANIFEST_NAME)
-        (folder / MANIFEST_NAME).unlink()
-        notices = tuple(dict.fromkeys(manifest.notices + own.notices))
-        manifest = replace(own, design=own.design or manifest.design, notices=notices)
-    recorded.manifest = replace(manifest, passes=(*recorded.manifest.passes, new))
+    own, ours = read_manifest(path), recorded.manifest
+    notices = tuple(dict.fromkeys(ours.notices + own.notices))
+    design = own.design or ours.design
+    recorded.manifest = replace(own, passes=ours.passes, design=design, notices=notices, files=None)
+    if ours.passes[-1].folder != ".":  # There the run's own manifest will replace it.
+        path.unlink()
 
 
 def _notices_of(outcome: Outcome, label: str, timeout_seconds: float | None) -> list[Notice]:

@@ -26,6 +26,10 @@ def one_kernel(cycles, iterations, device="vc1902"):
     )
 
 
+def without_digests(text):
+    return re.sub(r'"size_bytes": \d+,\s+"sha256": "\w+"', '"listed": true', text)
+
+
 def contents(folder):
     files = (path for path in sorted(Path(folder).rglob("*")) if path.is_file())
     return {str(path.relative_to(folder)): path.read_text() for path in files}
@@ -38,11 +42,12 @@ def test_all_but_the_measurements_are_the_same_whatever_cycles_are_declared(run)
 
     first = descriptions(7919)
     assert {"aieprof-run.json", "Work/ps/c_rts/aie_control_config.json"} <= first.keys()
-    assert first == descriptions(104_729)
+    for name, text in descriptions(104_729).items():
+        assert without_digests(text) == without_digests(first[name])
 
 
 def test_the_manifest_of_the_default_passes_holds_no_declared_cycles(run):
-    text = (run(one_kernel(7919, 4)) / "aieprof-run.json").read_text()
+    text = without_digests((run(one_kernel(7919, 4)) / "aieprof-run.json").read_text())
     assert not re.search("7919|3959|cycles", text)
     assert json.loads(text)["design"]["connections"][0]["name"] == "input"
 

@@ -1,6 +1,5 @@
 """`aieprof check`: what XRT will measure with an xrt.ini, and each mistake in it."""
 
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,13 +7,15 @@ from typing import TYPE_CHECKING
 import click
 
 from aieprof.cli.loading import force_option
-from aieprof.cli.output import terminal_width
+from aieprof.cli.output import command_line, terminal_width
 from aieprof.cli.settings_options import DESIGN_HELP, format_option, print_lines, read_design
-from aieprof.files import check_writable, write_text
+from aieprof.errors import AieprofError
+from aieprof.files import check_writable, edit_in_place, writing_whole
 from aieprof.notices import Severity
 from aieprof.report.terminal import notice_lines
 
 if TYPE_CHECKING:
+    from aieprof.design.structure import Design
     from aieprof.settings.checking import Check
 
 
@@ -49,7 +50,7 @@ def command(
       aieprof check xrt.ini --design Work --fix
       aieprof check xrt.ini --design Work --fix -o xrt.ini --force
     """
-    from aieprof.formats.xrt_ini import read_ini
+    from aieprof.formats.xrt_ini import ini_bytes, is_json, read_ini, with_line_ends_of
     from aieprof.report.settings.check import check_json, check_text, json_text
     from aieprof.settings.checking import check_ini
 
@@ -58,35 +59,52 @@ def command(
     path = path / "xrt.ini" if path.is_dir() else path
     ini = read_ini(path)
     output = output or path.with_name(f"{path.stem}.fixed.ini")
-    if fix:
-        check_writable(output, force=force)
+    # Mending an xrt.ini in place is the one case in which an output may be an input.
+    in_place = force and output.is_file() and output.samefile(path) and not is_json(path)
+    if fix and not in_place:
+        _check_output(path, output, force)
     design = read_design(design_path) if design_path else None
     check, width = check_ini(ini, design), terminal_width()
     failed = bool(check.count(Severity.ERROR))
-    with_design = f" --design {shlex.quote(str(design_path))}" if design_path else ""
+    with_design = f" --design {command_line(design_path)}" if design_path else ""
     fixed = None
     if fix:
         from aieprof.settings.fixing import fix_ini
 
         fixed = fix_ini(ini, design)
-        write_text(output, fixed.text, force=force)
+        content = with_line_ends_of(path.read_bytes(), ini_bytes(fixed.text))
+        if in_place:
+            edit_in_place(output, content)
+        else:
+            with writing_whole(output, force=force) as stream:
+                stream.write(content)
         failed = not fixed.is_whole
     if format_name == "json":
         done = fixed and {"file": str(output), "notices": [*map(asdict, fixed.notices)]}
         click.echo(json_text({**check_json(check), "fix": done}), nl=False)
     elif fixed:
-        step = f"Next:\n  aieprof check {shlex.quote(str(output))}{with_design}"
+        step = f"Next:\n  aieprof check {command_line(output)}{with_design}"
         lines = [*notice_lines(fixed.notices, width), f"Wrote {output}.", step]
         print_lines([*check_text(check, width), "", *lines])
     else:
-        step = _next_step(check, shlex.quote(str(path)), with_design)
+        step = _next_step(check, design, command_line(path), with_design)
         print_lines([*check_text(check, width), step])
     click.get_current_context().exit(int(failed))
 
 
-def _next_step(check: "Check", path: str, with_design: str) -> str:
+def _check_output(path: Path, output: Path, force: bool) -> None:
+    if not force and output.is_file() and output.samefile(path):
+        raise AieprofError(f"{output} already exists. To mend it in place, pass --force.")
+    check_writable(output, force=force)
+
+
+def _next_step(check: "Check", design: "Design | None", path: str, with_design: str) -> str:
+    from aieprof.record.no_output_causes import unmet_needs
+
     if check.count(Severity.ERROR):
         return f"Next:\n  aieprof check {path}{with_design} --fix"
     if not with_design:
         return f"Next, for names, tiles and counters:\n  aieprof check {path} --design Work"
+    if design and (unmet := unmet_needs(design, [Path.cwd()])):
+        return "\n".join(notice_lines(unmet, terminal_width()))
     return f"Next:\n  aieprof record --ini {path}{with_design} -o run -- ./host"

@@ -1,16 +1,14 @@
 """`aieprof demo`: run a packaged design on the timing model, and report on it."""
 
-import shlex
-from itertools import count
 from pathlib import Path
 
 import click
 
 from aieprof.cli.loading import Reading
 from aieprof.cli.model_runs import run_on_model
-from aieprof.cli.output import terminal_width
+from aieprof.cli.output import command_line, show_notices, terminal_width
 from aieprof.cli.reporting import report, run_arguments
-from aieprof.files import check_writable, write_text
+from aieprof.files import unused_name
 from aieprof.model.designs.catalog import NAMES, design_path
 from aieprof.report.terminal import paragraph, printable
 
@@ -40,18 +38,20 @@ def command(name: str, output: Path | None, listing: bool, force: bool) -> None:
     if listing:
         _list_designs()
         return
+    from aieprof.formats.new_run import add_to_run
+    from aieprof.formats.run_layout import DESIGN_NAME, PAGE_NAME
+    from aieprof.model.run_folder import new_model_run
+
     text = design_path(name).read_text("utf-8")
-    folder = output or _new_folder()
-    copy, page = folder / "design.toml", folder / "report.html"
-    if folder.is_dir():
-        check_writable(copy, force=force)
-        check_writable(page, force=force)
+    folder = output or unused_name(Path("aieprof-demo"))
+    copy, page = folder / DESIGN_NAME, folder / PAGE_NAME
+    with new_model_run(folder, (DESIGN_NAME, PAGE_NAME), force=force) as trial:
+        show_notices(trial.notices)  # It is entered only for its checks of these two names.
     click.echo(run_on_model(name, (), folder, force=force) + "\n", err=True)
-    write_text(copy, text, force=force)
     report([folder], Reading())
-    write_text(page, _html_report(folder), force=force)
+    show_notices(add_to_run(folder, {DESIGN_NAME: text, PAGE_NAME: _html_report(folder)}))
     click.echo(printable(f"\nFor the array and the timeline, open in a browser:\n  {page}"))
-    rerun = shlex.join(["aieprof", "run", str(copy), "-o", f"{folder}-changed"])
+    rerun = command_line("aieprof", "run", copy, "-o", f"{folder}-changed")
     click.echo(printable(f"To try a change, edit the design and run it:\n  {rerun}"))
     click.echo("For other designs: aieprof demo --list")
 
@@ -62,11 +62,6 @@ def _html_report(folder: Path) -> str:
 
     reading = Reading()
     return render_html(analyze(reading.load(folder)), run_arguments([folder], reading))
-
-
-def _new_folder() -> Path:
-    paths = (Path("aieprof-demo" + (f"-{number}" if number > 1 else "")) for number in count(1))
-    return next(path for path in paths if not (path.exists() or path.is_symlink()))
 
 
 def _list_designs() -> None:

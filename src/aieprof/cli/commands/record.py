@@ -56,7 +56,7 @@ from aieprof.settings.questions import Question
     type=click.FloatRange(0, min_open=True),
     help="End the host after this long in each pass, and keep its data.",
 )
-@click.option("--force", is_flag=True, help="Replace an earlier recording in DIR.")
+@click.option("--force", is_flag=True, help="Replace an earlier run in DIR, once this has data.")
 @click.argument("words", metavar="-- HOST_COMMAND...", nargs=-1, required=True)
 def command(
     inis: tuple[Path, ...],
@@ -84,6 +84,7 @@ def command(
     """
     from aieprof.record.choosing import PassSettings, choose
     from aieprof.record.host import find_host
+    from aieprof.record.no_output_causes import unmet_needs
     from aieprof.record.passes import claim_folders, record
 
     if inis and (question or graph or kernel or port):
@@ -93,10 +94,11 @@ def command(
     host, structure = find_host(words), _load_design(design)
     focus = Focus(graph, kernel or None, port or None)
     with claim_folders(host) as folders:
+        show_notices(folders.restore())  # what a power cut left
         passes, notices = choose(
             host, structure, inis, Question(question) if question else None, focus
         )
-        show_notices(notices)
+        show_notices([*notices, *unmet_needs(structure, folders.working)])
         if not passes:
             raise AieprofError(
                 "The settings select nothing in this design, so the host was not run. "
@@ -117,6 +119,7 @@ def command(
             force=force,
             announce=announce,
         )
+    show_notices(recorded.remarks)
     try:
         if recorded.has_data:
             report([output], Reading())

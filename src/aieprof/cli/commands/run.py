@@ -1,11 +1,11 @@
 """`aieprof run`: profile a design on the timing model."""
 
-import shlex
 from pathlib import Path
 
 import click
 
 from aieprof.cli.model_runs import run_on_model
+from aieprof.cli.output import command_line
 from aieprof.report.terminal import printable
 
 
@@ -40,4 +40,4 @@ def command(design: str, inis: tuple[Path, ...], output: Path, force: bool) -> N
       aieprof run farrow --ini xrt.ini -o run2
     """
     click.echo(run_on_model(design, inis, output, force=force))
-    click.echo(printable(f"Next: aieprof report {shlex.quote(str(output))}"))
+    click.echo(printable(f"Next: aieprof report {command_line(output)}"))
