@@ -88,7 +88,7 @@ def wall_times(document: Mapping[str, Any]) -> Iterator[tuple[str, Any, bool]]:
     yield "device work", wall.get("device_ms"), True
     for unit in document.get("compute_units") or ():
         if unit["calls"]:
-            yield f"{unit['name']}, per call", unit["total_ms"] / unit["calls"], True
+            yield f"a call of {unit['name']}", unit["total_ms"] / unit["calls"], True
     for stream in document.get("pl_streams") or ():
         yield f"{stream['name']} stalled", stream["stalled_ms"] or None, False
     for call in document.get("host_calls") or ():
