@@ -1,11 +1,10 @@
 """Loading a run and reporting on it, for `report` and for the commands that end with one."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
 from aieprof.cli.loading import Reading
-from aieprof.cli.output import FILE_WIDTH, choose_format, deliver, terminal_width
+from aieprof.cli.output import FILE_WIDTH, choose_format, command_line, deliver, terminal_width
 from aieprof.files import check_writable
 
 FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html"}
@@ -62,4 +61,4 @@ def run_arguments(paths: Sequence[Path], reading: Reading) -> str:
     }
     for option, values in given.items():
         words += [word for value in values if value for word in (option, str(value))]
-    return shlex.join(words)
+    return command_line(*words)

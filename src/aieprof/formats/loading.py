@@ -9,13 +9,14 @@ from pathlib import Path
 
 from aieprof.arch.generations import Generation, parse_generation
 from aieprof.errors import AieprofError, InputError
+from aieprof.files import note_inputs
 from aieprof.formats import design_files, trace_files
 from aieprof.formats.design_files import DesignFiles
 from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile
 from aieprof.formats.runs import TRACES, Run, reader_for, sort_into_runs
 from aieprof.formats.slot_list import parse_slots
-from aieprof.formats.walking import files_at, files_in
+from aieprof.formats.walking import TOO_DEEP, files_at, files_in
 from aieprof.notices import Notice
 from aieprof.profile.merge import in_sequence
 from aieprof.profile.mismatch import design_mismatch
@@ -59,7 +60,7 @@ def load(
             f"{clock_mhz:g} MHz is no clock of an array. Give megahertz, as in 1250."
         )
     given = _sort_files([Path(path) for path in paths])
-    notices: list[Notice] = []
+    notices = given.notices
     if design is None:
         found = _find_design(given, notices)
     else:
@@ -90,6 +91,7 @@ class _Given:
     runs: list[Run] = field(default_factory=list)
     design_files: list[InputFile] = field(default_factory=list)
     seen: set[Path] = field(default_factory=set)
+    notices: list[Notice] = field(default_factory=list)
 
     @cached_property
     def captures(self) -> list[InputFile]:
@@ -104,13 +106,15 @@ def _sort_files(paths: list[Path]) -> _Given:
     for path in paths:
         if path.name == MANIFEST_NAME and path.is_file():
             path = path.parent
-        files = [file for file in files_at(path) if file.path.resolve() not in given.seen]
+        found = files_at(path, given.notices)
+        files = [file for file in found if file.path.resolve() not in given.seen]
         given.seen.update(file.path.resolve() for file in files)
         if path.is_dir():
             given.runs += sort_into_runs(_claimed(files, given), path)
         else:
             loose += files
     given.runs += sort_into_runs(_claimed(loose, given), None)
+    note_inputs(file.path for file in given.design_files)
     return given
 
 
@@ -124,6 +128,7 @@ def _claimed(files: Sequence[InputFile], given: _Given) -> list[tuple[str, Input
             given.design_files.append(file)
         elif file.named or file.path.match("*trace*.txt") or file.path.match("*trace*.bin"):
             claimed.append((TRACES, file))  # that reader says best why it is no trace
+    note_inputs(file.path for _, file in claimed)
     return claimed
 
 
@@ -180,7 +185,8 @@ def _completed(profile: Profile, context: Context) -> Profile:
 def _refuse_nothing(profile: Profile, given: _Given) -> None:
     if profile.has_measurements:
         return
-    unreadable = [notice.message for notice in profile.notices if notice.code == UNREADABLE_FILE]
+    causes = (UNREADABLE_FILE, TOO_DEEP)
+    unreadable = [notice.message for notice in profile.notices if notice.code in causes]
     if unreadable and not profile.files and (given.runs or not profile.design):
         raise AieprofError(unreadable[0])
     if not (profile.files or profile.design or profile.notices):

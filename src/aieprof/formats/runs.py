@@ -11,6 +11,7 @@ from typing import cast
 from aieprof.errors import InputError
 from aieprof.formats.manifest import MANIFEST_NAME, Manifest, read_manifest
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile, Reader
+from aieprof.formats.run_damage import damage, left_out, strangers
 from aieprof.notices import Notice
 from aieprof.profile.merge import combine, in_sequence
 from aieprof.profile.profile import Clock, Profile, Source
@@ -18,6 +19,7 @@ from aieprof.profile.profile import Clock, Profile, Source
 TRACES = "trace_files"
 _READERS = (TRACES, "counters.reader", "simulator.reader", "xrt_run")
 """Modules of `formats` that are a `Reader`. The first to claim a file gets it."""
+_AIE_READERS = (TRACES, "counters.reader", "simulator.reader")
 
 
 @cache
@@ -37,6 +39,8 @@ class Run:
     folder: Path | None = None
     manifest: Manifest | None = None
     files: list[tuple[str, InputFile]] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    """Where the folder differs from its manifest."""
 
     def read(self, context: Context) -> Profile:
         manifest = self.manifest
@@ -60,9 +64,8 @@ class Run:
             parts = _read_families(files, context)
             return combine([replace(part, source=manifest.source) for part in parts])
 
-        facts = Profile(
-            manifest.source, context.generation, context.clock, context.design, manifest.notices
-        )
+        notices = (*self.notices, *manifest.notices)
+        facts = Profile(manifest.source, context.generation, context.clock, context.design, notices)
         measured = combine(
             [facts, in_sequence([*map(read_pass, passes.values())]), read_pass(apart)]
         )
@@ -91,7 +94,26 @@ def sort_into_runs(files: Iterable[tuple[str, InputFile]], root: Path | None) ->
         if folder not in runs:
             runs[folder] = Run(folder, manifest_in(folder / MANIFEST_NAME) if folder else None)
         runs[folder].files.append((name, file))
-    return list(runs.values())
+    loose = runs.pop(None, Run())
+    for run in runs.values():
+        loose.files += _take_strangers(run)
+    # A file that was named, but is no part of the run beside it, stands alone.
+    return [run for run in (*runs.values(), loose) if run.files or (top and run.manifest)]
+
+
+def _take_strangers(run: Run) -> list[tuple[str, InputFile]]:
+    """Keep in the run only its own files, and note its damage. Gives the named ones of the rest."""
+    assert run.folder
+    assert run.manifest
+    # Host traces and status dumps may be added to a board's run. Nothing may be to the model's.
+    modelled = run.manifest.source is Source.MODEL
+    doubtful = [file.path for name, file in run.files if modelled or name in _AIE_READERS]
+    foreign = strangers(run.folder, run.manifest, doubtful)
+    taken = [(name, file) for name, file in run.files if file.path in foreign]
+    run.files = [(name, file) for name, file in run.files if file.path not in foreign]
+    run.notices += damage(run.folder, run.manifest)
+    run.notices += left_out([file.path for _, file in taken if not file.named])
+    return [(name, file) for name, file in taken if file.named]
 
 
 def _read_families(files: Sequence[tuple[str, InputFile]], context: Context) -> list[Profile]:
