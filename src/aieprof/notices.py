@@ -34,6 +34,12 @@ class Notice:
         return cls(code, Severity.ERROR, message)
 
 
+def worst_first(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """Each notice once: errors, then warnings, then the rest."""
+    order = (Severity.ERROR, Severity.WARNING, Severity.INFO)
+    return tuple(sorted(dict.fromkeys(notices), key=lambda notice: order.index(notice.severity)))
+
+
 def listed(things: Iterable[object], most: int = 4) -> str:
     """For a message: `a, b and c`. Repeats are dropped, and any beyond `most` only counted."""
     names = list(dict.fromkeys(map(str, things)))
