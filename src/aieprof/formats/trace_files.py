@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from aieprof.formats import npu_trace
 from aieprof.formats.reading import Context, InputFile
+from aieprof.formats.trace import parser_json
 from aieprof.formats.trace.capture import looks_like_trace
 from aieprof.formats.walking import files_in
 from aieprof.formats.xrt_trace.file_names import DATA_NAME, is_config
@@ -13,7 +14,8 @@ from aieprof.profile.profile import Profile
 
 
 def claims(file: InputFile) -> bool:
-    return looks_like_trace(file) or is_config(file) or bool(DATA_NAME.fullmatch(file.path.name))
+    from_xrt = is_config(file) or bool(DATA_NAME.fullmatch(file.path.name))
+    return from_xrt or looks_like_trace(file) or parser_json.claims(file)
 
 
 def read(files: Sequence[InputFile], context: Context) -> Profile:
@@ -31,9 +33,12 @@ def sort_by_configuration(
 ) -> tuple[list[list[InputFile]], list[InputFile]]:
     """Each folder's files with XRT's configuration, and the trace buffers that have none."""
     folders = defaultdict(list)
-    for file in files:
-        folders[file.path.parent].append(file)
     recordings, bare = [], []
+    for file in files:
+        if file.content is not None or parser_json.claims(file):
+            bare.append(file)
+        else:
+            folders[file.path.parent].append(file)
     for folder, own in folders.items():
         if any(file.named for file in own) and not any(map(is_config, own)):
             beside = (file for file in files_in(folder) if file.path.suffix.lower() == ".json")

@@ -63,6 +63,8 @@ class Trace:
     """False if it has no Stop frame, so that its tail may be missing."""
     launch: int = 0
     pass_index: int = 0
+    timer_origin: int | None = None
+    """The tile timer's value at cycle 0 of the launch's axis; None without a Start frame."""
 
     @property
     def cycles(self) -> int:

@@ -1,6 +1,6 @@
 """One trace set-up, written in each of the forms that mlir-aie has used."""
 
-from aieprof.formats.mlir.reader import read_build
+from aieprof.formats.mlir.reader import read_builds
 from aieprof.formats.reading import InputFile
 
 LABELS = ["INSTR_EVENT_0", "INSTR_EVENT_1", "INSTR_VECTOR", "LOCK_STALL", "DMA S2MM 0 running"]
@@ -72,4 +72,4 @@ FORMS = {
 def build_of(folder, content, name="aie.mlir"):
     path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_build(InputFile.at(path))
+    return read_builds(InputFile.at(path))[0]

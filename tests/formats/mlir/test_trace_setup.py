@@ -108,7 +108,7 @@ def test_the_stall_group_means_stalls_only_once_it_is_masked(tmp_path, enable, m
     [
         (device(TRACE_OPS.replace("LOCK_STALL", "LOCK_STAL")), r":11: .*did you mean LOCK_STALL"),
         (device(TRACE_OPS)[:-20], "cut short"),
-        (device(TRACE_OPS).replace("aie.tile(0, 2)", "aie.logical_tile<CoreTile>(?, ?)"), "placed"),
+        (device(TRACE_OPS).replace("aie.tile(0, 2)", "aie.logical_tile<CoreTile>(9, ?)"), "placed"),
         (device("", "npu9"), ":2: aieprof does not know the device 'npu9'"),
         ("module {}", "no aie.device"),
         ("{" * 1000, "nest more than 200"),

@@ -123,7 +123,7 @@ def test_unused_space_between_two_regions(decode, zeros):
 def test_other_data_before_the_trace(decode):
     capture = decode(range(1, 1001), CLEAN)
     assert capture.traces[0].runs.slot_cycles() == TOTALS
-    assert "skipped 1,000 words" in notices(capture)["damaged-packets"]
+    assert "1,000 words that are no trace precede" in notices(capture)["damaged-packets"]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,13 @@
 """The arrays that `aie.device` can name."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.errors import InputError
-from aieprof.formats.mlir.syntax import Operation
+from aieprof.formats.mlir.syntax import SYMBOL, Operation
 
 # Source: Xilinx/mlir-aie, AIEAttrs.td and AIETargetModel.h. `ipu` and `npu` are npu1's old names.
 _GEOMETRIES = {
@@ -20,12 +21,29 @@ _GEOMETRIES = {
 }
 
 
-def main_device(module: Operation, path: Path) -> tuple[Operation, Geometry]:
-    """The device with the most trace set-up and, among equals, the most cores."""
+def devices_of(module: Operation, path: Path) -> list[Operation]:
+    """The devices that set up a trace or, if none does, the one with the most cores."""
     devices = list(module.walk("aie.device"))
     if not devices:
         raise InputError(path, "it has no aie.device", "Give the MLIR that aiecc compiled.")
-    device = max(devices, key=_weight)
+    traced = [device for device in devices if _is_traced(device)]
+    return traced or [max(devices, key=lambda device: len(list(device.walk("aie.core"))))]
+
+
+def device_name(device: Operation) -> str:
+    name = re.match(rf"\s*\([^)]*\)\s*{SYMBOL}", device.text)
+    return name[1] if name else "main"
+
+
+def geometry_of(device: Operation, path: Path) -> Geometry:
+    if re.match(r"\s*\(\s*\)", device.text):
+        raise InputError(
+            path,
+            "it is in MLIR's generic form, which aieprof does not read",
+            "Convert it with `aie-opt FILE -o aie.mlir`. Python prints a module in this form "
+            "when it fails verification.",
+            device.line,
+        )
     name = re.match(r"\s*\(\s*([a-z\d]*)", device.text.lower())
     if not name or name[1] not in _GEOMETRIES:
         raise InputError(
@@ -34,10 +52,21 @@ def main_device(module: Operation, path: Path) -> tuple[Operation, Geometry]:
             "Leave this file out, and name the slots with --slots and --generation.",
             device.line,
         )
-    return device, _GEOMETRIES[name[1]]
+    return _GEOMETRIES[name[1]]
 
 
-def _weight(device: Operation) -> tuple[int, int]:
-    traces = device.walk("aie.trace", "aie.trace.config", "aie.packet_source")
-    traced = sum(op.name != "aie.packet_source" or "Trace" in op.text for op in traces)
-    return traced, sum(1 for _ in device.walk("aie.core"))
+def trace_slices(module: Operation) -> dict[str, list[range]]:
+    """By device, the bytes of the trace buffer that a sequence over several devices gives it."""
+    slices = defaultdict(list)
+    for sequence in module.walk("aie.runtime_sequence"):
+        for fields in re.findall(r"#aie\.trace_slice<([^>]*)>", sequence.text):
+            attribute = Operation("aie.trace_slice", sequence.line, text=fields)
+            offset, size = attribute.integer("offset"), attribute.integer("size")
+            if (device := attribute.word("device")) and offset is not None and size:
+                slices[device].append(range(offset, offset + size))
+    return slices
+
+
+def _is_traced(device: Operation) -> bool:
+    traces = device.walk("aie.trace", "aie.trace.config", "aie.packet_source", "aie.flow")
+    return any(each.name.startswith("aie.trace") or "Trace" in each.text for each in traces)

@@ -10,7 +10,7 @@ from aieprof.design.core_loops import Step, Verb
 from aieprof.design.structure import Access, Connection, Endpoint
 from aieprof.formats.mlir.cores import Core
 from aieprof.formats.mlir.descriptors import read_descriptor
-from aieprof.formats.mlir.graph import GraphParts, link_name
+from aieprof.formats.mlir.graph import GraphParts, dma_channels, link_name
 from aieprof.formats.mlir.loops import LABEL, blocks
 from aieprof.formats.mlir.memrefs import first_memref
 from aieprof.formats.mlir.syntax import Operation
@@ -84,7 +84,7 @@ class _FlowBuilder:
         buffers = (buffer for other in self.routes[connection] for buffer in self._buffers(other))
         memref = next((first_memref(buffer.text) for buffer in buffers), None)
         name = self._port_names.get(channel, _place(channel))
-        exists = number < self._parts.channels_at(tile)
+        exists = number < dma_channels(Module.INTERFACE)
         return self._parts.add_port(name, tile, number if exists else None, memref, sink=sink)
 
     def _buffers(self, channel: _Channel) -> list[Operation]:

@@ -18,9 +18,6 @@ from aieprof.design.structure import (
 from aieprof.formats.mlir.cores import Core
 from aieprof.formats.mlir.memrefs import Memref
 
-# Source: AM020.
-_CHANNELS, _MEMORY_TILE_CHANNELS = 2, 6
-
 
 @dataclass
 class GraphParts:
@@ -53,10 +50,6 @@ class GraphParts:
         self.ports.append(port)
         return Endpoint(name, Access.STREAM, memref.size_bytes if memref else None)
 
-    def channels_at(self, tile: Tile) -> int:
-        """The DMA channels that the tile has in each direction."""
-        return _MEMORY_TILE_CHANNELS if self.module_at(tile) == Module.MEMORY_TILE else _CHANNELS
-
     def meet_shared_buffer(self, end: Endpoint, tile: Tile, *, sink: bool) -> Endpoint:
         """Add the end's channel to its buffer. The largest object passing through sizes it."""
         known = self.shared_buffers.get(end.node, SharedBuffer(end.node, self.name, tile))
@@ -69,6 +62,11 @@ class GraphParts:
             known = replace(known, mm2s_channels=(*known.mm2s_channels, *channel))
         self.shared_buffers[end.node] = known
         return end
+
+
+def dma_channels(module: Module | None) -> int:
+    """The DMA channels that such a tile has in each direction (AM020)."""
+    return 6 if module is Module.MEMORY_TILE else 2
 
 
 def link_name(first_input: str) -> str:

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.formats.mlir.setup import TracedUnit, TraceSetup
-from aieprof.formats.trace.packets import Unit
-
-_USUAL_SHIFT = {3: 1}
-"""By `hw_gen`. An npu1's column 0 has no interface DMA, so partitions start at column 1."""
+from aieprof.formats.trace.packets import UNKNOWN_ID, Unit
 
 
 @dataclass(frozen=True)
-class Match:
+class UnitMatch:
     shift: int
     """The hardware's column less the design's."""
     units: Mapping[tuple[Tile, Module], TracedUnit]
@@ -23,19 +20,19 @@ class Match:
     """True if another shift fits as well and names some slot differently."""
 
 
-def match_units(setup: TraceSetup, seen: Sequence[Unit]) -> Match:
+def match_units(setup: TraceSetup, seen: Sequence[Unit]) -> UnitMatch:
     configured = setup.units()
     by_tile: dict[Tile, list[TracedUnit]] = {}
     for unit in configured:
         by_tile.setdefault(unit.tile, []).append(unit)
     fits = {shift: _fit(by_tile, seen, shift) for shift in range(setup.geometry.columns)}
-    usual = _USUAL_SHIFT.get(setup.geometry.hw_gen, 0)
+    usual = setup.geometry.usable_columns.start
     best = max(fits, key=lambda shift: (len(fits[shift]), shift == usual, -shift))
     rivals = [fit for fit in fits.values() if len(fit) == len(fits[best])]
     namings = {tuple((key, unit.slots) for key, unit in fit.items()) for fit in rivals}
-    heard = set(fits[best].values())
-    silent = tuple(unit for unit in configured if unit not in heard)
-    return Match(best, fits[best], silent, len(namings) > 1)
+    heard = {(unit.tile, unit.module) for unit in fits[best].values()}
+    silent = tuple(unit for unit in configured if (unit.tile, unit.module) not in heard)
+    return UnitMatch(best, fits[best], silent, len(namings) > 1)
 
 
 def _fit(
@@ -50,7 +47,7 @@ def _fit(
 
 
 def _sends(candidate: TracedUnit, unit: Unit) -> bool:
-    if candidate.packet_id not in (None, unit.packet_id):
+    if unit.packet_id != UNKNOWN_ID and candidate.packet_id not in (None, unit.packet_id):
         return False
     # The packet type is only a convention, so trust the design's where it sets one.
     if candidate.packet_type is None:

@@ -10,7 +10,7 @@ from aieprof.design.core_loops import Step, Verb
 from aieprof.design.structure import Access, Connection, Endpoint
 from aieprof.formats.mlir.core_loop import stated_amount
 from aieprof.formats.mlir.flows import dma_programs
-from aieprof.formats.mlir.graph import GraphParts, link_name
+from aieprof.formats.mlir.graph import GraphParts, dma_channels, link_name
 from aieprof.formats.mlir.memrefs import Memref, first_memref
 from aieprof.formats.mlir.syntax import SYMBOL, Operation
 
@@ -92,7 +92,7 @@ class _EndBuilder:
     def _channel(self, fifo: _Fifo, index: int) -> int | None:
         """mlir-aie reserves the pinned channels, and hands out the rest in declaration order."""
         tile, sink, pinned = fifo.tiles[index], index > 0, fifo.pinned_channels[index]
-        channels = range(self._parts.channels_at(tile))
+        channels = range(dma_channels(self._parts.module_at(tile)))
         taken = self._taken[tile, sink]
         channel = next((n for n in channels if n not in taken), None) if pinned is None else pinned
         if channel is None or channel not in channels:

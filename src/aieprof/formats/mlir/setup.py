@@ -27,12 +27,17 @@ class TracedUnit:
     packet_id: int | None
     changes: bool
     """True if its slots are set more than one way, so that `slots` holds for part of the run."""
+    declaration: str | None = None
+    rivals: tuple[str, ...] = ()
+    """The other `aie.trace` operations, where `declaration` is one of several for this unit."""
 
 
 @dataclass
 class TraceSetup:
     path: Path
     geometry: Geometry
+    alternatives: list[TracedUnit] = field(default_factory=list)
+    """Each set-up of the units that have several."""
     _words: dict[tuple[Tile, int], tuple[int, int]] = field(default_factory=dict)
     """For each register: its value, and the bits of it that were written."""
     _changed: set[tuple[Tile, int]] = field(default_factory=set)
@@ -48,7 +53,9 @@ class TraceSetup:
         self.write(*self.geometry.locate(self.geometry.base_address + address), value, mask)
 
     def units(self) -> tuple[TracedUnit, ...]:
-        return tuple(self._units())
+        several = {(unit.tile, unit.module) for unit in self.alternatives}
+        single = (unit for unit in self._units() if (unit.tile, unit.module) not in several)
+        return (*single, *self.alternatives)
 
     def _units(self) -> Iterator[TracedUnit]:
         for tile in sorted({tile for tile, _ in self._words}):

@@ -44,6 +44,8 @@ class Operation:
     """The operations behind the values that `text` uses."""
     known_value: int | None = None
     """What it yields, where that is known although it is no constant."""
+    assumed_tile: Tile | None = None
+    """For a logical tile that the compiler has yet to place."""
 
     def walk(self, *names: str) -> Iterator["Operation"]:
         """The operations within it, in order: those with these names, or all."""
@@ -88,11 +90,11 @@ class Operation:
         return definition.constant() if definition else None
 
     def tile(self) -> Tile | None:
-        """The place of an `aie.tile`, or of a logical tile that is pinned to one."""
+        """The place of an `aie.tile`, or of a logical tile that has been given one."""
         if self.name not in ("aie.tile", "aie.logical_tile"):
             return None
         match = re.search(r"\(\s*(\d{1,3})\s*,\s*(\d{1,3})\s*\)", self.text)
-        return match and Tile(int(match[1]), int(match[2]))
+        return Tile(int(match[1]), int(match[2])) if match else self.assumed_tile
 
     def tiles(self) -> list[Tile | None]:
         """The tiles among its operands; None for one that is not placed yet."""

@@ -2,6 +2,9 @@
 
 import difflib
 import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from aieprof.arch.events import event_numbers, find_event
@@ -10,7 +13,7 @@ from aieprof.arch.geometry import Geometry
 from aieprof.arch.registers import registers
 from aieprof.arch.switch_ports import SwitchPort, interface_dma_port, switch_port_ids
 from aieprof.errors import InputError
-from aieprof.formats.mlir.setup import WHOLE_WORD, TraceSetup
+from aieprof.formats.mlir.setup import WHOLE_WORD, TracedUnit, TraceSetup
 from aieprof.formats.mlir.syntax import Operation
 
 # Source: Xilinx/mlir-aie, AIETraceAttrs.td and AIETraceToConfig.cpp.
@@ -26,11 +29,43 @@ def read_trace_setup(device: Operation, geometry: Geometry, path: Path) -> Trace
         _register_write(operation, setup)
     started = {operation.symbol() for operation in device.walk("aie.trace.start_config")}
     written = bool(setup.units())
-    for declaration in device.walk("aie.trace", "aie.trace.config"):
+    by_unit = defaultdict(list)
+    for operation in device.walk("aie.trace", "aie.trace.config"):
         # Once lowered to writes, a declaration may stay behind although nothing starts it.
-        if declaration.symbol() in started or not (started or written):
-            _Declaration(declaration, setup).lower()
+        if operation.symbol() in started or not (started or written):
+            declaration = _Declaration(operation, setup)
+            declaration.lower()
+            by_unit[declaration.unit].append(operation)
+    for operations in by_unit.values():
+        if len(operations) > 1:
+            setup.alternatives += _alternatives(operations, setup)
     return setup
+
+
+def _alternatives(declarations: Sequence[Operation], setup: TraceSetup) -> list[TracedUnit]:
+    """What each declaration of one unit sets up by itself. Empty if they all agree."""
+    units = {}
+    for declaration in declarations:
+        alone = TraceSetup(setup.path, setup.geometry)
+        _Declaration(declaration, alone).lower()
+        for unit in alone.units():
+            units[declaration.symbol() or ""] = unit
+    if len(set(units.values())) < 2:
+        return []
+    return [
+        replace(
+            unit,
+            changes=any(_may_be_confused(unit, other) for other in units.values()),
+            declaration=name,
+            rivals=tuple(other for other in units if other != name),
+        )
+        for name, unit in units.items()
+    ]
+
+
+def _may_be_confused(unit: TracedUnit, other: TracedUnit) -> bool:
+    ids = {unit.packet_id, other.packet_id}
+    return unit.slots != other.slots and (len(ids) == 1 or None in ids)
 
 
 def _register_write(operation: Operation, setup: TraceSetup) -> None:
@@ -71,6 +106,10 @@ class _Declaration:
         packet_type = packet.word("type") if packet else declaration.word("packet_type")
         self._tile = tile
         self._module = modules[-1] if packet_type == "mem" else modules[0]
+
+    @property
+    def unit(self) -> tuple[Tile, Module]:
+        return self._tile, self._module
 
     def lower(self) -> None:
         events = list(self._declaration.walk("aie.trace.event"))[:TRACE_SLOTS]

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aieprof.arch.generations import Module, Tile
@@ -16,6 +16,7 @@ from aieprof.formats.trace.launches import number_launches
 from aieprof.formats.trace.packets import Packets, Unit, find_packets, is_trace
 from aieprof.formats.trace.streams import Stream, split_by_unit
 from aieprof.formats.trace.words import WordFile, first_words, read_words
+from aieprof.formats.trace.wrapping import wrap_point
 from aieprof.notices import Notice
 from aieprof.profile.traces import PcTrace, Trace
 from aieprof.progress import Progress, no_progress
@@ -57,7 +58,7 @@ def read_capture(
     event-time mode count for the smallest, so a `PcTrace` may start before cycle 1.
     """
     collector = _Collector()
-    errors = []
+    errors: list[InputError] = []
     for path in paths:
         try:
             collector.add(read_words(path, progress))
@@ -65,13 +66,26 @@ def read_capture(
             errors.append(error)
     if errors and not collector.streams:
         raise next((e for e in errors if not isinstance(e, _EmptyFileError)), errors[0])
+    capture = _capture(collector, paths[0], progress, chunk_words)
+    return replace(capture, notices=(*_unused_files(errors), *capture.notices))
+
+
+def decode_buffer(file: WordFile, progress: Progress = no_progress) -> Capture:
+    """As `read_capture`, for one buffer whose words have been read."""
+    collector = _Collector()
+    collector.add(file)
+    return _capture(collector, file.path, progress, CHUNK_WORDS)
+
+
+def _capture(collector: "_Collector", path: Path, progress: Progress, chunk_words: int) -> Capture:
     streams = sorted(collector.streams.values(), key=lambda stream: stream.unit)
+    late = [stream.unit for stream in streams if stream.drop_earlier_tail()]
     launches = sum(len(stream.launches) for stream in streams)
     if launches > LAUNCH_LIMIT:
         cause = f"its units have {launches:,} launches in all, and the limit is {LAUNCH_LIMIT:,}"
-        raise InputError(paths[0], cause, "Capture fewer launches.")
+        raise InputError(path, cause, "Capture fewer launches.")
     traces, pc_traces = _decode(streams, progress, chunk_words)
-    notices = _unused_files(errors) + collector.notices
+    notices = collector.notices + trust.earlier_tail_notices(late)
     notices += trust.stream_notices(streams, collector.full)
     return Capture(traces, pc_traces, tuple(notices), tuple(stream.unit for stream in streams))
 
@@ -86,6 +100,10 @@ class _Collector:
 
     def add(self, file: WordFile) -> None:
         packets = _packets_of(file)
+        if oldest := wrap_point(file.words, packets):
+            self.notices.append(trust.wrapped_notice(file, oldest))
+            file = file.rotated(oldest)
+            packets = find_packets(file.words)
         faults, units = [], set()
         for part in split_by_unit(file.words, packets):
             stream = self.streams.setdefault((part.unit.tile, part.unit.module), Stream(part.unit))
@@ -128,7 +146,7 @@ def _is_decimal(head: str) -> bool:
 
 
 def _why_no_trace(file: WordFile) -> tuple[str, str]:
-    if InputFile.at(file.path).head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if file.words[:1].tobytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "it is UTF-16 text", "Save it as UTF-8 or ASCII."
     swapped = file.words[: 1 << 12].byteswap()
     if is_trace(swapped, find_packets(swapped)):

@@ -87,6 +87,7 @@ class Decoder:
             aligned=offset is not None,
             stopped=launch.stop_delta is not None,
             launch=number,
+            timer_origin=None if launch.timer is None else launch.timer - zero,
         )
 
     def event_pc(self, unit: Unit, launch: Launch, number: int, offset: int | None) -> PcTrace:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-_SAME_START_CYCLES = 256
+SAME_START_CYCLES = 256
 """A start broadcast takes about 2 cycles per hop, so it crosses any array in less than this."""
 
 
@@ -40,4 +40,4 @@ def _match(own: np.ndarray, reference: np.ndarray) -> list[int]:
 
 
 def _together(timers: np.ndarray, timer: float) -> np.ndarray:
-    return np.asarray(abs(timers - timer) <= _SAME_START_CYCLES)
+    return np.asarray(abs(timers - timer) <= SAME_START_CYCLES)

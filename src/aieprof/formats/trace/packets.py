@@ -18,6 +18,8 @@ from aieprof.formats.trace.words import Words
 
 PACKET_WORDS = 8
 PAYLOAD_WORDS = 7
+UNKNOWN_ID = -1
+"""The packet id of a unit that is known from something other than its packets."""
 
 _MODULES = (Module.CORE, Module.MEMORY, Module.INTERFACE, Module.MEMORY_TILE, Module.INTERFACE)
 _RESERVED_BITS = 0x7000_8FE0

@@ -104,6 +104,17 @@ class Stream:
             self._lost = True
         return faults
 
+    def drop_earlier_tail(self) -> bool:
+        """Forget a first packet that only ends an earlier launch. True if there was one."""
+        if len(self.launches) < 2:
+            return False
+        first = self.launches[0]
+        words = sum(len(part.words) for part in first.parts if isinstance(part, Plain))
+        is_tail = first.timer is None and first.stop_delta is not None and words < PAYLOAD_WORDS
+        if is_tail:
+            del self.launches[0]
+        return is_tail
+
     def _add_unbroken(self, words: Words) -> Iterator[int]:
         """Take whole packets with none missing between them. Yields each faulty word's index."""
         scans: dict[Mode, tuple[NDArray[np.uint8], list[int]]] = {}

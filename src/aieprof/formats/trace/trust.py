@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aieprof.formats.trace.packets import Packets, Unit
+from aieprof.formats.trace.packets import PACKET_WORDS, Damage, Packets, Unit
 from aieprof.formats.trace.streams import Break, Stream
 from aieprof.formats.trace.words import WordFile
 from aieprof.notices import Notice, counted, listed
@@ -23,9 +23,11 @@ def file_notices(file: WordFile, packets: Packets, faults: Sequence[int]) -> lis
             f"words, first at line {file.first_other_line()}."
         )
         notices.append(Notice.warning("unreadable-lines", message))
-    if packets.damage:
-        words = counted(sum(each.words for each in packets.damage), "word")
-        places = _places(file, sorted(each.position for each in packets.damage))
+    foreign = _foreign_data(packets)
+    notices += (_foreign_notice(name, each, side) for side, each in foreign.items())
+    if damage := [each for each in packets.damage if each not in foreign.values()]:
+        words = counted(sum(each.words for each in damage), "word")
+        places = _places(file, sorted(each.position for each in damage))
         message = f"{name}: a lost word or a bad packet header at {places}; skipped {words}."
         notices.append(Notice.warning("damaged-packets", f"{message} {_AFTER_LOSS}"))
     if faults:
@@ -42,6 +44,38 @@ def file_notices(file: WordFile, packets: Packets, faults: Sequence[int]) -> lis
         )
         notices.append(Notice.warning("cut-packet", message))
     return notices
+
+
+def _foreign_data(packets: Packets) -> dict[str, Damage]:
+    """What lies before or after all packets, and is longer than a damaged packet would be."""
+    sides = {}
+    for each in packets.damage:
+        if each.words >= 2 * PACKET_WORDS and each.position < packets.stretches[0].start:
+            sides["precede the first"] = each
+        elif each.words >= 2 * PACKET_WORDS and each.position > packets.stretches[-1][-1]:
+            sides["follow the last"] = each
+    return sides
+
+
+def _foreign_notice(name: str, data: Damage, side: str) -> Notice:
+    return Notice.warning(
+        "damaged-packets",
+        f"{name}: {counted(data.words, 'word')} that are no trace {side} packet, and were skipped. "
+        "The design's output probably overlaps the trace buffer. Check its offset and size.",
+    )
+
+
+def wrapped_notice(file: WordFile, oldest: int) -> Notice:
+    return Notice.info(
+        "wrapped-buffer",
+        f"{file.path.name}: the trace begins at word {oldest:,} and goes on at word 0, because "
+        "earlier launches had used the buffer up to there. It was put back in order.",
+    )
+
+
+def earlier_tail_notices(units: Sequence[Unit]) -> list[Notice]:
+    message = f"The first packet from {listed(units)} ends an earlier launch, and was left out."
+    return [Notice.info("earlier-launch", message)] if units else []
 
 
 def empty_file_notices(names: Sequence[str]) -> list[Notice]:

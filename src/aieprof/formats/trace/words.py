@@ -1,7 +1,8 @@
 """Files of 32-bit words: hex text, raw little-endian binary, or NumPy's `.npy`."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -33,9 +34,23 @@ class WordFile:
     is_text: bool = False
     other_lines: int = 0
     """Lines below the first word that hold something else. A title above it does not count."""
+    rotation: int = 0
+    """Where in the file `words` begins. They go on at the file's start."""
+
+    def rotated(self, first: int) -> "WordFile":
+        return replace(self, words=np.roll(self.words, -first), rotation=first)
+
+    def only(self, byte_ranges: Sequence[range]) -> "WordFile":
+        """The file with all other words unused."""
+        words = np.zeros_like(self.words)
+        for each in byte_ranges:
+            kept = slice(each.start // 4, each.stop // 4)
+            words[kept] = self.words[kept]
+        return replace(self, words=words)
 
     def place(self, index: int) -> str:
         """Where a word is, for a message. Slow for text, which is read again."""
+        index = (index + self.rotation) % len(self.words)
         if not self.is_text:
             return f"word {index}"
         line, rest = 1, index
@@ -68,11 +83,20 @@ def read_words(path: Path, progress: Progress = no_progress) -> WordFile:
     return _read_text(path, progress)
 
 
+def words_of(file: InputFile, progress: Progress = no_progress) -> WordFile:
+    """As `read_words`, also for bytes that lie in memory."""
+    if file.content is None:
+        return read_words(file.path, progress)
+    if _CONTROL_BYTE.search(file.head):
+        return WordFile(file.path, _from_bytes(file.content))
+    return WordFile(file.path, parse_block(file.content).words)
+
+
 def first_words(file: InputFile) -> Words:
     """The words in a file's head, or none. Never raises."""
     if file.head.startswith(_NPY_MAGIC):
         try:
-            return _from_array(_map_npy(file.path).ravel()[: len(file.head)])
+            return array_words(_map_npy(file.path).ravel()[: len(file.head)])
         except (InputError, OSError):
             return np.empty(0, np.uint32)
     if _CONTROL_BYTE.search(file.head):
@@ -106,10 +130,10 @@ def _map_npy(path: Path) -> NDArray[Any]:
 
 
 def _read_npy(path: Path) -> Words:
-    return _from_array(_map_npy(path).ravel())
+    return array_words(_map_npy(path).ravel())
 
 
-def _from_array(array: NDArray[Any]) -> Words:
+def array_words(array: NDArray[Any]) -> Words:
     """Words stored one to an element, or a buffer seen through another integer type."""
     wide = array.itemsize > 4 and array.size and (array.min() < -(1 << 31) or array.max() >> 32)
     if array.itemsize < 4 or wide:
