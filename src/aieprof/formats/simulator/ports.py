@@ -10,13 +10,14 @@ import numpy as np
 from aieprof.design.structure import Direction, Port
 from aieprof.formats.reading import Context, read_each
 from aieprof.formats.simulator import plio, records
-from aieprof.formats.simulator.records import Log, StatedRate
-from aieprof.formats.simulator.runs import Run
+from aieprof.formats.simulator.log import SimulatorLog
+from aieprof.formats.simulator.records import StatedRate
+from aieprof.formats.simulator.runs import Simulation
 from aieprof.notices import Notice, listed
 from aieprof.profile.simulation import PortTransfers
 
 
-def read_ports(run: Run, context: Context, notices: list[Notice]) -> list[PortTransfers]:
+def read_ports(run: Simulation, context: Context, notices: list[Notice]) -> list[PortTransfers]:
     flagged = plio.checked_value_bytes(context.element_type) if context.element_type else None
     ports = context.design.ports if context.design else ()
     data = read_each(
@@ -64,7 +65,7 @@ def _distinct_name(path: Path, paths: Sequence[Path]) -> str:
     return next((e for e in endings if not any(o.endswith(f"/{e}") for o in others)), str(path))
 
 
-def _empty_outputs(run: Run, notices: list[Notice]) -> list[tuple[Path, PortTransfers]]:
+def _empty_outputs(run: Simulation, notices: list[Notice]) -> list[tuple[Path, PortTransfers]]:
     """Only the log can show that an empty file is a port's. It also shows which are missing."""
     if run.log is None:
         return []
@@ -97,7 +98,7 @@ def _port_of(path: Path, ports: Sequence[Port]) -> Port | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _direction(path: Path, log: Log | None) -> Direction | None:
+def _direction(path: Path, log: SimulatorLog | None) -> Direction | None:
     logged = {Direction.OUTPUT: log.outputs, Direction.INPUT: log.inputs} if log else {}
     for direction, names in logged.items():
         if any(PurePosixPath(name).name == path.name for name in names):
@@ -117,7 +118,7 @@ def _value_bytes(beats: PortTransfers, port: Port | None) -> float | None:
     return size if size in (0.5, 1, 2, 4, 8) and not only_short_beats else declared
 
 
-def _stated_rates(run: Run, notices: list[Notice]) -> tuple[StatedRate, ...]:
+def _stated_rates(run: Simulation, notices: list[Notice]) -> tuple[StatedRate, ...]:
     tables = [run.rate_table] if run.rate_table else []
     read = read_each(tables, lambda file: records.read_rate_table(file.path), notices)
     return (run.log.rates if run.log else ()) or (read[0] if read else ())

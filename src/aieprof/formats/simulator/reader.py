@@ -7,10 +7,10 @@ from aieprof.arch.generations import Generation, Tile
 from aieprof.design.structure import Design
 from aieprof.design.symbols import Program, Symbol
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile, read_each
+from aieprof.formats.simulator.log import SimulatorLog
 from aieprof.formats.simulator.profile_writer import MODEL_AUTHOR
 from aieprof.formats.simulator.profiles import FILE_NAME
-from aieprof.formats.simulator.records import Log
-from aieprof.formats.simulator.runs import Run, choose_run, kind_of
+from aieprof.formats.simulator.runs import Simulation, choose_run, kind_of
 from aieprof.notices import Notice, listed
 from aieprof.profile.profile import Clock, Profile, Source
 from aieprof.profile.simulation import CoreTotals
@@ -65,14 +65,14 @@ def _refused(path: Path, notices: Sequence[Notice]) -> bool:
     return any(n.code == UNREADABLE_FILE and n.message.startswith(f"{path}:") for n in notices)
 
 
-def _stated_generation(run: Run, design: Design | None) -> Generation | None:
+def _stated_generation(run: Simulation, design: Design | None) -> Generation | None:
     stated = (
         each.generation for each in (run.summary, run.log, design and design.geometry) if each
     )
     return next(filter(None, stated), None)
 
 
-def _stated_clock(run: Run, design: Design | None) -> Clock | None:
+def _stated_clock(run: Simulation, design: Design | None) -> Clock | None:
     for record in (run.summary, run.log):
         if record and record.clock_mhz:
             return Clock(record.clock_mhz, record.path.name)
@@ -95,14 +95,27 @@ def _programs(cores: Sequence[CoreTotals], design: Design | None) -> dict[Tile, 
     return {tile: program for tile, program in programs.items() if program.symbols}
 
 
-def _log_notices(log: Log) -> Iterator[Notice]:
+def _log_notices(log: SimulatorLog) -> Iterator[Notice]:
     if log.hang:
         yield Notice.warning(
             "simulation-hang",
             f'The simulator reports a hang in {log.path}: "{log.hang}". Check that the input '
             "files hold enough data, and that each stream is written as often as it is read.",
         )
-    if log.simulated_ps is None:
+    if log.earlier_runs:
+        yield Notice.warning(
+            "other-simulator-run",
+            f"{log.path} holds {log.earlier_runs + 1} simulations, and this report covers the "
+            "last. Save another's part to a file of its own to report on it.",
+        )
+    if log.printed_timings:
+        quoted = (f'"{line}"' for line in log.printed_timings)
+        yield Notice.info(
+            "printed-timings",
+            f"The design's own code printed {listed(quoted)}. These are in {log.path.name}, and "
+            "aieprof has not checked them.",
+        )
+    if not log.finished:
         ending = f'Its last line is: "{log.last_line}".' if log.last_line else "It is empty."
         yield Notice.warning(
             "simulation-unfinished",
@@ -110,18 +123,19 @@ def _log_notices(log: Log) -> Iterator[Notice]:
             f"still going. Profiles and throughputs are written only at the end. {ending}",
         )
         return
-    length = f"{log.simulated_ps / 1000:,.1f} ns"
-    if log.cores_finished:
-        yield Notice.info("simulated-time", f"The simulation covers {length}.")
-    else:
+    length = None if log.simulated_ps is None else f"{log.simulated_ps / 1000:,.1f} ns"
+    if not log.cores_finished:
+        ended = f"ended after {length}" if length else "ended"
         yield Notice.warning(
             "cores-unfinished",
-            f"The simulation ended after {length} while it was still waiting for the cores, as "
-            "after a time-out or a hang. The figures cover an incomplete run.",
+            f"The simulation {ended} while it was still waiting for the cores, as after a "
+            "time-out or a hang. The figures cover an incomplete run.",
         )
+    elif length:
+        yield Notice.info("simulated-time", f"The simulation covers {length}.")
 
 
-def _file_notices(run: Run) -> Iterator[Notice]:
+def _file_notices(run: Simulation) -> Iterator[Notice]:
     if not run.profiles and (run.log or run.summary or run.rate_table):
         yield Notice.info(
             "profiles-missing",

@@ -13,14 +13,15 @@ from pathlib import Path
 
 from aieprof.formats.reading import InputFile, read_each
 from aieprof.formats.simulator import plio, profiles, records, vcd
-from aieprof.formats.simulator.records import Log, Summary
+from aieprof.formats.simulator.log import SimulatorLog, is_log, read_log
+from aieprof.formats.simulator.records import RunSummary
 from aieprof.notices import Notice, listed
 
 _USUAL_FOLDER = "aiesimulator_output"
 _USUAL_NAMES = ("aiesimulator.log", "default.aierun_summary", "plio_throughput_info.json")
 
 
-class Kind(Enum):
+class SimulatorFile(Enum):
     PROFILE = auto()
     SUMMARY = auto()
     LOG = auto()
@@ -30,23 +31,23 @@ class Kind(Enum):
 
 
 _TESTS = {
-    Kind.SUMMARY: records.is_summary,
-    Kind.RATES: records.is_rate_table,
-    Kind.LOG: records.is_log,
-    Kind.PROFILE: profiles.profile_kind,
-    Kind.VCD: vcd.is_vcd,
-    Kind.PORT_DATA: plio.is_port_data,
+    SimulatorFile.SUMMARY: records.is_summary,
+    SimulatorFile.RATES: records.is_rate_table,
+    SimulatorFile.PROFILE: profiles.profile_kind,
+    SimulatorFile.VCD: vcd.is_vcd,
+    SimulatorFile.PORT_DATA: plio.is_port_data,
+    SimulatorFile.LOG: is_log,  # Last, since it may search the whole file.
 }
 
 
-def kind_of(file: InputFile) -> Kind | None:
+def kind_of(file: InputFile) -> SimulatorFile | None:
     return next((kind for kind, test in _TESTS.items() if test(file)), None)
 
 
 @dataclass(frozen=True)
-class Run:
-    summary: Summary | None
-    log: Log | None
+class Simulation:
+    summary: RunSummary | None
+    log: SimulatorLog | None
     rate_table: InputFile | None
     vcd: InputFile | None
     profiles: list[InputFile]
@@ -54,43 +55,48 @@ class Run:
     paths: tuple[Path, ...]
 
 
-def choose_run(files: Sequence[InputFile], notices: list[Notice]) -> Run:
+def choose_run(files: Sequence[InputFile], notices: list[Notice]) -> Simulation:
     """The files of one run. A notice names every file that is left out."""
     tree = _Tree(files)
-    summary_files, log_files = tree.inside(Kind.SUMMARY)[:1], tree.around(Kind.LOG)
+    summary_files, log_files = (
+        tree.inside(SimulatorFile.SUMMARY)[:1],
+        tree.around(SimulatorFile.LOG),
+    )
     summaries = read_each(summary_files, lambda file: records.read_summary(file.path), notices)
-    logs = read_each(log_files, lambda file: records.read_log(file.path), notices)
+    logs = read_each(log_files, lambda file: read_log(file.path), notices)
     summary = summaries[0] if summaries else None
     log = next((each for each in logs if _wrote_to(each, summary, tree.folders)), None)
 
     # The table is overwritten together with the log beside it.
     foreign = {each.path.parent for each in logs} - {log.path.parent if log else None}
-    rate_table = next((f for f in tree.around(Kind.RATES) if f.path.parent not in foreign), None)
-    dump = _choose_vcd(tree.around(Kind.VCD), summary, alone=len(tree.folders) < 2)
-    reports, port_data = tree.inside(Kind.PROFILE), tree.inside(Kind.PORT_DATA)
+    rate_table = next(
+        (f for f in tree.around(SimulatorFile.RATES) if f.path.parent not in foreign), None
+    )
+    dump = _choose_vcd(tree.around(SimulatorFile.VCD), summary, alone=len(tree.folders) < 2)
+    reports, port_data = tree.inside(SimulatorFile.PROFILE), tree.inside(SimulatorFile.PORT_DATA)
     used = [each.path for each in (summary, log, rate_table, dump, *reports, *port_data) if each]
     unreadable = {f.path for f in (*summary_files, *log_files)} - {each.path for each in logs}
     if left := sorted({file.path for file in files} - {*used} - unreadable):
         notices.append(_left_out(tree.folders, left))
-    return Run(summary, log, rate_table, dump, reports, port_data, tuple(used))
+    return Simulation(summary, log, rate_table, dump, reports, port_data, tuple(used))
 
 
 class _Tree:
     """Files by kind, and by where they lie from the first of the runs' output folders."""
 
     def __init__(self, files: Sequence[InputFile]) -> None:
-        self._by_kind: dict[Kind | None, list[InputFile]] = defaultdict(list)
+        self._by_kind: dict[SimulatorFile | None, list[InputFile]] = defaultdict(list)
         for file in sorted(files, key=_preference):
             self._by_kind[kind_of(file)].append(file)
         self.folders = _output_folders(self._by_kind)
         self._chosen = self.folders[0] if self.folders else None
 
-    def inside(self, kind: Kind) -> list[InputFile]:
+    def inside(self, kind: SimulatorFile) -> list[InputFile]:
         """Those in the output folder, and those that the user named and no other run holds."""
         owners = ((file, _owner(file, self.folders)) for file in self._by_kind[kind])
         return [f for f, owner in owners if owner == self._chosen or (f.named and not owner)]
 
-    def around(self, kind: Kind) -> list[InputFile]:
+    def around(self, kind: SimulatorFile) -> list[InputFile]:
         """Those too that lie in a folder above it, nearest first."""
         chosen, inside = self._chosen, self.inside(kind)
         above = [f for f in self._by_kind[kind] if chosen and _folder(f) in chosen.parents]
@@ -106,14 +112,16 @@ def _folder(file: InputFile) -> Path:
     return file.path.parent.resolve()
 
 
-def _output_folders(by_kind: dict[Kind | None, list[InputFile]]) -> list[Path]:
+def _output_folders(by_kind: dict[SimulatorFile | None, list[InputFile]]) -> list[Path]:
     """One folder for each run, the one to report first."""
-    found = {_folder(file) for file in (*by_kind[Kind.PROFILE], *by_kind[Kind.SUMMARY])}
-    for file in by_kind[Kind.PORT_DATA]:
+    found = {
+        _folder(file) for file in (*by_kind[SimulatorFile.PROFILE], *by_kind[SimulatorFile.SUMMARY])
+    }
+    for file in by_kind[SimulatorFile.PORT_DATA]:
         above = (_folder(file), *_folder(file).parents)
         found.update([folder for folder in above if folder.name == _USUAL_FOLDER][:1])
     if not found:
-        found = {_folder(file) for file in by_kind[Kind.LOG]}
+        found = {_folder(file) for file in by_kind[SimulatorFile.LOG]}
     return sorted(found, key=lambda each: (each.name != _USUAL_FOLDER, len(each.parts), each))
 
 
@@ -122,7 +130,7 @@ def _owner(file: InputFile, folders: Sequence[Path]) -> Path | None:
     return next((each for each in (folder, *folder.parents) if each in folders), None)
 
 
-def _wrote_to(log: Log, summary: Summary | None, folders: Sequence[Path]) -> bool:
+def _wrote_to(log: SimulatorLog, summary: RunSummary | None, folders: Sequence[Path]) -> bool:
     """Whether nothing says that the log is another run's. Users rename output folders."""
     if log.output_folder in (None, folders[0].name) or log.path.parent.resolve() == folders[0]:
         return True
@@ -132,7 +140,7 @@ def _wrote_to(log: Log, summary: Summary | None, folders: Sequence[Path]) -> boo
 
 
 def _choose_vcd(
-    dumps: list[InputFile], summary: Summary | None, *, alone: bool
+    dumps: list[InputFile], summary: RunSummary | None, *, alone: bool
 ) -> InputFile | None:
     """The one that the summary lists. Failing that, any that can be no other run's."""
     for dump in dumps:

@@ -1,0 +1,175 @@
+"""The simulator's log, whether in a file of its own or inside a console's output."""
+
+import mmap
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from aieprof.arch.generations import Generation, Tile
+from aieprof.files import MEGABYTE, read_text
+from aieprof.formats.reading import HEAD_BYTES, InputFile
+from aieprof.formats.simulator.plio import PICOSECONDS
+from aieprof.formats.simulator.records import (
+    DIRECTIONS,
+    NUMBER,
+    StatedRate,
+    generation_of_part,
+    known_clock_mhz,
+)
+
+# Kernels print into the log, so it can be large.
+_LIMIT_BYTES = 1000 * MEGABYTE
+_USUAL_NAME = "aiesimulator.log"
+_MARKS = (
+    b"AIEsim feature license is",
+    b"Loading device config from:",
+    b"Simulation Finished, Sim result",
+    b"| Average Throughput",
+    b"Waiting for core(s) of graph",
+)
+"""Only the simulator prints these."""
+_BANNER = re.compile(r"^\s*AI Engine Simulator\s+Version \d", re.M)
+_CONSOLE_SUFFIX = re.compile(r"(\.(log|txt|out|err|stdout|output|rpt|[oe]?\d+))?", re.I)
+"""Of a console's output, as people and job schedulers name it."""
+_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_START = re.compile(r"AIEsim feature license is found|Loading device config from:")
+_RELEASE = "AIEsim feature license is released"
+_END = re.compile(rf"Total Simulation time {NUMBER} ([fpnum]?s)\b")
+_END_IN_2021 = re.compile(rf"@ *{NUMBER} */ *main\.sc_main *: *Simulation finished")
+"""There each line has the simulated time, in nanoseconds."""
+_RATE_ROW = re.compile(rf"([^|]+)\| *(IN|OUT) *\| *{NUMBER} *MB(?:ps|/s)", re.I)
+_TIMING = re.compile(
+    r"\d *(cycles?|[num]s|[MG]B(ps|/s)|[MG]sps|samples/s)\b|(cycles?|latency|throughput)\W+\d", re.I
+)
+_OWN_LINE = re.compile(r"Total Simulation time|\| *(IN|OUT) *\||\b(INFO|WARNING|WRN|MSG)\b|\bme\[")
+
+
+@dataclass(frozen=True, slots=True)
+class SimulatorLog:
+    path: Path
+    generation: Generation | None
+    clock_mhz: float | None
+    output_folder: str | None
+    """The name of the folder that this run wrote to."""
+    finished: bool
+    """False if the log ends before the simulation did."""
+    simulated_ps: float | None
+    cores_finished: bool
+    hang: str | None
+    """The first line in which the simulator reports one."""
+    last_line: str
+    cores: tuple[Tile, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    """Port data files, relative to the log's folder where the log allows."""
+    rates: tuple[StatedRate, ...]
+    iterations: int | None
+    """The most that any graph was told to run. None for a graph that runs until it is stopped."""
+    printed_timings: tuple[str, ...]
+    """The lines in which the test bench or a kernel printed a time or a rate."""
+    earlier_runs: int
+    """How many simulations the file holds before this one, its last."""
+
+
+def is_log(file: InputFile) -> bool:
+    """By its name, or by what only the simulator prints. A console may show that far down."""
+    if file.path.name.lower() == _USUAL_NAME or _BANNER.search(file.text[:2048]):
+        return True
+    may_be_console = file.named or _CONSOLE_SUFFIX.fullmatch(file.path.suffix)
+    if not may_be_console or b"\0" in file.head or not re.search(rb"[A-Za-z]{6}", file.head):
+        return False
+    if len(file.head) < HEAD_BYTES or file.content is not None:
+        return any(mark in (file.content or file.head) for mark in _MARKS)
+    try:
+        with (
+            file.path.open("rb") as stream,
+            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            return any(content.find(mark, 0, _LIMIT_BYTES) >= 0 for mark in _MARKS)
+    except OSError:
+        return False
+
+
+def read_log(path: Path) -> SimulatorLog:
+    """What the last simulation in the file says."""
+    *earlier, text = _simulations(_COLOUR.sub("", read_text(path, _LIMIT_BYTES)))
+
+    def first(pattern: str) -> str | None:
+        match = re.search(pattern, text)
+        return match[1].strip() if match else None
+
+    def data_files(pattern: str) -> tuple[str, ...]:
+        named = (name.strip().removeprefix(f"{start}/") for name in re.findall(pattern, text))
+        return tuple(dict.fromkeys(named))
+
+    start = first(r"Current Directory=(.*)")
+    options = first(r"aiesim_options file path (.*)")
+    folder = str(PurePosixPath(options).parent) if options else first(r"Set work_dir to: (.*)")
+    hertz = first(rf"AIE Frequence?y: *{NUMBER}")  # 2021.1 misspells it.
+    hang = re.search(r"(?i)(?:stall|hang|deadlock) detected", text)
+    tiles = {(int(c), int(r)) for c, r in re.findall(r"array\.tile_(\d{1,3})_(\d{1,3})\.cm", text)}
+    counts = [int(n) for n in re.findall(r"Set (-?\d{1,10}) iterations for the core", text)]
+    simulated_ps, rates = _simulated_ps(text), tuple(_printed_rates(text))
+    return SimulatorLog(
+        path,
+        generation=generation_of_part(first(r"Loading device config from: .*/(\w+)\.json")),
+        clock_mhz=known_clock_mhz(float(hertz) / 1e6) if hertz else None,
+        output_folder=PurePosixPath(folder or "").name or None,
+        finished=simulated_ps is not None or bool(rates) or "Sim result:" in text,
+        simulated_ps=simulated_ps,
+        cores_finished=text.rfind("core(s) are done executing")
+        >= text.rfind("Waiting for core(s) of graph"),
+        hang=_line_at(text, hang.start()) if hang else None,
+        last_line=_line_at(text, len(text.rstrip())),
+        cores=tuple(Tile(*tile) for tile in sorted(tiles)),
+        inputs=data_files(r"Starting to send data from file:(?: default case)?(.*)"),
+        outputs=data_files(r"Starting to receive data into file:(.*)"),
+        rates=rates,
+        iterations=max(counts) if counts and min(counts) > 0 else None,
+        printed_timings=tuple(_printed_timings(text)),
+        earlier_runs=len(earlier),
+    )
+
+
+def _simulations(text: str) -> list[str]:
+    """The simulator's part of each run in the text, without what other programs printed."""
+    starts: list[int] = []
+    seen: set[str] = set()
+    for mark in _START.finditer(text):
+        # A run prints each of the marks at most once.
+        if not starts or mark[0] in seen:
+            starts.append(mark.start())
+            seen.clear()
+        seen.add(mark[0])
+    runs = [text[a:b] for a, b in zip(starts, [*starts[1:], len(text)], strict=False)] or [text]
+    return [run[: run.rfind(_RELEASE)] if _RELEASE in run else run for run in runs]
+
+
+def _simulated_ps(text: str) -> float | None:
+    if end := _END.search(text):
+        return float(end[1]) * PICOSECONDS[end[2]]
+    end = _END_IN_2021.search(text)
+    return float(end[1]) * PICOSECONDS["ns"] if end else None
+
+
+def _line_at(text: str, position: int) -> str:
+    start = text.rfind("\n", 0, position) + 1
+    return " ".join(text[start : start + 400].partition("\n")[0].split())[:160]
+
+
+def _printed_rates(text: str) -> Iterator[StatedRate]:
+    title = text.rfind("Average Throughput")
+    if title < 0:
+        return
+    # A console may put a time stamp before each line.
+    indent = max(text[text.rfind("\n", 0, title) + 1 : title].find("Port Name"), 0)
+    for line in text[title:].splitlines():
+        if row := _RATE_ROW.match(line[indent:].lstrip("| \t")):
+            yield StatedRate(row[1].strip(), DIRECTIONS[row[2].upper()], float(row[3]))
+
+
+def _printed_timings(text: str) -> Iterator[str]:
+    for line in text.splitlines():
+        if not _OWN_LINE.search(line) and _TIMING.search(line):
+            yield " ".join(line.strip("-=*# \t").split())[:160]
