@@ -6,6 +6,7 @@ from pathlib import Path
 
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError, InputError
+from aieprof.formats import unread
 from aieprof.formats.manifest import MANIFEST_NAME, read_manifest
 from aieprof.formats.mlir import reader as mlir
 from aieprof.formats.mlir.build import Build
@@ -53,16 +54,17 @@ def read_named_design(path: Path, notices: list[Notice]) -> DesignFiles:
     if manifest.is_file() and (design := read_manifest(manifest).design):
         return DesignFiles(design)
     problems: list[Notice] = []
-    found = read_design_files(files_at(path), problems)
+    files = files_at(path)
+    found = read_design_files(files, problems)
     if not found:
         for problem in problems:
             if problem.code == UNREADABLE_FILE:
                 raise AieprofError(problem.message)
         raise InputError(
             path,
-            "it holds no design",
-            "Give the compiler's Work folder, its aie_control_config.json, or an mlir-aie "
-            "design's MLIR or insts file.",
+            f"it holds no design{unread.contents(files)}",
+            "Give the compiler's Work folder, its libadf.a or aie_control_config.json, or an "
+            "mlir-aie design's MLIR or insts file.",
         )
     notices += problems
     return found
@@ -83,11 +85,12 @@ def read_design_files(files: Sequence[InputFile], notices: list[Notice]) -> Desi
 
 
 def work_folder_beside(path: Path) -> Path | None:
-    """`Work` beside a file, or beside its folder as with `aiesimulator_output`."""
+    """`Work`, or else `libadf.a`: beside a file, its folder, or the simulator's output folder."""
     folder = (path if path.is_dir() else path.parent).resolve()
-    return next(
-        (each / "Work" for each in (folder, folder.parent) if (each / "Work").is_dir()), None
-    )
+    projects = [each.parent for each in folder.parents if each.name == "aiesimulator_output"]
+    places = (folder, folder.parent, *projects)
+    builds = (place / name for name in ("Work", "libadf.a") for place in places)
+    return next((each for each in builds if each.exists()), None)
 
 
 def builds_beside(trace_folder: Path) -> Iterator[InputFile]:

@@ -108,6 +108,49 @@ def test_a_bad_ending_is_reported(tmp_path, log, code, words):
     assert words in messages(read(tmp_path, {"AIESimulator.log": log}).notices)[code]
 
 
+COMPILER_OUTPUT = "INFO: [aiecompiler 77-1] no deadlock detected in 12 ms\n" * 400
+
+
+@pytest.mark.parametrize("name", ["console.txt", "run.log", "nohup.out", "job.o4711", "output"])
+@pytest.mark.parametrize("prefix", ["", "2025-01-02T03:04:05Z ", "\x1b[32m"])
+def test_a_log_is_found_inside_console_output(tmp_path, name, prefix):
+    lines = (COMPILER_OUTPUT + log_text() + "make: done\n").splitlines()
+    profile = read(tmp_path, {name: "".join(f"{prefix}{line}\n" for line in lines)})
+    rates = {port.name: port.stated_mb_per_s for port in profile.transfers}
+    assert rates == {"DataIn": 1250.5, "DataOut": 600}
+    assert {notice.severity for notice in profile.notices} == {"info"}
+    assert "printed-timings" not in messages(profile.notices)
+
+
+def test_a_console_copy_of_the_log_is_no_other_run(tmp_path):
+    files = {"AIESimulator.log": log_text(), "make.log": COMPILER_OUTPUT + log_text()}
+    assert "other-simulator-run" not in messages(read(tmp_path, files).notices)
+
+
+def test_of_two_runs_in_one_console_the_last_is_reported(tmp_path):
+    text = log_text(finished=False) + log_text().replace("600.0", "700.0")
+    profile = read(tmp_path, {"console.txt": text})
+    assert profile.transfers[1].stated_mb_per_s == 700
+    assert "2 simulations" in messages(profile.notices)["other-simulator-run"]
+
+
+def test_timings_that_the_design_printed_are_quoted(tmp_path):
+    log = log_text(middle="core(s) are done executing\n---LATENCY : 110 cycles\nvalue 7")
+    quoted = messages(read(tmp_path, {"a.log": log}).notices)["printed-timings"]
+    assert 'printed "LATENCY : 110 cycles".' in quoted
+
+
+def test_a_finished_run_of_2021_is_no_crash(tmp_path):
+    log = (
+        "13:41:20.0 [ info] @  -nan / aiesimulator.read_config : AIE Frequencey: 1e+09\n"
+        "13:42:46.5 [ info] @ 57751 / main.sc_main       : Simulation finished.\n"
+        "13:43:54.6 [ info] @ 57751 / main.final_cleanup :  Sim result: 0\n"
+    )
+    profile = read(tmp_path, {"aiesimulator.log": log, "p.txt": function_text()})
+    assert messages(profile.notices) == {"simulated-time": "The simulation covers 57,751.0 ns."}
+    assert profile.clock.mhz == 1000
+
+
 def test_the_rate_table_stands_alone(tmp_path):
     (port,) = read(tmp_path, {"rates.json": RATES}).transfers
     assert (port.name, port.stated_mb_per_s, port.stamped) == ("DataOut", 600, False)

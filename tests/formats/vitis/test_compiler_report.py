@@ -1,7 +1,7 @@
 from hypothesis import given
 
 from aieprof.arch.generations import Tile
-from aieprof.design.structure import Access, Endpoint
+from aieprof.design.structure import Access, Direction, Endpoint, Parameter
 from aieprof.design.validity import faults_of
 from tests.formats.vitis import work
 from tests.formats.vitis.mutation import damaged
@@ -66,14 +66,15 @@ def test_a_packet_switch_is_seen_through_even_if_it_loops(tmp_path):
         work.connect(report, f"split_po{number}", sink)
     design, _ = read(tmp_path, report)
     assert routes(design) >= {("g.in", "g.fir"), ("g.in", "g.tap")}
-    assert design.unmodelled == ("packet switching",)
+    streams = {c.name: c.packet_streams for c in design.connections if c.source.node == "g.in"}
+    assert streams == {"g.fir.in[0]": ("split",), "g.tap.in[0]": ("split",)}
+    assert design.unmodelled == ()
 
 
 def test_whatever_could_change_timing_unseen_is_listed(tmp_path):
     report = work.compiler_report()
     report["nets"]["net3"] |= {"fifoDepth": 32}
     report["nets"]["net4"] |= {"novelty": 1}
-    report["portInstances"]["fir_pi0"]["margin"] = 16
     report["mapping"]["DMAFIFO"] = {"fifo0": {}}
     report["blockTypes"]["host"] = {"type": "function"}
     report["blockInstances"]["host"] = {"blockType": "host"}
@@ -81,11 +82,43 @@ def test_whatever_could_change_timing_unseen_is_listed(tmp_path):
     design, _ = read(tmp_path, report)
     assert [connection.fifo_depth for connection in design.connections] == [None, None, 32, None]
     assert design.unmodelled == (
-        "FIFOs in data memory",
-        "buffer margins",
-        "run-time parameters",
+        "a DMA FIFO whose connection is not stated",
         "the connection setting novelty",
     )
+
+
+def test_margins_parameters_and_dma_fifos_are_facts_of_the_design(tmp_path):
+    report, config = work.compiler_report(), work.control_config()
+    report["portInstances"]["fir_pi0"]["margin"] = 16
+    report["nets"]["net3"] |= {"fifoDepth": 32}
+    report["nets"]["net4"] |= {"fifoDepth": 512}
+    report["mapping"]["DMAFIFO"] = {"fifo0": {}}
+    taps = {"port_name": "g.fir.in[1]", "is_input": True, "number_of_bytes": 64}
+    config["aie_metadata"]["RTPs"] = {"rtp0": taps | {"is_asynchronous": True}}
+    design, _ = read(tmp_path, report, config)
+    (sink,) = design.connections[0].sinks
+    assert (sink.size_bytes, sink.margin_bytes) == (520, 16)
+    assert [c.fifo_in_memory for c in design.connections] == [False, False, False, True]
+    assert design.kernels[0].parameters == (Parameter("in[1]", Direction.INPUT, False, 64),)
+    assert design.unmodelled == ()
+
+
+def test_the_mapped_graph_of_2021_gives_the_connections(tmp_path):
+    design, notices = work.read(work.save(tmp_path, work.work_folder_of_2021()))
+    feed, drain = design.connections
+    assert feed.source.node == "in"
+    assert feed.sinks == (
+        Endpoint("g.fir", Access.BUFFER, 512, 2, Tile(4, 4), (0, 2), 1, port="in[0]"),
+    )
+    assert (drain.source.dma_channel, drain.sinks[0].node) == (0, "out")
+    assert [(port.width_bits, port.clock_mhz) for port in design.ports] == [(32, 250)] * 2
+    assert "unreadable-file" not in notices
+
+
+@given(damaged(work.work_folder_of_2021()["Work/temp/g_mapped.json"]))
+def test_any_damage_to_a_mapped_graph_leaves_a_sound_design(tmp_path, graph):
+    files = work.work_folder_of_2021() | {"Work/temp/g_mapped.json": graph}
+    assert not list(faults_of(work.read(work.save(tmp_path, files))[0]))
 
 
 def test_a_report_of_another_build_is_left_out(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -70,6 +71,12 @@ def test_buffers_agree_with_the_compilers_own_table(corpus):
     assert len(ours) == 496
     assert ours == listed
     assert design.programs[Tile(17, 8)].size_bytes == 3528
+
+
+def test_heterosvd_has_eight_packets_on_each_port(corpus):
+    design, _ = work.read(corpus / HETEROSVD)
+    streams = Counter(name for each in design.connections for name in each.packet_streams)
+    assert (len(streams), {*streams.values()}, design.unmodelled) == (6, {8}, ())
 
 
 def test_the_design_that_xrt_was_run_on_reads(shared, tmp_path):

@@ -121,6 +121,60 @@ def connect(report, source, sink):
     }
 
 
+def work_folder_of_2021():
+    """PLIO -> fir -> PLIO, with the graph at each of the compiler's stages and no report."""
+    config = control_config()
+    metadata = config["aie_metadata"]
+    del metadata["TileMapping"], metadata["GMIOs"]
+    metadata["EventGraphs"] = {"graph0": {"name": "g", "core_columns": [4], "core_rows": [0]}}
+    for port in metadata["PLIOs"].values():
+        port["name"] = port["name"].removeprefix("g.")
+    types = compiler_report()["blockTypes"]
+    plio = {"graphName": "g", "dataWidth": 32, "plFreq": 250}
+    ports = {"in_po0": "src[0]", "out_pi0": "sink[0]", "fir_pi0": "fir.in[0]"}
+    ports["fir_po0"] = "fir.out[0]"
+    graph = {
+        "schema": "MEGraphSchema-0.4",
+        "blockTypes": types,
+        "blockInstances": {
+            "in": plio | {"blockType": "in", "logicalName": "In"},
+            "out": plio | {"blockType": "out", "logicalName": "Out"},
+            "fir": {"blockType": "fir", "qualifiedGraphName": "g"},
+        },
+        "portInstances": {
+            key: {"blockInstance": key[:-4], "portName": name, "blockSize": 512}
+            for key, name in ports.items()
+        },
+        "nets": {},
+        "debugInfo": {"fir": {"varName": "fir"}},
+    }
+    connect(graph, "in_po0", "fir_pi0")
+    connect(graph, "fir_po0", "out_pi0")
+
+    def buffers(row):
+        places = ({"column": 4, "row": row, "bankId": bank, "offset": 32} for bank in (0, 2))
+        return {"bufferInfo": list(places)}
+
+    def dma(port, row, channel):
+        buffer = {"Column": 4, "Row": row, "Channel": channel}
+        return [{"KernelPort": {"VariableName": f"g.fir.{port}"}, "BufferInfo": [buffer]}]
+
+    blocks = {"in": {}, "out": {}, "fir": {"column": 4, "row": 0, "coreId": 4}}
+    mapping = {
+        "blockInstanceMap": blocks,
+        "portInstanceMap": {"fir_pi0": buffers(1), "fir_po0": buffers(0)},
+    }
+    return {
+        "Work/ps/c_rts/aie_control_config.json": config,
+        "Work/temp/g.json": graph,
+        "Work/temp/g_mapped.json": graph | {"mapping": mapping},
+        "Work/reports/dma_lock_report.json": {
+            "S2MM": dma("in[0]", 1, 1),
+            "MM2S": dma("out[0]", 0, 0),
+        },
+    }
+
+
 LINKER_MAP = """\
 Memory map for memory 'DMb':
 
@@ -166,6 +220,7 @@ def elf(symbols, code_bytes):
 def save(folder, files):
     for name, content in files.items():
         text = json.dumps(content, indent=1) if isinstance(content, dict) else content
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return folder
 

@@ -105,7 +105,6 @@ def read_log(path: Path) -> SimulatorLog:
 
     start = first(r"Current Directory=(.*)")
     options = first(r"aiesim_options file path (.*)")
-    folder = str(PurePosixPath(options).parent) if options else first(r"Set work_dir to: (.*)")
     hertz = first(rf"AIE Frequence?y: *{NUMBER}")  # 2021.1 misspells it.
     hang = re.search(r"(?i)(?:stall|hang|deadlock) detected", text)
     tiles = {(int(c), int(r)) for c, r in re.findall(r"array\.tile_(\d{1,3})_(\d{1,3})\.cm", text)}
@@ -115,7 +114,7 @@ def read_log(path: Path) -> SimulatorLog:
         path,
         generation=generation_of_part(first(r"Loading device config from: .*/(\w+)\.json")),
         clock_mhz=known_clock_mhz(float(hertz) / 1e6) if hertz else None,
-        output_folder=PurePosixPath(folder or "").name or None,
+        output_folder=PurePosixPath(options or "").parent.name or None,
         finished=simulated_ps is not None or bool(rates) or "Sim result:" in text,
         simulated_ps=simulated_ps,
         cores_finished=text.rfind("core(s) are done executing")

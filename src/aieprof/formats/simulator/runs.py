@@ -76,7 +76,8 @@ def choose_run(files: Sequence[InputFile], notices: list[Notice]) -> Simulation:
     reports, port_data = tree.inside(SimulatorFile.PROFILE), tree.inside(SimulatorFile.PORT_DATA)
     used = [each.path for each in (summary, log, rate_table, dump, *reports, *port_data) if each]
     unreadable = {f.path for f in (*summary_files, *log_files)} - {each.path for each in logs}
-    if left := sorted({file.path for file in files} - {*used} - unreadable):
+    copies = {each.path for each in logs if log and _same_run(each, log)}
+    if left := sorted({file.path for file in files} - {*used} - unreadable - copies):
         notices.append(_left_out(tree.folders, left))
     return Simulation(summary, log, rate_table, dump, reports, port_data, tuple(used))
 
@@ -137,6 +138,12 @@ def _wrote_to(log: SimulatorLog, summary: RunSummary | None, folders: Sequence[P
     if any(log.output_folder == other.name for other in folders):
         return False
     return summary is None or summary.output_folder in (None, log.output_folder)
+
+
+def _same_run(first: SimulatorLog, second: SimulatorLog) -> bool:
+    """Whether both tell of one finished run, as the log and a saved console do."""
+    facts = [(log.simulated_ps, log.output_folder, log.rates) for log in (first, second)]
+    return first.finished and facts[0] == facts[1]
 
 
 def _choose_vcd(

@@ -37,7 +37,13 @@ def is_xclbin(file: InputFile) -> bool:
 
 
 def is_archive(file: InputFile) -> bool:
-    return is_libadf(file) or is_xclbin(file)
+    """Whether it holds a design, or is too damaged to tell."""
+    if not is_xclbin(file):
+        return is_libadf(file)
+    try:
+        return bool(members(file))
+    except InputError:
+        return True
 
 
 def members(file: InputFile) -> list[InputFile]:

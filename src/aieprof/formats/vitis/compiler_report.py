@@ -9,14 +9,14 @@ from pathlib import Path
 from aieprof.arch.geometry import Geometry
 from aieprof.design.structure import Design, Direction, Kernel, Port, PortKind, graphs_of
 from aieprof.errors import InputError
-from aieprof.formats.json_tree import Node, read_json
-from aieprof.formats.vitis.metadata import REMEDY, read_column, read_geometry, tile_of, unique_names
-from aieprof.formats.vitis.netlist import Block, Netlist
+from aieprof.formats.json_tree import Node
+from aieprof.formats.vitis.metadata import read_column, read_geometry, tile_of, unique_names
+from aieprof.formats.vitis.netlist import BlockInstance, Netlist
 
 
-def read_compiler_report(path: Path, config: Design | None = None) -> Design:
+def design_in_report(root: Node, config: Design | None = None) -> Design:
     """The design, added to what its control config gave. GMIOs and shared buffers need that."""
-    root = read_json(path, REMEDY)
+    path = root.path
     if config and not root["aie_driver_config"].present:
         geometry = config.geometry
     else:
@@ -44,6 +44,7 @@ def read_compiler_report(path: Path, config: Design | None = None) -> Design:
         ports=tuple(places.values()),
         connections=connections,
         unmodelled=unmodelled,
+        trace_streams=len(root["event_trace_graph"]["trace_ports"].each()) or design.trace_streams,
     )
 
 
@@ -77,7 +78,7 @@ def _plios(netlist: Netlist, geometry: Geometry) -> dict[str, Port]:
     }
 
 
-def _plio(block: Block, name: str, geometry: Geometry) -> Port:
+def _plio(block: BlockInstance, name: str, geometry: Geometry) -> Port:
     place, instance = block.mapping["plioInfo"], block.instance
     return Port(
         name,

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum
-from pathlib import Path
 from typing import TypeVar
 
+from aieprof.design.placement import moved
 from aieprof.design.structure import Design
 from aieprof.formats.reading import InputFile, read_each
-from aieprof.formats.vitis import side_reports, symbols
-from aieprof.formats.vitis.compiler_report import read_compiler_report
-from aieprof.formats.vitis.control_config import read_control_config
+from aieprof.formats.vitis import archives, builds, side_reports, symbols
+from aieprof.formats.vitis.compiler_report import design_in_report
+from aieprof.formats.vitis.control_config import design_in_config
+from aieprof.formats.vitis.mapped_graph import as_compiler_report
+from aieprof.formats.vitis.metadata import json_of
+from aieprof.formats.vitis.parameters import with_parameters
 from aieprof.notices import Notice
 
 INCOMPLETE = "design-incomplete"
@@ -18,51 +21,71 @@ INCOMPLETE = "design-incomplete"
 _Content = TypeVar("_Content")
 
 
-class _Kind(Enum):
-    """Each has the texts that mark its start, and the ends of the names that it goes by."""
+class _DesignFile(Enum):
+    """Each has the texts that mark its start, and the names that it goes by."""
 
     CONFIG = (
         ('"aie_metadata"', '"aie_trace_metadata"'),
         ("aie_control_config.json", "aie_trace_config.json"),
     )
     REPORT = (('"MEGraphSchema-', '"blockInstances"'), ("compiler_report.json",))
+    DMA_REPORT = ((), ("dma_lock_report.json", "aie.dma.lock.report.json"))
     SIMULATOR_CONFIG = (('"SimulationConfig"',), ("scsim_config.json",))
     BLOCK_MAPPING = (("Block Mapping Report:",), ())
     FULL_NAMES = (("BUFFER,FROM_INSTANCE.PORT",), ())
+    MAPPED_GRAPH = ((), ())
+    """Told from a report by its name."""
 
 
-def _kind_of(file: InputFile) -> _Kind | None:
+_ByKind = dict[_DesignFile | None, list[InputFile]]
+
+
+def _kind_of(file: InputFile) -> _DesignFile | None:
     text = file.text
-    for kind in _Kind:
+    for kind in _DesignFile:
         marks, names = kind.value
         is_json = bool(names)
         marked = any(mark in text for mark in marks) and text.lstrip().startswith("{") == is_json
         # The name alone is enough, so that a damaged file is reported and not passed over.
         if marked or file.path.name.lower() in names:
-            return kind
+            return _stage_of(file) if kind is _DesignFile.REPORT else kind
     return None
 
 
+def _stage_of(graph: InputFile) -> _DesignFile | None:
+    """The compiler saves the graph after each of its stages, and only the last ones place it."""
+    if graph.path.name.endswith("mapped.json"):
+        return _DesignFile.MAPPED_GRAPH
+    return None if graph.path.parent.name == "temp" and not graph.named else _DesignFile.REPORT
+
+
 def claims(file: InputFile) -> bool:
-    return _kind_of(file) is not None or symbols.claims(file)
+    return _kind_of(file) is not None or symbols.claims(file) or archives.is_archive(file)
 
 
 def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | None:
     """The design, or None if no file states the array. `notices` gets what is damaged or absent."""
-    by_kind: dict[_Kind | None, list[InputFile]] = {kind: [] for kind in (*_Kind, None)}
-    for file in files:
-        by_kind[_kind_of(file)].append(file)
-    config = _config(by_kind[_Kind.CONFIG], notices)
-    report = _first(by_kind[_Kind.REPORT], lambda path: read_compiler_report(path, config), notices)
+    files = builds.files_of_one_build(files, notices)
+    by_kind = _sorted_by_kind(files)
+    has_graph = by_kind[_DesignFile.REPORT] or by_kind[_DesignFile.MAPPED_GRAPH]
+    if not (by_kind[_DesignFile.CONFIG] and has_graph):
+        files = [*files, *filter(claims, builds.unpacked(files, notices))]
+        by_kind = _sorted_by_kind(files)
+    files = [file for file in files if not archives.is_archive(file)]
+    config = _config(by_kind[_DesignFile.CONFIG], notices)
+    # The compiler's other files count columns within the partition.
+    start_column = config.start_column if config else 0
+    config = config and moved(config, 0)
+    report = _graph(by_kind, config, notices)
     design = report or config
     if design is None or design.clock_mhz is None:
         simulated = _first(
-            by_kind[_Kind.SIMULATOR_CONFIG], side_reports.read_simulator_config, notices
+            by_kind[_DesignFile.SIMULATOR_CONFIG], side_reports.read_simulator_config, notices
         )
         if simulated:
             design = replace(design or simulated, clock_mhz=simulated.clock_mhz)
     if design is None:
-        if files and not (by_kind[_Kind.CONFIG] or by_kind[_Kind.REPORT]):
+        if files and not (by_kind[_DesignFile.CONFIG] or by_kind[_DesignFile.REPORT]):
             message = (
                 f"{files[0].path} does not say which array the design is for, so it is left out. "
                 "Give the whole Work folder, with ps/c_rts/aie_control_config.json."
@@ -70,26 +93,58 @@ def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | N
             notices.append(Notice.warning(INCOMPLETE, message))
         return None
     if not design.kernels:
-        blocks = _first(by_kind[_Kind.BLOCK_MAPPING], side_reports.read_block_mapping, notices)
-        names = _first(by_kind[_Kind.FULL_NAMES], side_reports.read_full_names, notices)
+        blocks = _first(
+            by_kind[_DesignFile.BLOCK_MAPPING], side_reports.read_block_mapping, notices
+        )
+        names = _first(by_kind[_DesignFile.FULL_NAMES], side_reports.read_full_names, notices)
         design = side_reports.with_mapped_blocks(design, blocks or (), names or {})
+    design = _with_parameters(design, by_kind[_DesignFile.CONFIG])
     design = replace(design, programs=symbols.read_programs(files, design.geometry, notices))
     notices += _absences(design, has_config=config is not None, has_report=report is not None)
-    return design
+    return moved(design, start_column)
+
+
+def _sorted_by_kind(files: Sequence[InputFile]) -> _ByKind:
+    by_kind: _ByKind = {kind: [] for kind in (*_DesignFile, None)}
+    for file in files:
+        by_kind[_kind_of(file)].append(file)
+    return by_kind
 
 
 def _first(
-    files: Iterable[InputFile], read: Callable[[Path], _Content], notices: list[Notice]
+    files: Iterable[InputFile], read: Callable[[InputFile], _Content], notices: list[Notice]
 ) -> _Content | None:
     for file in files:
-        for content in read_each([file], lambda each: read(each.path), notices):
+        for content in read_each([file], read, notices):
             return content
     return None
 
 
+def _graph(by_kind: _ByKind, config: Design | None, notices: list[Notice]) -> Design | None:
+    """The design with its connections, from the compiler's report or else its mapped graph."""
+    if reports := by_kind[_DesignFile.REPORT]:
+        return _first(reports, lambda file: design_in_report(json_of(file), config), notices)
+    dma_report = _first(by_kind[_DesignFile.DMA_REPORT], json_of, notices)
+    if config is None or dma_report is None:
+        return None
+    return _first(
+        by_kind[_DesignFile.MAPPED_GRAPH],
+        lambda file: design_in_report(
+            as_compiler_report(json_of(file), dma_report, config), config
+        ),
+        notices,
+    )
+
+
+def _with_parameters(design: Design, configs: Sequence[InputFile]) -> Design:
+    """A config that cannot be read has been reported already."""
+    listing = (file for file in configs if "trace" not in file.path.name.lower())
+    return _first(listing, lambda file: with_parameters(design, json_of(file)), []) or design
+
+
 def _config(files: Sequence[InputFile], notices: list[Notice]) -> Design | None:
     """One design from its control and trace configs. Like XRT, it prefers the trace config."""
-    configs = read_each(files, lambda file: read_control_config(file.path), notices)
+    configs = read_each(files, _read_config, notices)
     if not configs:
         return None
     own = [each for each in configs if _placement(each) == _placement(configs[0])]
@@ -103,11 +158,17 @@ def _config(files: Sequence[InputFile], notices: list[Notice]) -> Design | None:
     chosen = max(own, key=lambda each: (each.metadata_schema, len(each.trace_ports)))
     widths = {port.name: port.width_bits for each in own for port in each.ports if port.width_bits}
     ports = (replace(port, width_bits=widths.get(port.name)) for port in chosen.ports)
-    return replace(chosen, ports=tuple(ports))
+    return moved(replace(chosen, ports=tuple(ports)), max(each.start_column for each in own))
+
+
+def _read_config(file: InputFile) -> Design:
+    """Its origin goes into suggested commands, so that of an archive's member is the archive."""
+    design = design_in_config(json_of(file))
+    return design if file.content is None else replace(design, origin=str(file.path.parent))
 
 
 def _placement(design: Design) -> object:
-    cores = {tile for graph in design.graphs for tile in graph.core_tiles}
+    cores = {tile for graph in moved(design, 0).graphs for tile in graph.core_tiles}
     return design.geometry.generation, cores
 
 

@@ -6,9 +6,14 @@ from collections.abc import Iterable
 from aieprof.arch.generations import Module, Tile, generation_of_hw_gen
 from aieprof.arch.geometry import Geometry
 from aieprof.design.validity import MOST_COLUMNS, MOST_ROWS
-from aieprof.formats.json_tree import Node
+from aieprof.formats.json_tree import LIMIT_BYTES, Node, parse_json
+from aieprof.formats.reading import InputFile
 
 REMEDY = "Copy it again from the compiler's Work folder, or compile the graph again."
+
+
+def json_of(file: InputFile) -> Node:
+    return parse_json(file.read_text(LIMIT_BYTES), file.path, REMEDY)
 
 
 def read_geometry(driver_config: Node) -> Geometry:

@@ -1,6 +1,6 @@
 """The blocks and nets of a compiler report, and the `Connection`s that they make."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from aieprof.arch.generations import Generation, Tile
@@ -17,14 +17,16 @@ _ACCESS = {
     "pktstream": Access.STREAM,
     "cascade": Access.CASCADE,
 }
-_PACKET_BLOCKS = ("pktsplit", "pktmerge")
+_PACKET_BLOCKS = _SPLIT, _MERGE = "pktsplit", "pktmerge"
+# The default of the compiler's --swfifo-threshold (UG1079). A shorter FIFO lies in the switches.
+_SHORTEST_DMA_FIFO_WORDS = 40
 _KNOWN_NET_MEMBERS = {"srcInstance", "srcPort", "dstInstance", "dstPort", "varNames", "locs"}
 # A core sees its data memory as four banks: 32 KB in all (AM009), then 64 KB (AM020).
-_BANK_BYTES = dict.fromkeys(Generation, 16384) | {Generation.AIE: 8192}
+BANK_BYTES = dict.fromkeys(Generation, 16384) | {Generation.AIE: 8192}
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class BlockInstance:
     """One instance in the graph: a kernel, a port, a packet switch or the host."""
 
     name: str
@@ -52,11 +54,21 @@ class _Pin:
     port: str
 
 
+@dataclass(frozen=True, slots=True)
+class _Route:
+    """The way from a source to the sinks that all get the same data."""
+
+    sinks: tuple[_Pin, ...]
+    nets: tuple[Node, ...]
+    packet_streams: tuple[str, ...]
+
+
 class Netlist:
     def __init__(self, report: Node, geometry: Geometry) -> None:
         self._report = report
         self._geometry = geometry
         self._port_mappings = report["mapping"]["portInstanceMapping"]
+        self._has_dma_fifos = bool(report["mapping"]["DMAFIFO"].members())
         if not report["mapping"]["blockInstanceMapping"].members():
             raise report.error("places nothing on the array")
         self.blocks = {
@@ -80,27 +92,21 @@ class Netlist:
         """The connections between these nodes, and what of the graph they leave out."""
         unmodelled: set[str] = set()
         connections = []
-        for source, nets in self._nets.items():
+        for source in self._nets:
             if self.blocks[source.block].kind in _PACKET_BLOCKS:
                 continue
-            for sinks in self._routes([sink for sink, _ in nets], unmodelled):
-                ends = [self._endpoint(pin, nodes, unmodelled) for pin in (source, *sinks)]
-                first, *others = ends
-                reached = tuple(end for end in others if end)
-                if first and reached:
-                    named = first if isinstance(nodes[source.block], Kernel) else reached[0]
-                    depth = _fifo_depth([net for _, net in nets], unmodelled)
-                    name = f"{named.node}.{named.port}" if named.port else named.node
-                    connections.append(Connection(name, first, reached, depth))
-        if self._report["mapping"]["DMAFIFO"].members():
-            unmodelled.add("FIFOs in data memory")
+            for route in self._routes(source, unmodelled):
+                if connection := self._connection(source, route, nodes, unmodelled):
+                    connections.append(connection)
+        if self._has_dma_fifos and not any(each.fifo_in_memory for each in connections):
+            unmodelled.add("a DMA FIFO whose connection is not stated")
         names = unique_names(connection.name for connection in connections)
         unique = (replace(each, name=name) for each, name in zip(connections, names, strict=True))
         return tuple(unique), tuple(sorted(unmodelled))
 
-    def _block(self, key: str, instance: Node) -> Block:
+    def _block(self, key: str, instance: Node) -> BlockInstance:
         graph = instance["qualifiedGraphName"].otherwise(instance["graphName"].value or "").text()
-        return Block(
+        return BlockInstance(
             instance["qualifiedName"].otherwise("").text() or f"{graph}.{key}".lstrip("."),
             graph,
             instance,
@@ -114,21 +120,42 @@ class Netlist:
             raise block.error(f"is {block.text()}, which blockInstances does not list")
         return _Pin(block.text(), net[f"{side}Port"].text())
 
-    def _routes(self, sinks: list[_Pin], unmodelled: set[str]) -> Iterator[list[_Pin]]:
-        """The direct sinks as one multicast, then each sink behind a packet switch alone."""
-        switches = {sink.block for sink in sinks if self.blocks[sink.block].kind in _PACKET_BLOCKS}
-        yield [sink for sink in sinks if sink.block not in switches]
-        waiting = sorted(switches)
-        while waiting:
-            unmodelled.add("packet switching")
-            switch = waiting.pop()
-            for port in self._ports_of.get(switch, ()):
-                for sink, _ in self._nets.get(_Pin(switch, port), ()):
-                    if self.blocks[sink.block].kind not in _PACKET_BLOCKS:
-                        yield [sink]
-                    elif sink.block not in switches:
-                        switches.add(sink.block)
-                        waiting.append(sink.block)
+    def _routes(self, source: _Pin, unmodelled: set[str]) -> Iterator[_Route]:
+        """The direct sinks as one multicast, then those at each output of a packet switch."""
+        pins: list[tuple[_Pin, _Route]] = [(source, _Route((), (), ()))]
+        passed: set[str] = set()
+        for pin, before in pins:
+            nets = (*before.nets, *(net for _, net in self._nets.get(pin, ())))
+            sinks = [sink for sink, _ in self._nets.get(pin, ())]
+            switches = [s.block for s in sinks if self.blocks[s.block].kind in _PACKET_BLOCKS]
+            direct = tuple(sink for sink in sinks if sink.block not in switches)
+            yield _Route(direct, nets, before.packet_streams)
+            for switch in switches:
+                if switch in passed:
+                    continue
+                passed.add(switch)
+                if (self.blocks[pin.block].kind, self.blocks[switch].kind) == (_MERGE, _SPLIT):
+                    unmodelled.add("packets from a merge to a split, whose routes are in the data")
+                onward = _Route((), nets, (*before.packet_streams, self.blocks[switch].name))
+                pins += [(_Pin(switch, port), onward) for port in self._ports_of.get(switch, ())]
+
+    def _connection(
+        self, source: _Pin, route: _Route, nodes: Mapping[str, GraphNode], unmodelled: set[str]
+    ) -> Connection | None:
+        first = self._endpoint(source, nodes, unmodelled)
+        sinks = tuple(filter(None, (self._endpoint(pin, nodes, unmodelled) for pin in route.sinks)))
+        if not (first and sinks):
+            return None
+        named = first if isinstance(nodes[source.block], Kernel) else sinks[0]
+        depth = _fifo_depth(route.nets, unmodelled)
+        return Connection(
+            f"{named.node}.{named.port}" if named.port else named.node,
+            first,
+            sinks,
+            depth,
+            fifo_in_memory=self._has_dma_fifos and (depth or 0) >= _SHORTEST_DMA_FIFO_WORDS,
+            packet_streams=route.packet_streams,
+        )
 
     def _endpoint(
         self, pin: _Pin, nodes: Mapping[str, GraphNode], unmodelled: set[str]
@@ -139,20 +166,19 @@ class Netlist:
         declared = block.type["ports"][key]
         access = _ACCESS.get(declared["type"].otherwise("").text())
         if node is None or (access is None and isinstance(node, Kernel)):
-            is_control = access is None or block.kind == "function"
-            unmodelled.add("run-time parameters" if is_control else f"{block.kind} blocks")
+            # Run-time parameters join kernels to the host. They are no connections.
+            if access is not None and block.kind != "function":
+                unmodelled.add(f"{block.kind} blocks")
             return None
         if isinstance(node, Port):
             return Endpoint(node.name, Access.STREAM, dma_channel=node.channel)
         port = declared["portName"].otherwise(key).text().rpartition(".")[2]
         if isinstance(node, SharedBuffer):
-            # No real report with one was at hand, so its access patterns are not read.
-            unmodelled.add("shared buffers")
-            return Endpoint(node.name, Access.BUFFER, memory=node.tile, port=port)
+            # No real report with one was at hand, so its tiling patterns are not read.
+            size = instance["blockSize"].maybe(Node.integer) or None
+            return Endpoint(node.name, Access.BUFFER, size, memory=node.tile, port=port)
         if access is not Access.BUFFER:
             return Endpoint(node.name, access or Access.STREAM, port=port)
-        if instance["margin"].otherwise(0).integer():
-            unmodelled.add("buffer margins")
         return self._buffer(Endpoint(node.name, access, port=port), pin.port, declared)
 
     def _buffer(self, endpoint: Endpoint, port: str, declared: Node) -> Endpoint:
@@ -160,7 +186,7 @@ class Netlist:
         dmas = self._dmas(port)
         # A buffer's own `size` is padded for alignment; `blockSize` is what moves.
         size = self._report["portInstances"][port]["blockSize"].maybe(Node.integer)
-        bank_bytes = _BANK_BYTES[self._geometry.generation]
+        bank_bytes = BANK_BYTES[self._geometry.generation]
         return replace(
             endpoint,
             size_bytes=size or (buffers[0]["size"].integer(1) if buffers else None),
@@ -169,6 +195,7 @@ class Netlist:
             banks=tuple(buffer["offset"].integer() // bank_bytes for buffer in buffers),
             dma_channel=dmas[0]["channel"].integer() if dmas else None,
             asynchronous="async" in declared["cppDataType"].otherwise("").text(),
+            margin_bytes=self._report["portInstances"][port]["margin"].otherwise(0).integer(),
         )
 
     def _dmas(self, port: str) -> list[Node]:
@@ -176,8 +203,8 @@ class Netlist:
         return [dma] if isinstance(dma.value, dict) and dma.value else dma.each()
 
 
-def _fifo_depth(nets: list[Node], unmodelled: set[str]) -> int | None:
-    """The depth that the nets ask for. Any other member that is new to us may change timing."""
+def _fifo_depth(nets: Sequence[Node], unmodelled: set[str]) -> int | None:
+    """The deepest that the nets ask for. Any other member that is new to us may change timing."""
     depths = set()
     for net in nets:
         extras = {key: each for key, each in net.members().items() if key not in _KNOWN_NET_MEMBERS}
@@ -188,6 +215,4 @@ def _fifo_depth(nets: list[Node], unmodelled: set[str]) -> int | None:
             else:
                 unmodelled.add(f"the connection setting {key}")
         depths.add(depth)
-    if len(depths) > 1:
-        unmodelled.add("a multicast whose branches have different FIFO depths")
     return max(filter(None, depths), default=None)

@@ -7,15 +7,15 @@ kernels; and `Map_Report.csv` gives their full names.
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.design.structure import Design, Direction, Kernel, Port, PortKind, graphs_of
 from aieprof.errors import InputError
-from aieprof.files import MEGABYTE, read_text
-from aieprof.formats.json_tree import Node, read_json
-from aieprof.formats.vitis.metadata import REMEDY, read_column, unique_names
+from aieprof.files import MEGABYTE
+from aieprof.formats.json_tree import Node
+from aieprof.formats.reading import InputFile
+from aieprof.formats.vitis.metadata import REMEDY, json_of, read_column, unique_names
 
 _LIMIT_BYTES = 100 * MEGABYTE
 _PLACE = re.compile(r"\s(?:CR\((\d{1,3}),(\d{1,2})\)|IO\(\d{1,3}\))\s")
@@ -34,8 +34,9 @@ class MappedBlock:
     """Column and relative row; None for a port."""
 
 
-def read_simulator_config(path: Path) -> Design:
-    config = read_json(path, REMEDY)["SimulationConfig"]
+def read_simulator_config(file: InputFile) -> Design:
+    path = file.path
+    config = json_of(file)["SimulationConfig"]
     part = config["phy_device_file"].text()
     geometry = DEVICES.get(part.lower().partition("-")[0][2:])
     if geometry is None:
@@ -69,8 +70,8 @@ def _plio(block: Node, name: str, geometry: Geometry) -> Port:
     )
 
 
-def read_block_mapping(path: Path) -> list[MappedBlock]:
-    table = read_text(path, _LIMIT_BYTES).partition("Block Mapping Report")[2]
+def read_block_mapping(file: InputFile) -> list[MappedBlock]:
+    table = file.read_text(_LIMIT_BYTES).partition("Block Mapping Report")[2]
     blocks = []
     for line in table.partition("Port Mapping Report")[0].splitlines():
         place = _PLACE.search(line)
@@ -80,13 +81,13 @@ def read_block_mapping(path: Path) -> list[MappedBlock]:
             core = (int(place[1]), int(place[2])) if place[1] else None
             blocks.append(MappedBlock(key, function, cells[-2], cells[-1], core))
     if not blocks:
-        raise InputError(path, "its block mapping table is missing or empty", REMEDY)
+        raise InputError(file.path, "its block mapping table is missing or empty", REMEDY)
     return blocks
 
 
-def read_full_names(path: Path) -> dict[tuple[int, int], list[str]]:
+def read_full_names(file: InputFile) -> dict[tuple[int, int], list[str]]:
     """The kernels' qualified names, by column and relative row."""
-    rows = (_CLUSTER.match(line.strip()) for line in read_text(path, _LIMIT_BYTES).splitlines())
+    rows = (_CLUSTER.match(line.strip()) for line in file.read_text(_LIMIT_BYTES).splitlines())
     return {(int(row[2]), int(row[3])): row[1].split(",") for row in rows if row}
 
 

@@ -1,0 +1,118 @@
+"""Says what the files are that no reader takes, so that none is passed over in silence."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from aieprof.errors import InputError
+from aieprof.formats.reading import InputFile
+from aieprof.formats.simulator.records import is_x86_summary
+from aieprof.formats.vitis import archives
+from aieprof.notices import Notice, counted, listed
+
+_VALUES_LINE = re.compile(r"\s*(TLAST|([-+]?[\d.]+(e[-+]?\d+)?[\s,]*)*)", re.I)
+_COMPILERS_FOLDER = re.compile(
+    r"(^|/)(Work[^/]*/(aie|arch|config|noc|options|ps|pthread|reports|temp)|_x|[^/]*\.prj)/"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class UnreadKind:
+    what: str
+    """Follows "it is"."""
+    remedy: str
+    matches: Callable[[InputFile], bool]
+
+
+def _is_x86_output(file: InputFile) -> bool:
+    in_its_folder = "x86simulator_output" in file.path.parts
+    is_its_log = re.search(rb"Reading options file '[^']*x86sim\.options'", file.head)
+    return in_its_folder or is_x86_summary(file) or bool(is_its_log)
+
+
+def _is_unstamped_data(file: InputFile) -> bool:
+    lines = file.text.splitlines()[:8]
+    numbers = any(map(str.isdigit, file.text[:200])) and len(lines) > 1
+    return numbers and all(_VALUES_LINE.fullmatch(line[:200]) for line in lines[:-1])
+
+
+def _is_compiler_log(file: InputFile) -> bool:
+    return bool(re.search(rb"AI Engine Compiler|\[(aiecompiler|v\+\+) \d+-\d+\]", file.head))
+
+
+def _has_suffix(*suffixes: str) -> Callable[[InputFile], bool]:
+    return lambda file: file.path.suffix.lower() in suffixes
+
+
+_SIMULATE = "Run aiesimulator --profile, and report on the folder that it was started in."
+X86_OUTPUT = UnreadKind(
+    "output of x86 simulation, which checks values and has no timing",
+    "Compile with --target=hw, and run aiesimulator --profile.",
+    _is_x86_output,
+)
+_KINDS = (
+    X86_OUTPUT,
+    UnreadKind(
+        "an xclbin without the AI Engine's metadata",
+        "Give the Work folder or libadf.a or, for Ryzen AI, the design's MLIR.",
+        archives.is_xclbin,
+    ),
+    UnreadKind(
+        "port data without time stamps, such as an input or a reference",
+        "The simulator stamps the copies that it writes under aiesimulator_output.",
+        _is_unstamped_data,
+    ),
+    UnreadKind("a log of the compiler, which times no run", _SIMULATE, _is_compiler_log),
+    UnreadKind(
+        "a waveform database, whose format AMD does not publish",
+        "Run aiesimulator --dump-vcd NAME for the same signals.",
+        _has_suffix(".wdb"),
+    ),
+    UnreadKind(
+        "a packed folder", "Unpack it first.", _has_suffix(".zip", ".tar", ".tgz", ".gz", ".7z")
+    ),
+    UnreadKind("source code", _SIMULATE, _has_suffix(".c", ".cc", ".cpp", ".h", ".hpp", ".py")),
+)
+
+
+def kind_of(file: InputFile) -> UnreadKind | None:
+    return next((kind for kind in _KINDS if kind.matches(file)), None)
+
+
+def refusal(files: Sequence[InputFile]) -> InputError | None:
+    """The error for input that gave nothing, if it is known what a named or x86 file is."""
+    for file in files:
+        kind = kind_of(file)
+        if kind and file.named:
+            return InputError(file.path, f"it is {kind.what}", kind.remedy)
+        if kind is X86_OUTPUT:
+            return InputError(file.path.parent, f"it holds {kind.what}", kind.remedy)
+    return None
+
+
+def contents(files: Sequence[InputFile]) -> str:
+    """For the end of "it holds no design": what it holds instead, if that is known."""
+    known = [text for kind, text in _described(files).items() if kind]
+    return f", only {'; '.join(known)}" if known else ""
+
+
+def unread_notices(files: Sequence[InputFile]) -> list[Notice]:
+    """One note that names the files by kind. The compiler's own folders are not listed."""
+    own = [file for file in files if not _COMPILERS_FOLDER.search(file.path.as_posix())]
+    described = _described(own)
+    if not any(described):
+        return []
+    return [Notice.info("files-not-read", f"Not read: {'; '.join(described.values())}.")]
+
+
+def _described(files: Sequence[InputFile]) -> dict[UnreadKind | None, str]:
+    names: dict[UnreadKind | None, list[str]] = defaultdict(list)
+    for file in files:
+        names[kind_of(file)].append(file.path.name)
+    described: dict[UnreadKind | None, str] = {
+        kind: f"{listed(names[kind], 3)} ({kind.what})" for kind in _KINDS if kind in names
+    }
+    if others := names.get(None):
+        described[None] = f"{counted(len(others), 'other file')} ({listed(others, 3)})"
+    return described
