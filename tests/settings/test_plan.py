@@ -34,7 +34,7 @@ def test_an_unknown_kernel_gets_a_suggestion(aieprof, design_file):
     assert (result.exit_code, "fir" in result.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("question", Question)
+@pytest.mark.parametrize("question", [each for each in Question if each != "hang"])
 def test_the_written_passes_run_on_the_model(aieprof, design_file, tmp_path, question):
     assert aieprof("plan", question, "--design", design_file, "-o", tmp_path / "p").exit_code == 0
     inis = [word for ini in tmp_path.glob("p/*/xrt.ini") for word in ("--ini", ini)]

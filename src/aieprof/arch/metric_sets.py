@@ -13,6 +13,8 @@ from aieprof.arch.generations import Generation, Module
 from aieprof.arch.switch_ports import SwitchPort
 
 BYTE_COUNT = "start_to_bytes_transferred"
+BANK_SETS = ("conflict_stats1", "conflict_stats2", "conflict_stats3", "conflict_stats4")
+_BANKS_OF_A_SET = 4
 LATENCY = "interface_tile_latency"
 CORE_PREFIX = "core:"
 """Marks a core event that reaches the memory module's trace unit over a broadcast channel."""
@@ -93,6 +95,11 @@ def find_metric_set(kind: Kind, module: Module, name: str) -> MetricSet | None:
 def successor_of(kind: Kind, module: Module, name: str) -> MetricSet | None:
     """The set that a former name stands for."""
     return next((each for each in metric_sets(kind, module) if name in each.former_names), None)
+
+
+def bank_sets(banks: int) -> tuple[str, ...]:
+    """The sets that together watch the conflicts in a memory tile with this many banks."""
+    return BANK_SETS[: banks // _BANKS_OF_A_SET]
 
 
 def npu_memory_tile_port(set_name: str, channel: int) -> SwitchPort:

@@ -1,7 +1,8 @@
 """What `check`, `plan` and `metrics` share: their options, and reading the design."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,6 +10,9 @@ from aieprof.cli.output import deliver, show_notices
 from aieprof.design.structure import Design
 from aieprof.notices import Notice, Severity
 from aieprof.report.terminal import printable
+
+if TYPE_CHECKING:
+    from aieprof.settings.releases import Release
 
 DESIGN_HELP = "The Work folder, its aie_control_config.json, a run folder, MLIR or a design.toml."
 
@@ -19,6 +23,21 @@ format_option = click.option(
     default="text",
     help="Default: text.",
 )
+
+xrt_version_option = click.option(
+    "--xrt-version",
+    metavar="RELEASE",
+    help="The board's XRT, as in 2023.2 or 2.16. Default: the one that the files show, or else "
+    "the newest.",
+)
+
+
+def read_release(stated: str | None, design: Path | None, beside: Sequence[Path] = ()) -> "Release":
+    """The release that `--xrt-version` states, or else the one that the files show."""
+    from aieprof.formats.xrt_release import find_release
+    from aieprof.settings.releases import Release, release_name
+
+    return find_release(design, beside) if stated is None else Release(release_name(stated))
 
 
 def read_design(path: Path) -> Design:

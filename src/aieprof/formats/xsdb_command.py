@@ -70,6 +70,11 @@ def command_lines(settings: Settings, kind: Kind, design: Design, work_dir: Path
     return [*(f"{line} \\" for line in lines[:-1]), lines[-1]]
 
 
+def status_line(work_dir: Path) -> str:
+    """The Tcl command that shows what each core is doing."""
+    return f"aiestatus examine -work-dir {_tcl_word(work_dir.as_posix())}"
+
+
 def _tcl_word(text: str) -> str:
     if re.fullmatch(r"[\w./:-]+", text):
         return text

@@ -67,7 +67,7 @@ def check_ini(ini: IniFile, design: Design | None) -> Check:
             diagnostics.append(error("xrt-differs", Place(), cause, f"It {crash}.", "Use --fix."))
         elif design:
             diagnostics += _unexplained(intent.settings, selections, design)
-    if not diagnostics and not any(map(intent.settings.is_on, Kind)):
+    if not (diagnostics or intent.settings.recorders or any(map(intent.settings.is_on, Kind))):
         cause = "Neither aie_profile nor aie_trace is switched on."
         fix = "`aieprof plan overview` writes settings to start from."
         diagnostics.append(warning("nothing-on", Place(), cause, "XRT measures nothing.", fix))

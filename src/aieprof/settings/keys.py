@@ -35,6 +35,16 @@ LATENCY_KEY = profile_key(LATENCY)
 MICROCONTROLLER_KEY = profile_key("tile_based_microcontroller_metrics")
 INTERVAL = profile_key("interval_us")
 
+NATIVE_TRACE = Key(DEBUG, "native_xrt_trace")
+OPENCL_TRACE = Key(DEBUG, "opencl_trace")
+HAL_TRACE = Key(DEBUG, "xrt_trace")
+HOST_TRACE = Key(DEBUG, "host_trace")
+DEVICE_TRACE = Key(DEBUG, "device_trace")
+STATUS = Key(DEBUG, "aie_status")
+STATUS_INTERVAL = Key(DEBUG, "aie_status_interval_us")
+RECORDER_FLAGS = (NATIVE_TRACE, OPENCL_TRACE, HAL_TRACE, HOST_TRACE, STATUS)
+RECORDER_KEYS = (*RECORDER_FLAGS, DEVICE_TRACE, STATUS_INTERVAL)
+
 SCOPE_WORDS = {
     Scope(Kind.PROFILE, Module.CORE): "aie",
     Scope(Kind.PROFILE, Module.MEMORY): "aie_memory",

@@ -133,6 +133,9 @@ def _microcontroller_entries(text: str) -> str | None:
 
 OPTIONS: dict[Key, Option] = {
     **dict.fromkeys(keys.SWITCHES.values(), _flag("false")),
+    **dict.fromkeys(keys.RECORDER_FLAGS, _flag("false")),
+    keys.DEVICE_TRACE: Option(OFF, "off, accel, coarse or fine", unquoted, unquoted),
+    keys.STATUS_INTERVAL: _count(1000, "us"),
     keys.INTERVAL: _count(1000, "us"),
     profile_key("start_type"): _choice("time", "iteration"),
     profile_key("start_iteration"): _count(1),

@@ -38,7 +38,10 @@ class Pass:
             name = entry.set_name if isinstance(entry, Entry) else LATENCY
             if name and name != OFF:
                 names[entry.scope.kind][name] = None
-        return "; ".join(f"{kind} {', '.join(sets)}" for kind, sets in names.items() if sets)
+        parts = [f"{kind} {', '.join(sets)}" for kind, sets in names.items() if sets]
+        if recorders := self.settings.recorders:
+            parts.append(f"record {', '.join(each.label for each in recorders)}")
+        return "; ".join(parts)
 
     def ini_text(self, base: IniFile | None = None) -> str:
         """With a `base`, its comments and other settings stay, and its AI Engine sets give way."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from aieprof.arch.generations import Module, Tile
-from aieprof.arch.metric_sets import LATENCY, Kind, find_metric_set
+from aieprof.arch.metric_sets import LATENCY, Kind, bank_sets, find_metric_set
 from aieprof.design.structure import Access, Design, Direction, Port, PortKind
 from aieprof.notices import Notice, listed
 from aieprof.settings.allocation.counters import allocate, is_served
@@ -13,8 +13,12 @@ from aieprof.settings.checks.differences import select_as_xrt
 from aieprof.settings.entries import Reading
 from aieprof.settings.focus import Focus, Part
 from aieprof.settings.passes import Pass, Passes, out_of_reach
+from aieprof.settings.releases import NEWEST, WITH_SECTIONS, Release
+from aieprof.settings.resources import can_trace
 from aieprof.settings.selection import Latency, Selection, Site
 from aieprof.settings.source import Settings
+from aieprof.settings.whole_run import plan_hang, plan_wall_time
+from aieprof.settings.writing.for_release import on_all_tiles, within_release
 from aieprof.settings.writing.packing import pack
 
 
@@ -26,6 +30,8 @@ class Question(StrEnum):
     CONFLICTS = "conflicts"
     DMA = "dma"
     EVERYTHING = "everything"
+    WALL_TIME = "wall-time"
+    HANG = "hang"
 
 
 PURPOSES = {
@@ -36,17 +42,33 @@ PURPOSES = {
     Question.CONFLICTS: "Bank conflicts in each memory, and the stalls that they cause",
     Question.DMA: "Traffic of each DMA channel, and why it waits",
     Question.EVERYTHING: "All of these, and instruction mix, exceptions and locks",
+    Question.WALL_TIME: "Where the host's time goes: its calls, the PL and the cores",
+    Question.HANG: "What each core waits for when a run hangs",
 }
 
+WHOLE_RUN_PLANS = {Question.WALL_TIME: plan_wall_time, Question.HANG: plan_hang}
+"""The questions that choose no tiles, and so can do without a design."""
 
-def plan_question(question: Question, design: Design, focus: Focus | None = None) -> Passes:
+
+def plan_question(
+    question: Question, design: Design, focus: Focus | None = None, release: Release = NEWEST
+) -> Passes:
     """Raises `AieprofError` for a graph, kernel or port that the design lacks."""
     part = Part(design, focus or Focus())
+    if question in WHOLE_RUN_PLANS:
+        return WHOLE_RUN_PLANS[question](design, release)
     wanted = [*dict.fromkeys(_WANTS[question](part))]
     served = [each for each in wanted if is_served(each, Reading.XRT, design)]
-    runs, unnamed = pack(served, design)
-    passes = [Pass.of(entries, Settings(Reading.INTENDED)) for entries in runs]
-    notices = [*_gaps(question, part, wanted), *out_of_reach(unnamed, design)]
+    possible, lacking = within_release(served, release)
+    notices = [*_gaps(question, part, wanted), *lacking]
+    if release.name >= WITH_SECTIONS:
+        runs, unnamed = pack(possible, design, release)
+        notices += out_of_reach(unnamed, design)
+    else:
+        runs = on_all_tiles(possible)
+        message = f"For {release} each set is put on all tiles, and on one port of each column."
+        notices += [Notice.info("all-tiles", message)] if runs else []
+    passes = [Pass.of(entries, Settings(Reading.INTENDED, release=release)) for entries in runs]
     if len(served) < len(wanted):
         sets = listed(each.set_name for each in wanted if each.site.module is Module.MEMORY)
         message = f"No XRT set reaches {sets}: its NPU build does not count in memory modules."
@@ -84,7 +106,7 @@ def _overview(part: Part) -> Iterator[Selection]:
 
 def _stalls(part: Part) -> Iterator[Selection]:
     yield from _counted(Module.CORE, part.cores, "stalls")
-    if part.design.event_trace == "runtime":
+    if can_trace(part.design):
         yield from (_want(Kind.TRACE, Module.CORE, tile, "all_stalls") for tile in part.cores)
     else:
         yield from _counted(Module.CORE, part.cores, "heat_map")
@@ -119,7 +141,7 @@ def _latency(part: Part) -> Iterator[Selection]:
 def _conflicts(part: Part) -> Iterator[Selection]:
     yield from _counted(Module.CORE, part.cores, "stalls")
     yield from _counted(Module.MEMORY, part.memories, "conflicts")
-    banks = (f"conflict_stats{quarter}" for quarter in range(1, 5))
+    banks = bank_sets(part.design.geometry.generation.traits.memory_tile_banks)
     yield from _counted(Module.MEMORY_TILE, _memory_tiles(part), *banks)
 
 
@@ -176,8 +198,11 @@ def _gaps(question: Question, part: Part, wanted: Sequence[Selection]) -> Iterat
             "`aieprof plan bandwidth` covers every port."
         )
         yield Notice.info("ports-left-out", message)
-    if question in (Question.STALLS, Question.EVERYTHING) and part.design.event_trace != "runtime":
-        message = "Stalls cannot be tied to calls: the design lacks --event-trace=runtime."
+    if question in (Question.STALLS, Question.EVERYTHING) and not can_trace(part.design):
+        message = (
+            "The build has no trace, so stalls are counted and cannot be tied to calls. For that, "
+            "compile it with --event-trace=runtime."
+        )
         yield Notice.warning("trace-not-compiled", message)
     if any(each.latency for each in wanted) and not part.design.connections:
         message = (

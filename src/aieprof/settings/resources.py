@@ -7,7 +7,7 @@ from aieprof.arch.generations import MONITOR_PORTS, Module, Tile
 from aieprof.arch.geometry import Geometry
 from aieprof.arch.metric_sets import Recipe
 from aieprof.arch.switch_ports import SwitchPort
-from aieprof.design.structure import Direction, Port
+from aieprof.design.structure import Design, Direction, Port
 from aieprof.settings.plan import NEVER, Broadcast, CounterSetup, InUse, ModulePlan
 
 Occupancy = Mapping[tuple[Tile, Module], InUse]
@@ -23,6 +23,11 @@ _ECC_SCRUBBING = InUse(counters=frozenset({0}))
 
 def is_npu(geometry: Geometry) -> bool:
     return geometry.hw_gen in _NPU_HW_GENS
+
+
+def can_trace(design: Design) -> bool:
+    """Whether trace can be chosen at run time, and is not known to lack a way out of the array."""
+    return design.event_trace == "runtime" and design.trace_streams != 0
 
 
 def south_port(port: Port) -> SwitchPort:

@@ -35,6 +35,7 @@ from aieprof.settings.reading.xrt_grammar import (
     OUT_OF_BOUNDS,
     XrtCrashError,
 )
+from aieprof.settings.releases import WITH_PAIRED_SETS
 from aieprof.settings.source import Settings
 
 PROFILE_FALLBACK = "s2mm_throughputs"
@@ -96,7 +97,7 @@ class Hit(NamedTuple):
 def select(settings: Settings, design: Design) -> list[Selection]:
     """In the order in which counters are handed out. Raises `XrtCrashError` where XRT would."""
     names = Names(design, settings.reading, settings.graphs)
-    board = _Board(names)
+    claims = _Claims(names, pairs_sets=settings.release.name >= WITH_PAIRED_SETS)
     for kind, module in _SERVING_ORDER:
         entries = [entry for entry in settings.entries if entry.scope == (kind, module)]
         compiled = kind is Kind.PROFILE or design.event_trace == "runtime"
@@ -106,11 +107,11 @@ def select(settings: Settings, design: Design) -> list[Selection]:
             raise XrtCrashError(crash)
         if entries:
             for entry in _in_precedence(entries, settings.reading):
-                board.apply(entry)
-            board.settle(Scope(kind, module))
+                claims.apply(entry)
+            claims.settle(Scope(kind, module))
     timed = [end for entry in settings.latencies for end in _latency_ends(entry, names)]
     displaced = {each.site for each in timed}
-    selections = timed + [each for each in board.selections() if each.site not in displaced]
+    selections = timed + [each for each in claims.selections() if each.site not in displaced]
     return sorted(selections, key=_serving_position)
 
 
@@ -264,10 +265,11 @@ class _Claim(NamedTuple):
 
 
 @dataclass
-class _Board:
+class _Claims:
     """The claims so far. As in XRT, a tile keeps its channels until an entry gives others."""
 
     names: Names
+    pairs_sets: bool
     claims: dict[Site, _Claim] = field(default_factory=dict)
     channels: dict[tuple[Kind, Tile, PortKind | None], tuple[int, int]] = field(
         default_factory=dict
@@ -315,7 +317,7 @@ class _Board:
             if found is None:
                 claim = self.claims[site] = claim._replace(set_name=fallback_name(scope))
                 found = find_metric_set(*scope, claim.set_name)
-            if found and found.paired:
+            if found and found.paired and self.pairs_sets:
                 self._pair(site, claim)
             elif self.literal and scope == (Kind.PROFILE, Module.MEMORY):
                 self.claims[site] = self.paired.get(site.tile, claim)

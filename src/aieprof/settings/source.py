@@ -9,6 +9,8 @@ from aieprof.settings.diagnostics import Diagnostic, Place
 from aieprof.settings.entries import AnyEntry, Entry, LatencyEntry, Reading, Scope
 from aieprof.settings.keys import Key
 from aieprof.settings.options import OPTIONS
+from aieprof.settings.recorders import RECORDERS, Recorder
+from aieprof.settings.releases import NEWEST, Release
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,7 @@ class IniFile:
     json: Mapping[Kind, JsonFeature] = field(default_factory=dict)
     runtime_trace: tuple[Assignment, ...] | None = None
     """The `event_trace` object of `profiling_runtime_config`. It replaces the trace section."""
+    release: Release = NEWEST
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,12 +65,19 @@ class Settings:
     """XSDB's `-graphs`: the graphs that `all` stands for. Empty means every graph."""
     crashes: Mapping[Scope, str] = field(default_factory=dict)
     """How XRT's parser fails on the text of a pair of keys, where it does."""
+    release: Release = NEWEST
+    """The XRT that they are for. Sets go by today's names here, whatever it calls them."""
 
     def option(self, key: Key) -> str:
         return self.options.get(key, OPTIONS[key].default)
 
     def is_on(self, kind: Kind) -> bool:
         return self.option(keys.SWITCHES[kind]) == "true"
+
+    @property
+    def recorders(self) -> list[Recorder]:
+        """Those of the host, the PL and hangs that are on."""
+        return [each for each in RECORDERS if self.option(each.key) != OPTIONS[each.key].default]
 
     @property
     def all_entries(self) -> tuple[AnyEntry, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from aieprof.arch.generations import Module
 from aieprof.arch.metric_sets import Kind
 from aieprof.design.structure import Design
-from aieprof.notices import Severity, counted
+from aieprof.notices import Severity, counted, listed
 from aieprof.report.settings.array_map import array_map
 from aieprof.report.terminal import paragraph, printable
 from aieprof.settings import keys
@@ -15,6 +15,7 @@ from aieprof.settings.checking import Check
 from aieprof.settings.diagnostics import Diagnostic
 from aieprof.settings.entries import OFF, AnyEntry, LatencyEntry, Reading
 from aieprof.settings.reading.entry_checks import effect_of
+from aieprof.settings.releases import Release
 from aieprof.settings.selection import Selection, set_in_xrt
 from aieprof.settings.source import IniFile
 
@@ -24,7 +25,9 @@ _LONGEST_MESSAGE = 600
 
 
 def check_text(check: Check, width: int) -> list[str]:
-    lines = [*_measured(check, width)]
+    lines = [*release_lines(check.ini.release, width), *_measured(check, width)]
+    if recorders := check.settings.recorders:
+        lines += paragraph(f"It records {listed(each.label for each in recorders)}.", width)
     by_weight = sorted(check.diagnostics, key=lambda each: -[*Severity].index(each.severity))
     shown = {*by_weight[:_MOST_SHOWN]}
     for each in check.diagnostics:
@@ -35,6 +38,15 @@ def check_text(check: Check, width: int) -> list[str]:
     if len(by_weight) > _MOST_SHOWN:
         summary += f" Only {_MOST_SHOWN} are shown; --format json lists all."
     return [*lines, "", summary]
+
+
+def release_lines(release: Release, width: int) -> list[str]:
+    """Which XRT the result holds for, where that was found in a file."""
+    if release.origin is None:
+        return []
+    by = "as in" if release.certain else "like the Vitis in"
+    text = f"For {release}, {by} {release.origin}. --xrt-version names another."
+    return [*paragraph(text, width), ""]
 
 
 def _measured(check: Check, width: int) -> Iterator[str]:
@@ -142,6 +154,7 @@ def check_json(check: Check) -> dict[str, object]:
         "schema": SCHEMA,
         "file": check.ini.name,
         "generation": design and design.geometry.generation,
+        "xrt_release": check.ini.release.name,
         "outcome": "undefined" if check.crash else "discarded" if check.ini.discarded else "read",
         "interval_us": int(check.settings.option(keys.INTERVAL)),
         "notices": [_notice(each, check.ini) for each in check.diagnostics],

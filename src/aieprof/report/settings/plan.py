@@ -6,17 +6,21 @@ from pathlib import Path
 
 from aieprof.arch.metric_sets import Kind
 from aieprof.design.structure import Design
-from aieprof.formats.xsdb_command import command_lines
+from aieprof.formats.xsdb_command import command_lines, status_line
 from aieprof.notices import counted
 from aieprof.report.settings.check import SCHEMA
 from aieprof.report.terminal import notice_lines, paragraph
+from aieprof.settings import keys
 from aieprof.settings.passes import Pass, Passes
+from aieprof.settings.releases import Release
 from aieprof.settings.resources import is_npu
 
 
-def xsdb_script(one: Pass, design: Design, work_dir: Path) -> str | None:
-    """None for an NPU, which XSDB cannot reach."""
-    if is_npu(design.geometry):
+def xsdb_script(one: Pass, design: Design | None, work_dir: Path) -> str | None:
+    """None for an NPU, and for the host's calls: XSDB can reach neither."""
+    if one.settings.option(keys.STATUS) == "true":
+        return f"# While the run hangs:\n{status_line(work_dir)}\n"
+    if design is None or is_npu(design.geometry) or one.settings.recorders:
         return None
     kinds = [kind for kind in (Kind.TRACE, Kind.PROFILE) if one.settings.is_on(kind)]
     lines = [line for kind in kinds for line in command_lines(one.settings, kind, design, work_dir)]
@@ -26,15 +30,22 @@ def xsdb_script(one: Pass, design: Design, work_dir: Path) -> str | None:
 
 
 def plan_text(
-    question: str, planned: Passes, design: Design, work_dir: Path, width: int, *, in_full: bool
+    question: str,
+    planned: Passes,
+    design: Design | None,
+    work_dir: Path,
+    width: int,
+    *,
+    in_full: bool,
 ) -> list[str]:
     """Settings are not wrapped or indented, so that they can be copied."""
     passes = planned.passes
-    title = design.geometry.generation.traits.title
-    lines = [f"{question} on {title} takes {counted(len(passes), 'pass', 'passes')}."]
-    lines = [*lines[: len(passes)], *notice_lines(planned.notices, width)]
+    subject = f"{question} on {design.geometry.generation.traits.title}" if design else question
+    lines = [f"{subject} takes {counted(len(passes), 'pass', 'passes')}."] if passes else []
+    lines += notice_lines(planned.notices, width)
     for number, one in enumerate(passes, 1):
-        lines += [""] * (in_full or number == 1)
+        if in_full or number == 1:
+            lines.append("")
         lines += paragraph(f"Pass {number}: {one.description}", width, indent="  ")
         if in_full:
             lines += ["", "# xrt.ini", *one.ini_text().splitlines()]
@@ -43,11 +54,14 @@ def plan_text(
     return lines
 
 
-def plan_json(question: str, planned: Passes, design: Design, work_dir: Path) -> dict[str, object]:
+def plan_json(
+    question: str, planned: Passes, design: Design | None, work_dir: Path, release: Release
+) -> dict[str, object]:
     return {
         "schema": SCHEMA,
         "question": question,
-        "generation": design.geometry.generation,
+        "generation": design and design.geometry.generation,
+        "xrt_release": release.name,
         "notices": [asdict(each) for each in planned.notices],
         "passes": [
             {
@@ -60,7 +74,7 @@ def plan_json(question: str, planned: Passes, design: Design, work_dir: Path) ->
     }
 
 
-def plan_files(passes: Sequence[Pass], design: Design, work_dir: Path) -> dict[Path, str]:
+def plan_files(passes: Sequence[Pass], design: Design | None, work_dir: Path) -> dict[Path, str]:
     """By path within the output folder."""
     files = {}
     for number, one in enumerate(passes, 1):

@@ -1,19 +1,28 @@
 """Finds the sets and channels that XRT accepts, but that give less than they seem to."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from aieprof.arch.generations import Generation, Module
-from aieprof.arch.metric_sets import Kind, find_metric_set
+from aieprof.arch.metric_sets import (
+    BANK_SETS,
+    Kind,
+    MetricSet,
+    bank_sets,
+    find_metric_set,
+    watches_wrong_port_on_npu,
+)
 from aieprof.design.structure import Design
 from aieprof.notices import listed
 from aieprof.settings.checks.selections import positions
 from aieprof.settings.checks.shortfalls import place_of
-from aieprof.settings.diagnostics import Diagnostic, Place, info, warning
+from aieprof.settings.diagnostics import Diagnostic, Place, error, info, warning
+from aieprof.settings.entries import Entry
 from aieprof.settings.resources import is_npu
 from aieprof.settings.selection import Selection, takes_channel
 from aieprof.settings.source import Settings
 
-_RENUMBERED = ("conflict_stats1", "conflict_stats2", "conflict_stats3")
+_RENUMBERED = BANK_SETS[:3]
 
 
 def check_entries(settings: Settings, design: Design | None) -> Iterator[Diagnostic]:
@@ -32,6 +41,8 @@ def check_entries(settings: Settings, design: Design | None) -> Iterator[Diagnos
             cause = "XRT's NPU build never sets up the counters of a memory module."
             effect = "It lists the set, and counts nothing there."
             yield warning("no-counter", entry.place, cause, effect, "Trace the events instead.")
+        if design:
+            yield from _memory_tile_set(entry, found, design)
         if entry.scope.module is Module.INTERFACE or not entry.channels:
             continue
         if not takes_channel(found, generation):
@@ -41,6 +52,30 @@ def check_entries(settings: Settings, design: Design | None) -> Iterator[Diagnos
             cause = f"{found.name} counts for one channel in a run."
             effect = f"XRT leaves out channel {entry.channels[1]}."
             yield warning("channel-ignored", entry.place, cause, effect, "Use a second run.")
+
+
+def _memory_tile_set(entry: Entry, metric_set: MetricSet, design: Design) -> Iterator[Diagnostic]:
+    if entry.scope != (Kind.PROFILE, Module.MEMORY_TILE):
+        return
+    traits = design.geometry.generation.traits
+    if metric_set.name in BANK_SETS and metric_set.name not in bank_sets(traits.memory_tile_banks):
+        cause = f"A memory tile of {traits.title} has {traits.memory_tile_banks} banks."
+        effect = f"{metric_set.name} watches none of them."
+        yield warning("set-not-on-device", entry.place, cause, effect, "Delete the entry.")
+    if is_npu(design.geometry) and watches_wrong_port_on_npu(entry.set_name or ""):
+        cause = "XRT's NPU build watches a memory tile's output only for a set named mm2s_*."
+        right = with_npu_name(entry, design)
+        fix = "Choose another set." if right == entry else f"Write `{right}`."
+        yield error("wrong-port-on-npu", entry.place, cause, "It counts the S2MM port.", fix)
+
+
+def with_npu_name(entry: Entry, design: Design) -> Entry:
+    """The entry with the name of its set under which XRT's NPU build watches the right port."""
+    found = find_metric_set(*entry.scope, entry.set_name or "")
+    on_npu = entry.scope == (Kind.PROFILE, Module.MEMORY_TILE) and is_npu(design.geometry)
+    names = (entry.set_name or "", *found.aliases) if found and on_npu else ()
+    right = (name for name in names if not watches_wrong_port_on_npu(name))
+    return replace(entry, set_name=next(right, entry.set_name))
 
 
 def check_channels(selections: Sequence[Selection], design: Design) -> Iterator[Diagnostic]:

@@ -52,7 +52,8 @@ def select_as_xrt(settings: Settings, design: Design) -> list[Selection]:
         for entry in settings.all_entries
         for taken in parse_value(keys.key_of(entry), str(entry), entry.place)
     )
-    return select(Settings(Reading.XRT, options=settings.options).with_entries(read), design)
+    literal = Settings(Reading.XRT, options=settings.options, release=settings.release)
+    return select(literal.with_entries(read), design)
 
 
 def compare(

@@ -10,7 +10,7 @@ from aieprof.settings.allocation.trace_units import USUAL_CLOCK_MHZ
 from aieprof.settings.diagnostics import Diagnostic, Place, error, warning
 from aieprof.settings.keys import Key
 from aieprof.settings.options import OPTIONS
-from aieprof.settings.resources import is_npu
+from aieprof.settings.resources import can_trace, is_npu
 from aieprof.settings.source import Settings
 
 SAFE_INTERVAL_US = 1_000_000
@@ -27,6 +27,9 @@ def check_options(
         yield from _interval(settings, design, places.get(keys.INTERVAL, Place()))
         if settings.option(keys.MICROCONTROLLER_KEY) and design:
             yield from _microcontroller(design, places.get(keys.MICROCONTROLLER_KEY, Place()))
+    if settings.option(keys.STATUS) == "true" and design and is_npu(design.geometry):
+        place, effect = places.get(keys.STATUS, Place()), "It writes no status file."
+        yield warning("status-not-on-device", place, "XRT's NPU build has no aie_status.", effect)
     for kind in filter(settings.is_on, Kind):
         yield from _sets(settings, kind, design, places.get(keys.SWITCHES[kind], Place()))
         yield from _start(settings, kind, design, places)
@@ -43,7 +46,16 @@ def _sets(
             "XRT ignores every trace set, and says nothing.",
             "Compile it with --event-trace=runtime.",
         )
-    elif not settings.has_sets(kind):
+        return
+    if kind is Kind.TRACE and design and not can_trace(design):
+        yield warning(
+            "trace-not-compiled",
+            place,
+            "The build has no trace: its files list no stream that takes trace out of the array.",
+            "XRT writes no trace.",
+            "Compile it with --event-trace=runtime, or use counters.",
+        )
+    if not settings.has_sets(kind):
         key = keys.metric_key(next(s for s in keys.SCOPE_WORDS if s.kind is kind), by_graph=False)
         yield error(
             "no-sets",

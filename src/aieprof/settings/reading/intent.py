@@ -33,7 +33,7 @@ def read_intent(ini: IniFile) -> Intent:
     entries: list[AnyEntry] = []
     for assignment, key, fault in claims:
         kind = keys.kind_of(key)
-        if kind not in switched_on:
+        if kind not in switched_on and key not in keys.RECORDER_KEYS:
             continue
         intent.diagnostics += filter(None, [fault])
         if key in OPTIONS:
@@ -55,7 +55,8 @@ def read_intent(ini: IniFile) -> Intent:
         if kind in switched_on:
             entries += feature.entries
             options |= feature.options
-    intent.settings = Settings(Reading.INTENDED, options=options).with_entries(entries)
+    settings = Settings(Reading.INTENDED, options=options, release=ini.release)
+    intent.settings = settings.with_entries(entries)
     return intent
 
 

@@ -37,7 +37,8 @@ def read_as_xrt(ini: IniFile) -> Settings:
                 except XrtCrashError as crash:
                     scope = keys.METRIC_KEYS[key][0] if key in keys.METRIC_KEYS else PROFILED_PORTS
                     crashes.setdefault(scope, str(crash))
-    return Settings(Reading.XRT, options=options, crashes=crashes).with_entries(entries)
+    settings = Settings(Reading.XRT, options=options, crashes=crashes, release=ini.release)
+    return settings.with_entries(entries)
 
 
 def effective_assignments(ini: IniFile) -> list[Assignment]:

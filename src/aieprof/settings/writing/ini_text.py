@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from aieprof.arch.metric_sets import Kind
 from aieprof.settings import keys
 from aieprof.settings.entries import OFF
 from aieprof.settings.keys import Key
@@ -17,6 +16,7 @@ from aieprof.settings.options import OPTIONS, unquoted
 from aieprof.settings.reading.intent import read_intent
 from aieprof.settings.reading.key_checks import meant_section
 from aieprof.settings.source import Assignment, IniFile, Settings
+from aieprof.settings.writing.for_release import spelled_values
 
 _CARRIER_NOTE = "`off:N` only chooses DMA channel N: XRT takes no channel after a tile's position."
 
@@ -36,12 +36,6 @@ def ini_text(settings: Settings, base: IniFile | None = None, notes: Sequence[st
     if notes:
         lines += ["", *(f"# {note}" for note in notes)]
     return "".join(line + (base.newline if base else "\n") for line in lines)
-
-
-def _values(settings: Settings) -> dict[Key, str]:
-    on = [kind for kind in Kind if settings.is_on(kind)]
-    options = {k: v for k, v in settings.options.items() if keys.kind_of(k) in on and v}
-    return {keys.SWITCHES[kind]: "true" for kind in on} | options | settings.selector_values()
 
 
 @dataclass(slots=True)
@@ -66,7 +60,7 @@ class _Section:
 class _Document:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._unplaced = _values(settings)
+        self._unplaced = spelled_values(settings)
         self._sections = {"": _Section(None)}
 
     def take_over(self, base: IniFile) -> None:
@@ -86,6 +80,8 @@ class _Document:
             elif assignment := assignments.get(number):
                 key = Key(name, assignment.key.name)
                 home = homes.get(assignment, key)
+                if (older := home and base.release.spelling_of_key(home)) not in (None, home):
+                    key, home = Key(name, line.partition("=")[0].strip()), older
                 self._assignment(self._sections[name], key, home, assignment, line, base)
             else:
                 harmless = not line.strip(" \t") or line.lstrip(" \t")[0] in "#;"
@@ -129,7 +125,7 @@ class _Document:
                 else value
             )
         if home in keys.SWITCHES.values():
-            return "false" if home == key and home not in _values(self._settings) else None
+            return "false" if home == key and home not in spelled_values(self._settings) else None
         if key == keys.JSON_FILE:
             unusable = any(each.code == "bad-json" or each.place.file for each in base.faults)
             return None if base.json or unusable else written

@@ -8,6 +8,7 @@ from aieprof.arch.metric_sets import Kind, find_metric_set
 from aieprof.design.structure import Design, PortKind
 from aieprof.settings.allocation.counters import allocate
 from aieprof.settings.entries import AnyEntry, Reading, Scope
+from aieprof.settings.releases import NEWEST, Release
 from aieprof.settings.selection import Selection, Site
 from aieprof.settings.source import Settings
 from aieprof.settings.writing.spelling import Speller
@@ -24,13 +25,13 @@ class _Run:
 
 
 def pack(
-    wanted: Iterable[Selection], design: Design
+    wanted: Iterable[Selection], design: Design, release: Release = NEWEST
 ) -> tuple[list[list[AnyEntry]], list[Selection]]:
     """The entries of each run, and the selections that no entry can name.
 
     Each goes to the first run that has room, so a design needs as many runs as its busiest tile.
     """
-    packer, speller = _Packer(design), Speller(design)
+    packer, speller = _Packer(design), Speller(design, release)
     unnamed = []
     # A set for both modules goes last, so that it leaves no half-used tile behind it.
     for each in sorted(wanted, key=lambda s: (s.site.kind is Kind.PROFILE, s.metric_set.paired)):

@@ -37,16 +37,19 @@ from aieprof.settings.names import (
     position_of,
 )
 from aieprof.settings.reading.entry_checks import read_entries
+from aieprof.settings.releases import WITH_PAIRED_SETS, Release
 from aieprof.settings.selection import Selection, hits, is_idle, port_id, takes_channel
 
 
 class Speller:
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design, release: Release) -> None:
         self._design = design
+        self._release = release
         self._readings = [Names(design, reading) for reading in Reading]
         self._xrt = Names(design, Reading.XRT)
         # From schema 3 on, only the memory module's keys reach a tile that holds no kernel.
-        self._dma_module = Module.MEMORY if design.metadata_schema >= 3 else Module.CORE
+        by_memory = design.metadata_schema >= 3 or release.name < WITH_PAIRED_SETS
+        self._dma_module = Module.MEMORY if by_memory else Module.CORE
         self._carrier = cache(self._find_carrier)
 
     def can_spell(self, selection: Selection) -> bool:
@@ -183,8 +186,9 @@ class Speller:
         scope, name, size = selection.site.scope, selection.set_name, selection.byte_count
         on_second_channel = port.kind is PortKind.GMIO and port.channel and size is None
         channels = (port_id(port),) if on_second_channel else ()
-        for target in _names(port.graph, port_words(port)):
-            yield Entry(scope, target, name, channels, size)
+        if self._release.has_key(keys.metric_key(scope, by_graph=True)):
+            for target in _names(port.graph, port_words(port)):
+                yield Entry(scope, target, name, channels, size)
         if size is None:
             column = Columns(column_of(port, self._design))
             yield Entry(scope, column, name, (port_id(port),))
