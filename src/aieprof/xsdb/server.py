@@ -158,7 +158,7 @@ class Server:
         self._restore(Kind.TRACE)
 
     def _write(self, destination: Destination, recording: Recording, notices: list[Notice]) -> None:
-        paths = destination.write(recording, notices)
+        paths = destination.write(recording, notices, self._warn)
         moved = any(each.values.any() for each in recording.counters) or any(
             map(len, recording.streams)
         )
