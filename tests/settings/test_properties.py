@@ -61,7 +61,8 @@ def test_a_plan_passes_check_and_fits_the_counters(seed):
     for question in Question:
         for each in plan_question(question, design).passes:
             check = check_ini(parse_ini(each.ini_text()), design)
-            assert (errors(check), bool(check.selections)) == ([], True)
+            assert errors(check) == []
+            assert check.selections or question is Question.HANG
             assert_fits(check.plan)
 
 

@@ -1,13 +1,12 @@
 """`aieprof plan`: the settings that answer a question."""
 
-import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
 from aieprof.cli.loading import force_option
-from aieprof.cli.output import show_notices, terminal_width
+from aieprof.cli.output import command_line, show_notices, terminal_width
 from aieprof.cli.settings_options import (
     DESIGN_HELP,
     format_option,
@@ -113,12 +112,12 @@ def _write(folder: Path, files: Mapping[Path, str], force: bool) -> list[Notice]
 def _next_step(
     question: Question, passes: int, design: Path | None, output: Path | None, *, modelled: bool
 ) -> str:
-    named = shlex.quote(str(design or "Work"))
+    named = command_line(design or "Work")
     if not passes:
         return f"Next: aieprof plan overview --design {named}"
     if output is None:
         return "Next: add -o DIR to write these as files."
-    inis = [shlex.quote(str(output / f"pass-{n}" / "xrt.ini")) for n in range(1, passes + 1)]
+    inis = [command_line(output / f"pass-{n}" / "xrt.ini") for n in range(1, passes + 1)]
     if modelled and question is Question.HANG:
         return f"Next (the model needs no settings for a hang):\n  aieprof run {named} -o run"
     if modelled:

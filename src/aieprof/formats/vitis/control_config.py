@@ -4,7 +4,6 @@ The members are those that Xilinx/XDP a251813ac6 reads in `static_info/filetypes
 """
 
 from dataclasses import replace
-from pathlib import Path
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import Geometry
@@ -22,9 +21,8 @@ from aieprof.design.structure import (
     graphs_of,
 )
 from aieprof.errors import InputError
-from aieprof.formats.json_tree import Node, read_json
+from aieprof.formats.json_tree import Node
 from aieprof.formats.vitis.metadata import (
-    REMEDY,
     read_column,
     read_geometry,
     read_tile,
@@ -35,10 +33,6 @@ from aieprof.formats.vitis.metadata import (
 NEWEST_SCHEMA = 3
 # A GMIO's `channel_number` is 0 or 1 for S2MM, and 2 or 3 for MM2S.
 GMIO_CHANNELS = 2
-
-
-def read_control_config(path: Path) -> Design:
-    return design_in_config(read_json(path, REMEDY))
 
 
 def design_in_config(root: Node) -> Design:

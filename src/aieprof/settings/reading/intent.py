@@ -38,7 +38,7 @@ def read_intent(ini: IniFile) -> Intent:
         intent.diagnostics += filter(None, [fault])
         if key in OPTIONS:
             options |= _option(assignment, key, intent)
-        elif kind in ini.json and ini.json[kind].entries:
+        elif kind and kind in ini.json and ini.json[kind].entries:
             cause = f"The JSON settings replace every {kind} set of this file."
             effect = "XRT ignores the line, unless it runs as root."
             intent.diagnostics.append(warning("replaced-by-json", assignment.place, cause, effect))

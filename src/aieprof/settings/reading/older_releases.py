@@ -68,7 +68,7 @@ class _Translator:
         fix = f"Use {other.name} in [{other.section}]." if other else "Delete it, or upgrade XRT."
         fault = self._fault("newer-key", written.place, cause, "It ignores the line.", fix)
         respelt = other is not None and other.section == keys.DEBUG and key in OPTIONS
-        self.faults.append(replace(fault, unclear=not respelt))
+        self.faults.append(replace(fault, unclear=key in keys.SELECTOR_KEYS))
         return written if respelt else None
 
     def _tile_based(self, key: Key) -> Key | None:
