@@ -40,26 +40,27 @@ def command(
 ) -> None:
     """Write a timeline for Perfetto, Chrome or a data frame.
 
-    It has a track for each traced event, the calls of each core, and each counter. Without a
-    clock, 1 cycle is written as 1 ns.
+    It has a track for each traced event, the calls of each core, and each counter, and for
+    the host and the PL where their clocks can be aligned. Without a clock, 1 cycle is written
+    as 1 ns.
 
     \b
     Examples:
       aieprof export trace.txt --design aie.mlir -o trace.pftrace
       aieprof export run --tile 24,1 --from 5000 --to 9000 -o part.json
     """
-    from aieprof.report.timeline.tracks import build_timeline
+    from aieprof.report.timeline.host import whole_timeline
     from aieprof.report.timeline.writing import check_available, write_timeline
 
     format_name = choose_format(format_name, output, _FORMATS)
     check_available(format_name)
     check_writable(output, force=force)
-    timeline = build_timeline(reading.load(*paths))
+    timeline = whole_timeline(reading.load(*paths))
     show_notices(timeline.notices)
     with progress_bar() as progress:
         write_timeline(timeline, output, format_name, progress, force=force)
     tracks = sum(len(group.tracks) for group in timeline.groups)
-    remedy = "" if timeline.clock else " Pass --clock-mhz for true times."
+    remedy = "" if timeline.clock or timeline.on_host_clock else " Pass --clock-mhz for true times."
     for text in (
         f"Wrote {output} ({timeline.origin}). Tracks: {tracks:,}. Records: {timeline.size:,}.",
         f"Time: {timeline.time_unit}.{remedy}",
