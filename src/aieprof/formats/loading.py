@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aieprof.arch.generations import Generation, parse_generation
 from aieprof.errors import AieprofError, InputError
 from aieprof.files import note_inputs
-from aieprof.formats import design_files, trace_files
+from aieprof.formats import design_files, in_memory, trace_files
 from aieprof.formats.design_files import DesignFiles
 from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile
@@ -23,12 +24,15 @@ from aieprof.profile.mismatch import design_mismatch
 from aieprof.profile.profile import Clock, Profile, Source
 from aieprof.progress import Progress, no_progress
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 _SLOWEST_MHZ, _FASTEST_MHZ = 1, 100_000
 
 
 def load(
-    *paths: str | PathLike[str],
-    design: str | PathLike[str] | None = None,
+    *paths: "str | PathLike[str] | bytes | ArrayLike",
+    design: object = None,
     clock_mhz: float | None = None,
     generation: str | None = None,
     slots: str | Iterable[str] = (),
@@ -38,9 +42,11 @@ def load(
     """Read files and folders of one design into a `Profile`. Kinds are told by content.
 
     Args:
-        paths: Traces, counter files, simulator output, or folders of them.
-        design: A `Work` folder, a control config, or an MLIR or insts file. Without it, one
-            is looked for among and beside the paths.
+        paths: Traces, counter files, simulator output, or folders of them. An NPU's trace
+            buffer may also be given itself, as bytes or an array.
+        design: A `Work` folder, a control config, an MLIR or insts file, or MLIR itself, as
+            text or as an object whose `str()` is that. Without it, one is looked for among and
+            beside the paths.
         clock_mhz: The array's clock, where the files state none or a wrong one.
         generation: `aie`, `aie-ml`, `aie2p` or `aie2ps`, likewise.
         slots: Events in slot order for a trace with no configuration, as text like
@@ -59,12 +65,16 @@ def load(
         raise AieprofError(
             f"{clock_mhz:g} MHz is no clock of an array. Give megahertz, as in 1250."
         )
-    given = _sort_files([Path(path) for path in paths])
+    given = _sort_files([Path(path) for path in paths if isinstance(path, str | PathLike)])
+    if buffers := [each for each in paths if not isinstance(each, str | PathLike)]:
+        given.runs.append(Run(files=[(TRACES, file) for file in in_memory.trace_buffers(buffers)]))
     notices = given.notices
     if design is None:
         found = _find_design(given, notices)
+    elif isinstance(named := in_memory.path_or_builds(design), Path):
+        found = design_files.read_named_design(named, notices)
     else:
-        found = design_files.read_named_design(Path(design), notices)
+        found = DesignFiles(builds=named)
     stated = None if generation is None else parse_generation(generation)
     slot_lists = [slots] if isinstance(slots, str) else list(slots)
     if all("," not in text and "=" not in text for text in slot_lists):
@@ -139,7 +149,7 @@ def _find_design(given: _Given, notices: list[Notice]) -> DesignFiles:
     if found := design_files.read_design_files(named or given.design_files, notices):
         return found
     beside: dict[Path, InputFile] = {}
-    for folder in dict.fromkeys(file.path.parent for file in given.captures):
+    for folder in dict.fromkeys(file.path.parent for file in given.captures if not file.content):
         beside.update((file.path, file) for file in design_files.builds_beside(folder))
     work = next(filter(None, map(design_files.work_folder_beside, given.paths)), None)
     if work and not beside:
