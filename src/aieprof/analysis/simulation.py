@@ -2,9 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
+from aieprof.analysis.kernels.measured import InlinedKernel, inlined_kernels, stalls_of
+from aieprof.analysis.kernels.stalls import Cause, Stall
 from aieprof.analysis.rows import Distribution, FunctionRow, StallingInstruction, TileRow
 from aieprof.arch.generations import Tile
+from aieprof.design.structure import Design
 from aieprof.notices import Notice
 from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Profile, Source
@@ -20,9 +26,49 @@ def is_wrapper(name: str) -> bool:
     return name == "main" or (name.startswith("_") and name.lstrip("_") in _WRAPPERS)
 
 
+class ProfiledCore:
+    """A core's profiles, with what its code adds to them. Each part is worked out once."""
+
+    def __init__(self, totals: CoreTotals, design: Design | None) -> None:
+        self.totals = totals
+        self._design = design
+
+    @cached_property
+    def stalls(self) -> list[Stall]:
+        return stalls_of(self.totals) if self.totals.by_instruction else []
+
+    @cached_property
+    def inlined(self) -> list[InlinedKernel]:
+        return inlined_kernels(self.totals, self._design) if self.totals.by_instruction else []
+
+    @cached_property
+    def functions(self) -> list[FunctionRow]:
+        """Those that ran. A kernel that was inlined has a row, and `main` lacks its cycles."""
+        rows = list(_core_functions(self.totals))
+        if not self.inlined:
+            return rows
+        inlined = [_inlined_row(self.totals, kernel) for kernel in self.inlined]
+        return [*inlined, *(_without(r, self.inlined) if r.name == "main" else r for r in rows)]
+
+    @property
+    def kernel_calls(self) -> int:
+        """The calls of the user's function that takes longest with its callees."""
+        rows = [row for row in self.functions if row.calls and not row.wrapper]
+        return max(rows, key=lambda row: row.inclusive_cycles or row.cycles).calls if rows else 0
+
+
+_PROFILED: WeakKeyDictionary[Profile, list[ProfiledCore]] = WeakKeyDictionary()
+
+
+def profiled_cores(profile: Profile) -> list[ProfiledCore]:
+    if profile not in _PROFILED:
+        _PROFILED[profile] = [ProfiledCore(core, profile.design) for core in profile.cores]
+    return _PROFILED[profile]
+
+
 def function_rows(profile: Profile) -> list[FunctionRow]:
     """The functions that ran, by tile and then by own cycles."""
-    rows = [row for core in profile.cores for row in _core_functions(core)]
+    rows = [row for core in profiled_cores(profile) for row in core.functions]
     return sorted(rows, key=lambda row: (row.pass_index, row.tile, -row.cycles, row.name))
 
 
@@ -47,13 +93,15 @@ def tile_rows(profile: Profile) -> list[TileRow]:
 def stalling_instructions(profile: Profile) -> list[StallingInstruction]:
     """Each core's worst few. The kernels' come before the wrappers', which wait by design."""
     rows = []
-    for core in profile.cores:
+    for profiled in profiled_cores(profile):
+        core = profiled.totals
+        idle = {stall.pc for stall in profiled.stalls if stall.cause is Cause.DONE}
         stalled = [
             StallingInstruction(
                 core.tile, each.pc, each.function, each.assembly, each.executions, each.stall_cycles
             )
             for each in core.by_instruction
-            if each.stall_cycles
+            if each.stall_cycles and each.pc not in idle
         ]
         stalled.sort(key=_worst_first)
         for wrapper in (False, True):
@@ -96,6 +144,33 @@ def _row(core: CoreTotals, function: FunctionTotals, split: dict[str, float]) ->
     )
 
 
+def _inlined_row(core: CoreTotals, kernel: InlinedKernel) -> FunctionRow:
+    """The profile has no calls of it, so its shortest and longest are known only for one call."""
+    own, inclusive = (
+        Distribution(cycles, cycles, cycles) if kernel.calls == 1 else None
+        for cycles in (kernel.cycles, kernel.inclusive_cycles)
+    )
+    split = {"stall": kernel.stall_cycles, "rest": kernel.cycles - kernel.stall_cycles}
+    return FunctionRow(
+        core.tile,
+        kernel.name,
+        kernel.pc,
+        kernel.calls,
+        kernel.cycles,
+        kernel.inclusive_cycles,
+        own,
+        inclusive,
+        {part: cycles / kernel.calls for part, cycles in split.items()},
+        pass_index=core.pass_index,
+    )
+
+
+def _without(main: FunctionRow, inlined: Sequence[InlinedKernel]) -> FunctionRow:
+    cycles = max(main.cycles - sum(kernel.cycles for kernel in inlined), 0)
+    own = Distribution(cycles, cycles, cycles) if main.own else None
+    return replace(main, cycles=cycles, own=own, split={})
+
+
 def _rows_from_instructions(core: CoreTotals, cycles: Counter[str]) -> Iterator[FunctionRow]:
     """Without a function profile, calls are the executions of a function's first instruction."""
     entries = {each.function: each for each in reversed(core.by_instruction)}
@@ -130,7 +205,7 @@ def _by_function(core: CoreTotals) -> tuple[Counter[str], Counter[str]]:
     return cycles, stalls
 
 
-def _unreturned(core: CoreTotals) -> list[tuple[str, int]]:
+def unreturned(core: CoreTotals) -> list[tuple[str, int]]:
     """The functions that ran but have no finished call, with their cycles, longest first."""
     uncalled = {each.name for each in core.functions if not each.calls and not each.own.total}
     return [item for item in _by_function(core)[0].most_common() if item[0] in uncalled]
@@ -139,7 +214,7 @@ def _unreturned(core: CoreTotals) -> list[tuple[str, int]]:
 def _shares(core: CoreTotals) -> dict[str, float]:
     """Only the instruction profile tells stalls, and only if `cycles` covers all of them."""
     stalled = sum(each.stall_cycles for each in core.by_instruction)
-    if not core.by_instruction or not core.cycles or stalled > core.cycles or _unreturned(core):
+    if not core.by_instruction or not core.cycles or stalled > core.cycles or unreturned(core):
         return {}
     return {"stall": stalled / core.cycles}
 
@@ -147,13 +222,17 @@ def _shares(core: CoreTotals) -> dict[str, float]:
 def simulation_notices(profile: Profile) -> list[Notice]:
     """What would mislead a reader of the function table."""
     cores = [core for core in profile.cores if core.functions or core.by_instruction]
-    notices = [*_unfinished(cores), *_kernels_without_rows(cores), *_idle(profile.cores)]
+    notices = [
+        *_unfinished(cores),
+        *_kernels_without_rows(profiled_cores(profile)),
+        *_idle(profile.cores),
+    ]
     notices += _unattributed(cores)
     if any(row.name == "main" for core in cores for row in _core_functions(core)):
         message = (
             "Time in main is mostly waiting. The compiler writes main to take the locks of each "
-            "kernel's buffers, so it is not a hot spot. Waits for streams and cascades count as "
-            "the kernel's own cycles."
+            "kernel's buffers and to idle until the graph ends, so it is not a hot spot. Waits for "
+            "streams and cascades count as the kernel's own cycles."
         )
         notices.append(Notice.info("main-is-waiting", message))
     if any(not core.functions for core in cores):
@@ -180,11 +259,11 @@ def _unfinished(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
     running = [
         core
         for core in cores
-        if _unreturned(core)
+        if unreturned(core)
         or (core.instructions and any(f.name == "main" and not f.calls for f in core.functions))
     ]
     if running:
-        known = sorted(((n, f, c.tile) for c in running for f, n in _unreturned(c)), reverse=True)
+        known = sorted(((n, f, c.tile) for c in running for f, n in unreturned(c)), reverse=True)
         listed = "; ".join(f"{name} on {tile} ran {n:,} cycles" for n, name, tile in known[:3])
         yield Notice.warning(
             "function-never-returned",
@@ -209,20 +288,29 @@ def _unattributed(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
         )
 
 
-def _kernels_without_rows(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
-    inlined, uncalled = [], []
-    for core in cores:
+def _kernels_without_rows(cores: Sequence[ProfiledCore]) -> Iterator[Notice]:
+    recovered = [core for core in cores if core.inlined]
+    hidden, uncalled = [], []
+    for core in (each.totals for each in cores if not each.inlined):
         own = [function for function in core.functions if not is_wrapper(function.name)]
         if core.functions and not own and core.instructions:
-            inlined.append(core)
+            hidden.append(core)
         elif own and not any(function.calls for function in own):
             uncalled.append(core)
-    if inlined:
+    if recovered:
+        exact = all(kernel.exact for core in recovered for kernel in core.inlined)
+        rough = " Without the core's ELF file, they include the few cycles that take its locks."
+        yield Notice.info(
+            "kernel-inlined",
+            f"On {_tiles([core.totals for core in recovered])}, the kernel was inlined into main. "
+            f"Its cycles come from the instruction profile.{'' if exact else rough}",
+        )
+    if hidden:
         yield Notice.warning(
             "kernel-inlined",
-            f"On {_tiles(inlined)}, no kernel has a row: it was inlined into main, whose time "
-            "there is work as well as waiting. Mark the kernel __attribute__((noinline)) to see "
-            "it. --xlopt=0 does so too, but changes the timing.",
+            f"On {_tiles(hidden)}, no kernel has a row: it was inlined into main, whose time "
+            "there is work as well as waiting. Add profile_instr_C_R.txt, which tells them apart, "
+            "or mark the kernel __attribute__((noinline)).",
         )
     if uncalled:
         names = [f.name for f in uncalled[0].functions if not is_wrapper(f.name)]
