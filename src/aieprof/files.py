@@ -40,7 +40,8 @@ def check_not_input(path: Path) -> None:
         return
     for each in _inputs.get() or ():
         if each.is_file() and each.samefile(path):
-            what = "one of the inputs" if each == path else f"the input {each}"
+            is_named_so = path.absolute() in (each.absolute(), each.resolve())
+            what = "one of the inputs" if is_named_so else f"the input {each}"
             raise AieprofError(f"{path} is {what}, and would be lost. Choose another output.")
 
 

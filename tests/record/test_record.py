@@ -1,72 +1,13 @@
 """`aieprof record` through the command line, on a scripted host and on the example host."""
 
-import json
-import os
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from aieprof.record import ending
 from aieprof.record.backup import stand_in
-
-FAKE = Path(__file__).with_name("fake_host.py")
-OWN = b"# mine\r\n[Runtime]\r\nverbosity = 5\r\n[Debug]\r\nnative_xrt_trace = true\r\n"
-STALLS = (
-    "[Debug]\naie_profile = true\n[AIE_profile_settings]\ntile_based_aie_metrics = all:stalls\n"
-)
-EXAMPLE = (sys.executable, "-m", "aieprof.examples.host", "peak-detect")
-DESIGN = ("--design", "peak-detect")
-
-
-@pytest.fixture(autouse=True)
-def board(tmp_path, monkeypatch):
-    """A folder with a host and its xrt.ini, for root on an XRT that looks only beside the host."""
-    folder = tmp_path / "a b $x {"
-    (folder / "lib").mkdir(parents=True)
-    (folder / "lib" / "libxrt_coreutil.so.2.24.0").touch()
-    (folder / "host.exe").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "{FAKE}" "$@"\n')
-    (folder / "host.exe").chmod(0o755)
-    (folder / "xrt.ini").write_bytes(OWN)
-    (folder / "stalls.ini").write_text(STALLS)
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("XILINX_XRT", str(folder))
-    monkeypatch.delenv("XRT_INI_PATH", raising=False)
-    monkeypatch.setattr(os, "geteuid", lambda: 0)
-    return folder
-
-
-@pytest.fixture
-def record(aieprof):
-    def run(*steps, options=("--ini", "stalls.ini")):
-        result = aieprof("record", *DESIGN, *options, "-o", "run", "--", "./host.exe", *steps)
-        result.said = " ".join(result.stderr.split())
-        return result
-
-    return run
-
-
-@pytest.fixture
-def report(aieprof):
-    return lambda: json.loads(aieprof("report", "run", "--format", "json").stdout)
-
-
-def intact():
-    return not list(Path().glob("*.aieprof-*")) and Path("xrt.ini").read_bytes() == OWN
-
-
-def soon(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return condition()
-
-
-def codes(document):
-    return {notice["code"] for notice in document["notices"]}
+from tests.record.support import DESIGN, EXAMPLE, OWN, STALLS, codes, intact, soon, started_as_root
 
 
 def test_passes_on_the_example_host_give_more_than_one_has_counters_for(aieprof, report):
@@ -174,10 +115,9 @@ def test_a_timeout_ends_a_hung_host_and_keeps_the_data(record, report, monkeypat
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_ini_is_intact_and_the_host_ends_whatever_ends_aieprof(report, number):
-    as_root = "import os; os.geteuid = lambda: 0; from aieprof.cli.main import main; main()"
     words = ["record", *DESIGN, "--ini", "stalls.ini", "-o", "run", "./host.exe"]
     steps = ["counters", "touch=started", "hang=ended"]
-    with subprocess.Popen([sys.executable, "-c", as_root, *words, *steps]) as recording:
+    with started_as_root(*words, *steps) as recording:
         assert soon(Path("started").exists)
         assert not intact()
         recording.send_signal(number)

@@ -72,9 +72,15 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     _import_numpy_without_blas_threads()
+    _make_printing_safe()
+    cli(prog_name="aieprof")
+
+
+def _make_printing_safe() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    cli(prog_name="aieprof")
+    if sys.stderr is None:  # as under pythonw, or after 2>&-
+        sys.stderr = io.StringIO()
 
 
 def _import_numpy_without_blas_threads() -> None:

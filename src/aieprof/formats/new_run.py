@@ -94,7 +94,8 @@ class NewRun:
         """Move these files or folders of the run folder to a new hidden one within it."""
         kept = unused_name(self.folder / KEPT)
         names = []
-        for path in sorted(set(paths)):
+        # The manifest goes last, so that no data is ever left without its label.
+        for path in sorted(set(paths), key=lambda each: (each.name == MANIFEST_NAME, each)):
             if os.path.lexists(path):  # unless it went with its folder
                 name = path.relative_to(self.folder)
                 (kept / name).parent.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from aieprof.errors import InputError
 from aieprof.files import note_inputs
 from aieprof.formats.reading import InputFile
+from aieprof.formats.run_layout import PARTIAL_FOLDER
 from aieprof.notices import Notice
 
 MAX_FILES = 100_000
@@ -33,6 +34,9 @@ def files_at(path: Path, notices: list[Notice] | None = None) -> list[InputFile]
     if len(paths) > MAX_FILES:
         cause = f"it holds more than {MAX_FILES:,} files"
         raise InputError(path, cause, "Name the folder of the run itself.")
+    if (path / PARTIAL_FOLDER).is_dir() and all(each.match(".*") for each in paths):
+        cause = "aieprof is still writing this run, or was stopped before it was whole"
+        raise InputError(path, cause, f"What it has gathered is in {path / PARTIAL_FOLDER}.")
     if too_deep and notices is not None:
         message = (
             f"Folders more than {MAX_DEPTH} levels below {path} are not searched, such as "

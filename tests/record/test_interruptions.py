@@ -1,0 +1,183 @@
+"""Stops `record`, `run` and `check --fix` at each step that changes a file, and runs them again."""
+
+import json
+import os
+import random
+import shutil
+import sys
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from aieprof.record import passes
+from tests.folders import contents
+from tests.record.support import DESIGN, OWN, STALLS, soon
+
+CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.chown", "os.truncate"}
+STOPPED = 99
+ONE_KERNEL = """\
+device = "vc1902"
+iterations = 3
+ports = { in = {}, out = {} }
+kernels.k.cycles = 100
+connections.input = { from = "in", to = "k", bytes = 64 }
+connections.output = { from = "k", to = "out", bytes = 64 }
+"""
+FAULTY = b"# J\xfcrgen\n" + STALLS.replace("true", "True").encode()
+TWO_PASSES = ("--ini", "stalls.ini") * 2
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="it stops a forked process")
+
+
+@contextmanager
+def no_guard(*_):
+    yield lambda _: None
+
+
+def run_until(aieprof, words, step, manner):
+    """Runs the command in a child that stops before its `step`-th change. True if it got there."""
+    if child := os.fork():
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == STOPPED
+    changes, stopped = count(), []
+
+    def stop(event, arguments):
+        opened = event == "open" and not isinstance(arguments[0], int)
+        writes = opened and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if (writes or event in CHANGES) and next(changes) == step:
+            if manner != "ctrl-c":
+                os._exit(STOPPED)
+            stopped.append(step)
+            raise KeyboardInterrupt
+
+    try:
+        if manner == "power cut":
+            passes.guarded = no_guard
+        sys.addaudithook(stop)
+        aieprof(*words)
+    finally:
+        os._exit(STOPPED if stopped else 0)
+
+
+def stops(aieprof, words, manner, prepare=lambda: None):
+    """Yields after each stop, each from the same start: at all steps, or at a seeded few."""
+    here = Path.cwd()
+    start = shutil.copytree(here, here.with_name("start"))
+    steps = count()
+    if manner != "power cut":
+        choice = random.Random(11)
+        steps = (8 * block + choice.randrange(8) for block in count())
+    for step in steps:
+        prepare()
+        if not run_until(aieprof, words, step, manner):
+            assert step > 2
+            return
+        yield step
+        for path in here.iterdir():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        shutil.copytree(start, here, dirs_exist_ok=True)
+
+
+def state_of_run(aieprof):
+    """The number of counters that `run` is reported to hold, or None if not as a whole run."""
+    result = aieprof("report", "run", "--format", "json")
+    if result.exit_code:
+        return None
+    document = json.loads(result.stdout)
+    damaged = {"run-damaged", "run-incomplete"} & {each["code"] for each in document["notices"]}
+    return None if damaged else len(document["counters"])
+
+
+def add_files(*names):
+    for name in names:
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"my {name}")
+    return {name: f"my {name}".encode() for name in names}
+
+
+def as_released():
+    """Takes the list of files from the run's manifest, as the first release wrote it."""
+    manifest = Path("run/aieprof-run.json")
+    members = json.loads(manifest.read_text())
+    del members["files"]
+    manifest.write_text(json.dumps(members))
+
+
+@pytest.mark.parametrize("manner", ["power cut", "kill", "ctrl-c"])
+def test_record(aieprof, manner):
+    def words(*passes):
+        return ("record", *DESIGN, *passes, "--force", "-o", "run", "./host.exe", "counters")
+
+    aieprof(*words("--ini", "stalls.ini"))
+    mine = add_files("aie_profile_edge.csv", "run/notes.txt", "run/pass-1/notes.txt")
+    mine["xrt.ini"] = OWN
+
+    def all_is_back():
+        return mine.items() <= contents(".").items()
+
+    for step in stops(aieprof, words(*TWO_PASSES), manner):
+        if manner == "kill":
+            assert soon(lambda: not list(Path().glob("?*.aieprof-*"))), step
+            wait_for_guard()
+        assert manner == "power cut" or all_is_back(), step
+        state = state_of_run(aieprof)
+        assert state in (1, 2) or (state is None and Path("run/.aieprof-ready").is_dir()), step
+        assert aieprof(*words(*TWO_PASSES)).exit_code == 0, step
+        assert all_is_back(), step
+        assert state_of_run(aieprof) == 2, step
+
+
+def wait_for_guard():
+    """The guard's command line names the folder that it works in."""
+
+    def is_there(path):
+        try:
+            return os.fsencode(Path.cwd()) in path.read_bytes()
+        except OSError:
+            return False
+
+    assert soon(lambda: not any(map(is_there, Path("/proc").glob("[0-9]*/cmdline"))))
+
+
+@pytest.mark.parametrize(
+    ("manner", "earlier"),
+    [("power cut", "listed"), ("power cut", "released"), ("ctrl-c", "listed")],
+)
+def test_run(aieprof, manner, earlier):
+    Path("design.toml").write_text(ONE_KERNEL)
+    words = ("run", "design.toml", "--ini", "stalls.ini", "--force", "-o", "run")
+    aieprof(*words, "--ini", "stalls.ini")
+    old = state_of_run(aieprof)
+    mine = add_files("run/notes.txt", "run/pass-1/notes.txt")
+    precious = set(add_files("run/Work/mine.txt").values())
+    if earlier == "released":
+        as_released()
+        precious |= set(contents("run").values())
+    for step in stops(aieprof, words, manner):
+        state = state_of_run(aieprof)
+        assert state in (old, old // 2) or Path("run/.aieprof-ready").is_dir(), step
+        assert state in (old, old // 2, None), step
+        assert aieprof(*words).exit_code == 0, step
+        assert mine.items() <= contents(".").items(), step
+        assert precious <= set(contents("run").values()), step
+        assert state_of_run(aieprof) == old // 2, step
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_check_fix(aieprof, linked):
+    words = ("check", "xrt.ini", "--fix", "-o", "xrt.ini", "--force")
+    mended = FAULTY.replace(b"True", b"true")
+
+    def prepare():
+        Path("xrt.ini").write_bytes(FAULTY)
+        Path("xrt.ini").chmod(0o600)
+        Path("link.ini").unlink(missing_ok=True)
+        if linked:
+            os.link("xrt.ini", "link.ini")
+
+    for step in stops(aieprof, words, "power cut", prepare):
+        assert Path("xrt.ini").read_bytes() in (FAULTY, mended), step
+        assert aieprof(*words).exit_code == 0, step
+        assert Path("xrt.ini").read_bytes() == mended, step
+        assert Path("xrt.ini").stat().st_mode & 0o777 == 0o600, step
