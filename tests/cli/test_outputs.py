@@ -91,7 +91,7 @@ def test_a_fix_in_place_changes_one_line_and_nothing_else(aieprof, linked):
     before, names = path.stat(), contents(".").keys()
     assert aieprof("check", path, "--fix", "-o", path).exit_code == 2
     assert aieprof("check", path, "--fix", "-o", path, "--force").exit_code == 0
-    assert path.read_bytes() == LATIN_1.replace(b"=True\n", b" = true\n")
+    assert path.read_bytes() == LATIN_1.replace(b"=True\n", b" = true\r\n")
     for member in ("st_mode", "st_uid", "st_gid", "st_nlink"):
         assert getattr(path.stat(), member) == getattr(before, member)
     assert contents(".").keys() == names

@@ -124,6 +124,9 @@ def test_record(aieprof, manner):
         state = state_of_run(aieprof)
         assert state in (1, 2) or (state is None and Path("run/.aieprof-ready").is_dir()), step
         assert aieprof(*words(*TWO_PASSES)).exit_code == 0, step
+        # After a power cut the host's file is the newer one, and so it keeps the name.
+        if manner == "power cut" and Path("aie_profile_edge.csv.aieprof-earlier").exists():
+            Path("aie_profile_edge.csv.aieprof-earlier").replace("aie_profile_edge.csv")
         assert all_is_back(), step
         assert state_of_run(aieprof) == 2, step
 
@@ -147,7 +150,8 @@ def wait_for_guard():
 def test_run(aieprof, manner, earlier):
     Path("design.toml").write_text(ONE_KERNEL)
     words = ("run", "design.toml", "--ini", "stalls.ini", "--force", "-o", "run")
-    aieprof(*words, "--ini", "stalls.ini")
+    first = aieprof(*words, "--ini", "stalls.ini")
+    assert first.exit_code == 0, first.output
     old = state_of_run(aieprof)
     mine = add_files("run/notes.txt", "run/pass-1/notes.txt")
     precious = set(add_files("run/Work/mine.txt").values())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +13,17 @@ from aieprof.formats.run_layout import INI_NAME
 from aieprof.formats.xrt_ini import parse_ini, read_ini
 from aieprof.notices import Notice, Severity
 from aieprof.record.host import Host
+from aieprof.record.install_ini import xrt_version
 from aieprof.settings.focus import Focus
 from aieprof.settings.passes import Passes
 from aieprof.settings.planning import intended_settings
 from aieprof.settings.questions import Question, plan_question
 from aieprof.settings.reading.intent import read_intent
+from aieprof.settings.reading.older_releases import read_for_release
+from aieprof.settings.recorders import Recorder
+from aieprof.settings.releases import NEWEST, Release, release_name
 from aieprof.settings.rewriting import rewrite_for_xrt
-from aieprof.settings.source import IniFile
+from aieprof.settings.source import IniFile, Settings
 
 
 class PassSettings(NamedTuple):
@@ -26,6 +31,7 @@ class PassSettings(NamedTuple):
     ini_text: str
     kinds: tuple[Kind, ...]
     """Whether it counts, traces or does both."""
+    recorders: tuple[Recorder, ...] = ()
 
 
 class Choice(NamedTuple):
@@ -37,16 +43,21 @@ def choose(
     host: Host, design: Design, inis: Sequence[Path], question: Question | None, focus: Focus
 ) -> Choice:
     """With no files and no question: what the host's own `xrt.ini` selects, or else an overview."""
+    release = _installed_release()
+
+    def meant(ini: IniFile) -> Settings:
+        return intended_settings(_for_release(ini, release))
+
     beside = (folder for folder in host.homes if (folder / INI_NAME).is_file())
     own_path = find_ini(next(beside, host.executable.parent))
     own = read_ini(own_path) if own_path else None
     given = [read_ini(path) for path in inis]
-    if own and not (given or question) and focus == Focus() and intended_settings(own).all_entries:
+    if own and not (given or question) and focus == Focus() and meant(own).all_entries:
         given = [own]
     sources: list[tuple[Passes, IniFile | None]] = [
-        (rewrite_for_xrt(intended_settings(ini), design), _overlaid(own, ini)) for ini in given
-    ] or [(plan_question(question or Question.OVERVIEW, design, focus), own)]
-    notices = [each for ini in given for each in _mistakes(ini)]
+        (rewrite_for_xrt(meant(ini), design), _overlaid(own, ini)) for ini in given
+    ] or [(plan_question(question or Question.OVERVIEW, design, focus, release), own)]
+    notices = [each for ini in given for each in _mistakes(_for_release(ini, release))]
     notices += dict.fromkeys(each for source, _ in sources for each in source.notices)
     if not all(source.passes for source, _ in sources):
         return Choice([], notices)
@@ -55,11 +66,24 @@ def choose(
             each.description,
             _writing_in_place(each.ini_text(base)),
             (*filter(each.settings.is_on, Kind),),
+            tuple(each.settings.recorders),
         )
         for source, base in sources
         for each in source.passes
     ]
     return Choice(passes, notices)
+
+
+def _installed_release() -> Release:
+    version = xrt_version()
+    return Release(release_name(f"{version[0]}.{version[1]}")) if version else NEWEST
+
+
+def _for_release(ini: IniFile, release: Release) -> IniFile:
+    """The file as that release reads it, or else in today's words, to be rewritten for it."""
+    read = read_for_release(ini, release)
+    is_newer = any(each.code == "newer-key" and each.unclear for each in read.faults)
+    return replace(ini, release=release) if is_newer else read
 
 
 def _writing_in_place(ini_text: str) -> str:

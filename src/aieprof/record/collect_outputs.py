@@ -9,8 +9,11 @@ from aieprof.files import unused_name
 from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.run_layout import AIE_FILES, DATA_FILES, files_matching
 from aieprof.record.backup import back_up, is_backed_up
+from aieprof.settings.recorders import RECORDERS
 
-_OWN = (*AIE_FILES, MANIFEST_NAME)  # A host that runs on the timing model writes a manifest.
+_HOST_FILES = (*(pattern for each in RECORDERS for pattern in each.files), "user_events.csv")
+# A host that runs on the timing model writes a manifest.
+_OWN = (*AIE_FILES, *_HOST_FILES, MANIFEST_NAME)
 _SHARED = ("summary.csv", "xrt.run_summary")
 """XRT's other reports refer to these too, so they also stay where no earlier one must return."""
 

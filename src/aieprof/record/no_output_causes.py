@@ -65,7 +65,7 @@ def why_no_data(
         )
     if version < _FIRST_WITH_SETTINGS_SECTIONS:
         return (
-            f"XRT {version[0]}.{version[1]} is older than 2022.2, and does not know these "
+            f"XRT {version[0]}.{version[1]} is older than 2022.2, and knows few of these "
             "settings. Upgrade it, or use the XSDB flow."
         )
     as_root = ""

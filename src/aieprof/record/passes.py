@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,10 @@ from aieprof.errors import AieprofError
 from aieprof.files import followed
 from aieprof.formats.manifest import MANIFEST_NAME, Manifest, Pass, read_manifest, write_manifest
 from aieprof.formats.new_run import NewRun, new_run
-from aieprof.formats.run_layout import INI_NAME
+from aieprof.formats.run_layout import INI_NAME, files_matching
 from aieprof.formats.xrt_ini import ini_bytes
 from aieprof.locking import sole_writer
-from aieprof.notices import Notice, Severity
+from aieprof.notices import Notice, Severity, listed
 from aieprof.profile.profile import Source
 from aieprof.record.backup import restore, stand_in
 from aieprof.record.choosing import PassSettings
@@ -25,6 +26,7 @@ from aieprof.record.guard import guarded
 from aieprof.record.host import Ending, Host, Outcome
 from aieprof.record.install_ini import environment_for, folders_for_ini
 from aieprof.record.no_output_causes import why_no_data
+from aieprof.settings import keys
 
 _DATA_NAMES = {Kind.PROFILE: "counters", Kind.TRACE: "trace"}
 _UNFINISHED = Notice.error(
@@ -118,14 +120,9 @@ def record(
             label = f"pass {number} of {len(passes)}" if len(passes) > 1 else "the run"
             recorded.status = outcome.status or recorded.status
             recorded.problems += _notices_of(outcome, label, timeout_seconds)
-            found = [kind for kind in Kind if has_data(folder, kind)]
-            recorded.has_data |= bool(found)
-            if missing := [kind for kind in settings.kinds if kind not in found]:
-                cause = why_no_data(host, outcome, design, missing, partly=bool(found))
-                what = _DATA_NAMES[missing[0]] if found else "AI Engine data"
-                message = f"XRT wrote no {what} in {label}. {cause}"
-                severity = Severity.WARNING if found else Severity.ERROR
-                recorded.problems.append(Notice("no-data", severity, message))
+            _check_data(
+                recorded, folder, settings, label, partial(why_no_data, host, outcome, design)
+            )
             if outcome.ending in (Ending.FAILED, Ending.INTERRUPTED) or not recorded.has_data:
                 break
         if recorded.has_data or run.earlier() is None:
@@ -136,6 +133,30 @@ def record(
             recorded.remarks.append(Notice.info("earlier-run-kept", message))
     recorded.remarks += run.notices
     return recorded
+
+
+def _check_data(
+    recorded: Recorded, folder: Path, settings: PassSettings, label: str, why: Callable[..., str]
+) -> None:
+    """Note whether the pass has what it was for, and else `why` not."""
+    found = [kind for kind in Kind if has_data(folder, kind)]
+    # A host trace that is on beside counters does not make up for them, but a hang's status does.
+    wanted = [each for each in settings.recorders if each.key == keys.STATUS or not settings.kinds]
+    others = files_matching([folder], (pattern for each in wanted for pattern in each.files))
+    partly = bool(found or others)
+    recorded.has_data |= partly
+    if missing := [kind for kind in settings.kinds if kind not in found]:
+        what = _DATA_NAMES[missing[0]] if partly else "AI Engine data"
+        message = f"XRT wrote no {what} in {label}. {why(missing, partly=partly)}"
+        severity = Severity.WARNING if partly else Severity.ERROR
+        recorded.problems.append(Notice("no-data", severity, message))
+    elif not partly:
+        what = listed(each.label for each in wanted) or "measurements"
+        message = (
+            f"XRT wrote no file of {what} in {label}. "
+            "Check that the host uses XRT. A trace of the host also needs it to exit by itself."
+        )
+        recorded.problems.append(Notice.error("no-data", message))
 
 
 def _check_output(run: NewRun, force: bool) -> None:

@@ -9,7 +9,7 @@ from aieprof.arch.metric_sets import Kind, find_metric_set
 from aieprof.design.structure import Design
 from aieprof.notices import Notice, Severity, counted, listed
 from aieprof.settings import keys
-from aieprof.settings.checks.channels import check_entries
+from aieprof.settings.checks.channels import check_entries, with_npu_name
 from aieprof.settings.checks.differences import compare, select_as_xrt
 from aieprof.settings.checks.options import check_options
 from aieprof.settings.entries import AnyEntry, Scope
@@ -33,7 +33,8 @@ def rewrite_for_xrt(settings: Settings, design: Design) -> Passes:
         for each in (*check_options(settings, design, {}), *check_entries(settings, design))
         if each.code not in said
     ]
-    if not (plan.probes or plan.traced or settings.option(keys.MICROCONTROLLER_KEY)):
+    others = settings.option(keys.MICROCONTROLLER_KEY) or settings.recorders
+    if not (plan.probes or plan.traced or others):
         return Passes([], notices)
     runs, unnamed = respell(settings, design, idle_memory_too=True)
     later = replace(settings, options={**settings.options, keys.MICROCONTROLLER_KEY: ""})
@@ -53,7 +54,9 @@ def respell(
 ) -> tuple[list[list[AnyEntry]], list[Selection]]:
     """The entries of each run, and what none can name. Keys that already work are left alone."""
     groups: dict[Scope, list[AnyEntry]] = {}
-    for entry in settings.all_entries:
+    named: list[AnyEntry] = [with_npu_name(entry, design) for entry in settings.entries]
+    named += settings.latencies
+    for entry in named:
         groups.setdefault(_group(entry.scope), []).append(entry)
     runs: list[list[AnyEntry]] = [[]]
     unnamed: list[Selection] = []
@@ -66,7 +69,7 @@ def respell(
         ):
             runs[0] += entries
         else:
-            more, left = pack(_wanted(meant), design)
+            more, left = pack(_wanted(meant), design, settings.release)
             runs = [[*ours, *added] for ours, added in zip_longest(runs, more, fillvalue=())]
             unnamed += left
     return runs, unnamed

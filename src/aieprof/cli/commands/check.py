@@ -8,7 +8,14 @@ import click
 
 from aieprof.cli.loading import force_option
 from aieprof.cli.output import command_line, terminal_width
-from aieprof.cli.settings_options import DESIGN_HELP, format_option, print_lines, read_design
+from aieprof.cli.settings_options import (
+    DESIGN_HELP,
+    format_option,
+    print_lines,
+    read_design,
+    read_release,
+    xrt_version_option,
+)
 from aieprof.errors import AieprofError
 from aieprof.files import check_writable, edit_in_place, writing_whole
 from aieprof.notices import Severity
@@ -22,6 +29,7 @@ if TYPE_CHECKING:
 @click.command("check")
 @click.argument("path", metavar="XRT_INI", type=click.Path(path_type=Path))
 @click.option("--design", "design_path", type=click.Path(path_type=Path), help=DESIGN_HELP)
+@xrt_version_option
 @format_option
 @click.option("--fix", is_flag=True, help="Write a corrected file, with its comments kept.")
 @click.option(
@@ -34,6 +42,7 @@ if TYPE_CHECKING:
 def command(
     path: Path,
     design_path: Path | None,
+    xrt_version: str | None,
     format_name: str,
     fix: bool,
     output: Path | None,
@@ -53,11 +62,12 @@ def command(
     from aieprof.formats.xrt_ini import ini_bytes, is_json, read_ini, with_line_ends_of
     from aieprof.report.settings.check import check_json, check_text, json_text
     from aieprof.settings.checking import check_ini
+    from aieprof.settings.reading.older_releases import read_for_release
 
     if output and not fix:
         raise click.UsageError("-o names the file that --fix writes. Add --fix.")
     path = path / "xrt.ini" if path.is_dir() else path
-    ini = read_ini(path)
+    ini = read_for_release(read_ini(path), read_release(xrt_version, design_path, [path.parent]))
     output = output or path.with_name(f"{path.stem}.fixed.ini")
     # Mending an xrt.ini in place is the one case in which an output may be an input.
     in_place = force and output.is_file() and output.samefile(path) and not is_json(path)
@@ -67,6 +77,7 @@ def command(
     check, width = check_ini(ini, design), terminal_width()
     failed = bool(check.count(Severity.ERROR))
     with_design = f" --design {command_line(design_path)}" if design_path else ""
+    with_release = f" --xrt-version {ini.release.name}" if xrt_version else ""
     fixed = None
     if fix:
         from aieprof.settings.fixing import fix_ini
@@ -83,11 +94,11 @@ def command(
         done = fixed and {"file": str(output), "notices": [*map(asdict, fixed.notices)]}
         click.echo(json_text({**check_json(check), "fix": done}), nl=False)
     elif fixed:
-        step = f"Next:\n  aieprof check {command_line(output)}{with_design}"
+        step = f"Next:\n  aieprof check {command_line(output)}{with_design}{with_release}"
         lines = [*notice_lines(fixed.notices, width), f"Wrote {output}.", step]
         print_lines([*check_text(check, width), "", *lines])
     else:
-        step = _next_step(check, design, command_line(path), with_design)
+        step = _next_step(check, design, command_line(path), with_design, with_release)
         print_lines([*check_text(check, width), step])
     click.get_current_context().exit(int(failed))
 
@@ -98,13 +109,16 @@ def _check_output(path: Path, output: Path, force: bool) -> None:
     check_writable(output, force=force)
 
 
-def _next_step(check: "Check", design: "Design | None", path: str, with_design: str) -> str:
+def _next_step(
+    check: "Check", design: "Design | None", path: str, with_design: str, with_release: str
+) -> str:
     from aieprof.record.no_output_causes import unmet_needs
 
     if check.count(Severity.ERROR):
-        return f"Next:\n  aieprof check {path}{with_design} --fix"
+        return f"Next:\n  aieprof check {path}{with_design}{with_release} --fix"
     if not with_design:
-        return f"Next, for names, tiles and counters:\n  aieprof check {path} --design Work"
-    if design and (unmet := unmet_needs(design, [Path.cwd()])):
+        again = f"aieprof check {path} --design Work{with_release}"
+        return f"Next, for names, tiles and counters:\n  {again}"
+    if design and check.settings.all_entries and (unmet := unmet_needs(design, [Path.cwd()])):
         return "\n".join(notice_lines(unmet, terminal_width()))
     return f"Next:\n  aieprof record --ini {path}{with_design} -o run -- ./host"

@@ -98,7 +98,9 @@ def command(
         passes, notices = choose(
             host, structure, inis, Question(question) if question else None, focus
         )
-        show_notices([*notices, *unmet_needs(structure, folders.working)])
+        if any(each.kinds for each in passes):
+            notices += unmet_needs(structure, folders.working)
+        show_notices(notices)
         if not passes:
             raise AieprofError(
                 "The settings select nothing in this design, so the host was not run. "
