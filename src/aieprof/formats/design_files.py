@@ -50,6 +50,8 @@ def load_design(path: Path, notices: list[Notice] | None = None) -> Design:
 
 
 def read_named_design(path: Path, notices: list[Notice]) -> DesignFiles:
+    if build := mlir.read_device(path):
+        return DesignFiles(builds=(build,))
     manifest = path if path.name == MANIFEST_NAME else path / MANIFEST_NAME
     if manifest.is_file() and (design := read_manifest(manifest).design):
         return DesignFiles(design)
@@ -74,7 +76,8 @@ def read_design_files(files: Sequence[InputFile], notices: list[Notice]) -> Desi
     from_mlir = [file for file in files if mlir.claims(file)]
     from_vitis = [file for file in files if vitis.claims(file)]
     problems: list[Notice] = []
-    builds = read_each(from_mlir[:_MOST_BUILDS], mlir.read_build, problems)
+    by_file = read_each(from_mlir[:_MOST_BUILDS], mlir.read_builds, problems)
+    builds = [build for own in by_file for build in own]
     # aiecc's project folder also holds stages that are no longer a design.
     if not builds or any(file.named for file in from_mlir):
         notices += problems
