@@ -1,0 +1,47 @@
+"""Times `report` on a small capture whose design has thousands of object FIFOs."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import AIEPROF, measure, show
+from benchmarks.trace import BASELINE, CAPTURE, COPIES, SMALL, repeated
+from tests.formats.mlir.samples import TRACE_OPS, device
+
+FIFOS = 5000
+
+
+def design(count: int) -> str:
+    """One core that takes an object of each FIFO from its neighbour for every call."""
+    kind = "!aie.objectfifo<memref<64xi32>>"
+    lines = [
+        "%north = aie.tile(0, 3)",
+        *(f"aie.objectfifo @f{n}(%north, {{%t}}, 2 : i32) : {kind}" for n in range(count)),
+        "aie.core(%t) {",
+        *(f"%b{n} = aie.objectfifo.acquire @f{n}(Consume, 1)" for n in range(count)),
+        "func.call @work() : () -> ()",
+        *(f"aie.objectfifo.release @f{n}(Consume, 1)" for n in range(count)),
+        "}",
+    ]
+    return device("\n".join([*lines, TRACE_OPS]))
+
+
+def main() -> None:
+    if not CAPTURE.is_file():
+        sys.exit(f"{CAPTURE} is absent. Set AIEPROF_CORPUS to the folder that holds corpus/.")
+    with tempfile.TemporaryDirectory() as name:
+        text = repeated(Path(name, "trace.txt"), b"", CAPTURE.read_bytes(), COPIES)
+        baseline = measure([sys.executable, "-c", BASELINE, text]).cpu_seconds
+        show("B", baseline, "s")
+        seconds = []
+        for count in (FIFOS, 4 * FIFOS):
+            path = Path(name, "aie.mlir")
+            path.write_text(design(count))
+            cost = measure([*AIEPROF, "report", SMALL / "trace.txt", "--design", path], repeats=2)
+            seconds.append(cost.cpu_seconds)
+        show(f"report, {FIFOS:,} FIFOs", seconds[0] / baseline, "B", at_most=5)
+        show("  four times as many", seconds[1] / seconds[0], "times", at_most=5)
+
+
+if __name__ == "__main__":
+    main()
