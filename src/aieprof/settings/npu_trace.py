@@ -91,7 +91,9 @@ def plan_trace(question: Question, design: Design, focus: Focus) -> TracePlan:
         )
         if wants.memory:
             events = list(_memory_events(wants.memory, ports))
-            units.append(_unit(design, tiles[0], Module.MEMORY, events, ports, f"its {wants.memory}"))
+            units.append(
+                _unit(design, tiles[0], Module.MEMORY, events, ports, f"its {wants.memory}")
+            )
     if wants.supply:
         units += _supply_units(design, cores[0])
     size = _buffer_bytes(design, cores, len(units) / len(cores), notices)
