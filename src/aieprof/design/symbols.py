@@ -1,9 +1,12 @@
 """The functions in one core's program memory."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from aieprof.program.lines import DebugReader
+
+_HASH_PREFIX = re.compile(r"\A[0-9a-f]{8}_(?=\w)")
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -39,3 +42,8 @@ def bare_name(function: str) -> str:
             outside.append(character)
         depth -= character == ">" and depth > 0
     return "".join(outside).rpartition("::")[2].strip()
+
+
+def without_hash(symbol: str) -> str:
+    """The name without the digest of source and flags that IRON puts before a kernel's."""
+    return _HASH_PREFIX.sub("", symbol)

@@ -33,6 +33,8 @@ class CoreBuild:
     """None without an ELF that has a line table."""
     data: tuple[DataSymbol, ...] = ()
     schedules: tuple[Schedule, ...] = ()
+    other_schedules: tuple[Schedule, ...] = ()
+    """Those of all the logs. A core that reuses another's object file has none of its own."""
     counts: Mapping[int, Count] = field(default_factory=dict)
     """By address. Empty without an instruction profile."""
     total_cycles: int | None = None

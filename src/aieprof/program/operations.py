@@ -80,8 +80,12 @@ class Operation:
 def operations_in(assembly: str) -> tuple[Operation, ...]:
     """The bundle's operations, without its NOPs."""
     parts = (part.strip() for part in assembly.split(";"))
+    return tuple(_operation(part) for part in parts if not is_nop(part))
+
+
+def is_nop(text: str) -> bool:
     # A profile may cut the last NOP down to its first letter.
-    return tuple(_operation(part) for part in parts if not "NOP".startswith(part[:3].upper()))
+    return "NOP".startswith(text[:3].upper())
 
 
 def has_role(assembly: str, role: Role) -> bool:

@@ -1,6 +1,5 @@
 """What `report` takes from inside the kernels: stalls, inlined kernels and the hottest loop."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from aieprof.analysis.kernels.loop_lines import loop_line
@@ -9,6 +8,7 @@ from aieprof.analysis.kernels.slots import slot_use
 from aieprof.analysis.kernels.stalls import Stall, traced_stalls
 from aieprof.analysis.kernels.timing import Timing
 from aieprof.arch.generations import Tile
+from aieprof.design.kernel_calls import kernel_calls
 from aieprof.design.structure import Design
 from aieprof.design.symbols import bare_name
 from aieprof.notices import counted
@@ -86,15 +86,8 @@ def profiled_build(core: CoreTotals, design: Design | None) -> CoreBuild:
         profiled_code(core),
         read_debug=program.read_debug if program else None,
         counts=profiled_counts(core),
-        kernels=design_kernels(design, core.tile),
+        kernels=kernel_calls(design, core.tile),
     )
-
-
-def design_kernels(design: Design | None, tile: Tile) -> Counter[str]:
-    calls: Counter[str] = Counter()
-    for kernel in design.kernels_at(tile) if design else ():
-        calls[kernel.function] += kernel.repetition
-    return calls
 
 
 def _loop_sentence(timing: Timing, scope: Scope, loop: Loop) -> str:

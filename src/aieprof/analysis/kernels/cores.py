@@ -1,0 +1,199 @@
+"""Annotates one core: all the rows of each function and inlined kernel on it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from aieprof.analysis.kernels.findings import (
+    SMALLEST_GAIN,
+    LoopFacts,
+    emulated_float,
+    loop_findings,
+)
+from aieprof.analysis.kernels.loops import loop_row, traced_cycles
+from aieprof.analysis.kernels.rows import (
+    BundleRow,
+    EstimateRow,
+    FindingRow,
+    KernelRow,
+    LineRow,
+    LoopRow,
+    StallRow,
+)
+from aieprof.analysis.kernels.scopes import Scope, scopes_of
+from aieprof.analysis.kernels.source_lines import bundle_rows, line_rows
+from aieprof.analysis.kernels.stall_rows import stall_rows, stall_uses
+from aieprof.analysis.kernels.static.estimates import Estimate, Estimator, KnownEstimates
+from aieprof.analysis.kernels.timing import Timing
+from aieprof.arch.generations import Generation
+from aieprof.arch.vliw import INSTRUCTION_SETS
+from aieprof.program.build import CoreBuild
+from aieprof.program.code import Routine, emulates_float
+from aieprof.program.lines import DebugInfo
+from aieprof.program.operations import Role
+
+
+@dataclass
+class SharedWork:
+    """What cores that run the same function need worked out only once."""
+
+    estimates: KnownEstimates = field(default_factory=dict)
+    debug: dict[Routine, DebugInfo] = field(default_factory=dict)
+
+
+class AnnotatedCore:
+    def __init__(self, build: CoreBuild, shared: SharedWork) -> None:
+        self.build = build
+        self.shared = shared
+        self.timing = Timing(build)
+        self.estimator = Estimator(build.code, shared.estimates)
+
+    @cached_property
+    def kernels(self) -> "list[AnnotatedKernel]":
+        scopes = scopes_of(self.build)
+        hosts = {scope.routine for scope in scopes if scope.inlined}
+        return [AnnotatedKernel(self, scope, scope.routine in hosts) for scope in scopes]
+
+    @cached_property
+    def uses(self) -> dict[int, list[int | None]]:
+        return stall_uses(self.timing)
+
+
+class AnnotatedKernel:
+    """One scope's rows, each worked out when first asked for."""
+
+    def __init__(self, core: AnnotatedCore, scope: Scope, in_host: bool) -> None:
+        self.core = core
+        self.scope = scope
+        self._needs_lines = scope.is_users or in_host
+
+    @cached_property
+    def row(self) -> KernelRow:
+        scope, timing, build = self.scope, self.core.timing, self.core.build
+        bundles = {index: scope.routine.bundles[index] for index in scope.indices}
+        calls = cycles = called = stalled = multiplies = None
+        if build.counts:
+            calls, (cycles, stalled) = timing.calls(scope), timing.work(scope)
+            called = timing.callee_cycles(scope.routine, scope.indices)
+            multiplies = sum(
+                timing.count(scope.routine, index).executions
+                for index, bundle in bundles.items()
+                if bundle.has(Role.MULTIPLY)
+            )
+        return KernelRow(
+            build.tile,
+            scope.name,
+            bundles[min(bundles)].pc,
+            len(bundles),
+            scope.is_users,
+            scope.inlined,
+            calls,
+            cycles,
+            called,
+            stalled,
+            multiplies,
+            traced_cycles(build, bundles.values()),
+        )
+
+    @cached_property
+    def loops(self) -> list[LoopRow]:
+        if self.scope.routine.is_runtime:
+            return []
+        taken = [
+            loop
+            for other in self.core.kernels
+            if other.scope.inlined and not self.scope.inlined
+            for loop in other.scope.loops
+        ]
+        return [
+            loop_row(self.core.timing, self.scope, loop, self._debug, self._estimate)
+            for loop in self.scope.loops
+            if loop not in taken
+        ]
+
+    @cached_property
+    def stalls(self) -> list[StallRow]:
+        return list(stall_rows(self.core.timing, self.scope, self._debug, self.core.uses))
+
+    @cached_property
+    def lines(self) -> list[LineRow]:
+        if self._debug is None or not self.scope.is_users:
+            return []
+        return list(line_rows(self.core.timing, self.scope, self._debug, self._estimate))
+
+    @cached_property
+    def bundles(self) -> list[BundleRow]:
+        debug = self._debug if self.scope.is_users else None
+        return list(bundle_rows(self.core.timing, self.scope, debug))
+
+    @cached_property
+    def estimate(self) -> EstimateRow | None:
+        if not self.scope.is_users:
+            return None
+        low, high = self._estimate.cycles or (None, None)
+        marked_low, marked_high = self._estimate.marked or (None, None)
+        tile, reason = self.core.build.tile, self._estimate.reason
+        return EstimateRow(tile, self.scope.name, low, high, marked_low, marked_high, reason)
+
+    @cached_property
+    def findings(self) -> list[FindingRow]:
+        # mlir-aie's cores may do their work in the core's own function.
+        if not (self.scope.is_users or self.scope.routine.is_main) or self.scope.name == "main":
+            return []
+        rows = [row for facts in self._loop_facts() for row in loop_findings(facts)]
+        return [*rows, *self._emulated_float()]
+
+    @cached_property
+    def _debug(self) -> DebugInfo | None:
+        if not self._needs_lines or self.core.build.read_debug is None:
+            return None
+        routine, known = self.scope.routine, self.core.shared.debug
+        if routine.is_main or routine not in known:
+            debug = self.core.build.debug
+            if routine.is_main or debug is None:
+                return debug
+            known[routine] = debug
+        return known[routine]
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        return self.core.estimator.estimate(self.scope) if self.scope.is_users else Estimate()
+
+    @property
+    def _total(self) -> float | None:
+        """Measured cycles of all calls, or else the static ones of the longest call."""
+        if self.row.cycles:
+            return self.row.cycles + (self.row.callee_cycles or 0)
+        return self._estimate.cycles.high if self._estimate.cycles else None
+
+    def _loop_facts(self) -> Iterator[LoopFacts]:
+        generation = self.core.build.code.generation
+        instructions = INSTRUCTION_SETS.get(generation or Generation.AIE)
+        for row in self.loops:
+            if row.scheduled_ii is None or row.start_pc is None or row.end_pc is None:
+                continue
+            static = row.trips_per_call, row.entries_per_call
+            trips, entries = (row.trips, row.entries) if self.row.cycles else static
+            if trips and entries and row.folded_iterations:
+                trips += entries * row.folded_iterations
+            body = range(row.start_pc, row.end_pc + 1)
+            stalls = [each for each in self.stalls if (each.cause_pc or each.pc) in body]
+            vector_bytes = (instructions or INSTRUCTION_SETS[Generation.AIE2P]).vector_bytes
+            yield LoopFacts(
+                row, row.scheduled_ii, trips, entries, self._total, vector_bytes, stalls
+            )
+
+    def _emulated_float(self) -> Iterator[FindingRow]:
+        scope, code = self.scope, self.core.build.code
+        helpers = {}
+        for call in scope.flow.calls:
+            callee = code.callee(call.target)
+            name = callee.name if callee else str(call.target)
+            if call.index in scope.indices and emulates_float(name):
+                helpers[call.index] = name
+        share = None
+        if helpers and self.row.cycles and self._total:
+            share = self.core.timing.callee_cycles(scope.routine, helpers) / self._total
+        if helpers and (share is None or share >= SMALLEST_GAIN):
+            finding = emulated_float(scope.name, list(helpers.values()), share)
+            yield FindingRow(self.core.build.tile, scope.name, None, finding)

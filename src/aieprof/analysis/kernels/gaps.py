@@ -1,0 +1,110 @@
+"""Notices on what an annotation lacks, and on the one file that would add it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from aieprof.analysis.kernels.annotation import Annotation
+from aieprof.analysis.kernels.stalls import Cause
+from aieprof.arch.generations import Generation
+from aieprof.notices import Notice, listed
+from aieprof.profile.counters import name_tiles
+from aieprof.program.build import CoreBuild
+
+_ATTRIBUTED_SHARE = 0.9
+_LOOP_STATEMENT = re.compile(r"\b(for|while|do|goto|chess_\w+|[A-Z][A-Z_]{2,}\s*\()|unroll|pragma")
+
+
+def gap_notices(annotation: Annotation) -> Iterator[Notice]:
+    builds = list(dict.fromkeys(part.core.build for part in annotation.parts))
+    if annotation.logged_loops:
+        yield Notice.info(
+            "listing-missing",
+            "A log alone also lists the loops of functions that were never linked, and an inlined "
+            "kernel's twice. The core's .lst or ELF would tell which are in the program.",
+        )
+    yield from _missing_files(annotation, builds)
+    yield from _open_waits(annotation, builds)
+    yield from _changed_sources(annotation)
+
+
+def _on(lacking: Sequence[CoreBuild], builds: Sequence[CoreBuild]) -> str:
+    """Which cores a notice is about, unless it is all of them."""
+    tiles = [build.tile for build in lacking if build.tile]
+    return f" on {name_tiles(tiles)}" if tiles and len(lacking) < len(builds) else ""
+
+
+def _missing_files(annotation: Annotation, builds: Sequence[CoreBuild]) -> Iterator[Notice]:
+    kernels = [part for part in annotation.parts if part.scope.is_users]
+    bare = list(dict.fromkeys(p.core.build for p in kernels if not p.scope.routine.has_assembly))
+    if bare:
+        yield Notice.info(
+            "listing-missing",
+            f"An ELF alone shows only the hardware loops{_on(bare, builds)}, and their length is "
+            "the II unless they hold a branch. Chess's .lst, or the text of Peano's llvm-objdump "
+            "-drz, would add branch loops, slot use, trips and an estimate.",
+        )
+    if lacking := [build for build in builds if build.read_debug is None]:
+        yield Notice.info(
+            "lines-missing",
+            f"The core's ELF with its line table would add source lines{_on(lacking, builds)}. "
+            "Vitis writes it to Work/aie/C_R/Release/C_R. With mlir-aie, compile with -g.",
+        )
+    loops = [row for part in kernels for row in part.loops if row.leaf]
+    if loops and all(row.critical_cycle is None for row in loops):
+        logged = any(build.other_schedules for build in builds)
+        yield Notice.info(
+            "log-missing",
+            "No loop in the compiler's log fits these, so it is of another build or is cut short."
+            if logged
+            else "Chess's log, written with -v to Work/aie/C_R/C_R.log, would add each loop's "
+            "dependence and resource bounds.",
+        )
+    if lacking := [build for build in builds if not (build.counts or build.traced)]:
+        yield Notice.info(
+            "instruction-profile-missing",
+            f"Nothing was measured{_on(lacking, builds)}, so the figures are the schedule's and "
+            "hold no stalls. An instruction profile (aiesimulator --profile) or an event-PC trace "
+            "of a core that ran would add them.",
+        )
+
+
+def _open_waits(annotation: Annotation, builds: Sequence[CoreBuild]) -> Iterator[Notice]:
+    ended = {row.tile for row in annotation.stalls if row.cause is Cause.DONE}
+    gaps = {}
+    for build in builds:
+        charged = sum(count.cycles for count in build.counts.values())
+        total = build.total_cycles or 0
+        if build.tile and build.tile not in ended and charged < _ATTRIBUTED_SHARE * total:
+            gaps[build.tile] = (total - charged, total)
+    if gaps:
+        gap, total = max(gaps.values())
+        yield Notice.warning(
+            "cycles-unattributed",
+            f"On {name_tiles(gaps)}, {'up to ' if len(gaps) > 1 else ''}{gap:,} of {total:,} "
+            "cycles are charged to no instruction. A wait that is still open when the run ends is "
+            "on no row, so the stalls are a lower bound.",
+        )
+    unknown = any(row.cause is Cause.UNKNOWN for row in annotation.stalls)
+    if unknown:
+        which = "stream writes and the cascade"
+        if annotation.generation is not Generation.AIE:
+            which = "any stall on this generation"
+        yield Notice.info(
+            "stall-cause-unknown",
+            f"Some stalls have no cause: it is not known where the simulator charges {which}.",
+        )
+
+
+def _changed_sources(annotation: Annotation) -> Iterator[Notice]:
+    changed = []
+    for line in dict.fromkeys(row.line for row in annotation.loops if row.line):
+        text = annotation.sources.get(line.path)
+        near = text[max(line.number - 2, 0) : line.number] if text else []
+        if text and (line.number > len(text) or not _LOOP_STATEMENT.search(" ".join(near))):
+            changed.append(line)
+    if changed:
+        yield Notice.warning(
+            "source-differs",
+            f"The source has no loop at {listed(changed)}, where the build has one. If it was "
+            "edited since, the cycles stand beside the wrong text.",
+        )

@@ -1,0 +1,88 @@
+"""`aieprof.annotate`: reads a build and its run, and looks inside each kernel."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+from aieprof.analysis.kernels.annotation import Annotation, annotated_parts, is_called
+from aieprof.analysis.kernels.gaps import gap_notices
+from aieprof.analysis.kernels.rows import EstimateRow
+from aieprof.arch.generations import Tile
+from aieprof.design.structure import Design
+from aieprof.errors import AieprofError
+from aieprof.formats.kernels.loading import find_files, read_builds
+from aieprof.formats.kernels.sources import read_sources
+from aieprof.formats.walking import files_at
+from aieprof.notices import Notice
+from aieprof.progress import Progress, no_progress
+
+_Path = str | PathLike[str]
+
+
+def annotate(
+    *paths: _Path,
+    kernel: str | None = None,
+    source: _Path | Iterable[_Path] | None = None,
+    tiles: Iterable[tuple[int, int]] = (),
+    design: _Path | None = None,
+    progress: Progress = no_progress,
+) -> Annotation:
+    """The loops, stalls, source lines, estimates and findings of the kernels in these files.
+
+    Args:
+        paths: Any of a core's ELF, listing, `llvm-objdump` text, compiler log, instruction
+            profile, event-PC trace and sources, or folders of them. Kinds are told by content.
+        kernel: Only this function, or this instance of the design.
+        source: A folder, or several, in which to look for the sources first.
+        tiles: Only these cores, as column and absolute row.
+        design: The build, where it is not among the paths or beside them.
+        progress: Called with a task's name, the units done and the units in all.
+
+    Raises:
+        AieprofError: If nothing usable was found. Lesser damage becomes a notice.
+    """
+    if not paths:
+        raise AieprofError("Give at least one file or folder to annotate.")
+    folders = [source] if isinstance(source, str | PathLike) else list(source or ())
+    named_sources = [file.path for folder in folders for file in files_at(Path(folder))]
+    found = find_files([Path(path) for path in paths], None if design is None else Path(design))
+    wanted = {Tile(*tile) for tile in tiles}
+    if kernel and (placed := dict(_placed(found.design, kernel))):
+        wanted, kernel = wanted or set(placed) & set(found.cores), _function(placed, kernel)
+    builds = read_builds(found, wanted, progress)
+    annotation = Annotation(builds, annotated_parts(builds, kernel))
+    notices: list[Notice] = []
+    lines = chain((row.line for row in annotation.lines), (row.line for row in annotation.loops))
+    recorded = {line.path for line in lines if line and line.is_users}
+    names = {path.name for path in named_sources}
+    others = (path for path in found.source_candidates() if path.name not in names)
+    sources = read_sources(recorded, chain(named_sources, others), notices) if recorded else {}
+    annotation = replace(annotation, sources=sources)
+    notices = [*gap_notices(annotation), *notices]
+    return replace(annotation, notices=tuple(dict.fromkeys([*found.notices, *notices])))
+
+
+def static_estimates(folder: _Path) -> list[EstimateRow]:
+    """The stall-free cycles of a call of each kernel in a `Work` or `.prj` folder, for each core.
+
+    Raises:
+        AieprofError: If the folder holds no core's program.
+    """
+    parts = annotated_parts(read_builds(find_files([Path(folder)])), None)
+    return [part.estimate for part in parts if part.estimate]
+
+
+def _placed(design: Design | None, name: str) -> Iterator[tuple[Tile, str]]:
+    """The tile and function of each kernel that has this name, as an instance or a function."""
+    for kernel in design.kernels if design else ():
+        if name in (kernel.name, kernel.name.rpartition(".")[2]) or is_called(
+            kernel.function, name
+        ):
+            yield kernel.tile, kernel.function
+
+
+def _function(placed: dict[Tile, str], name: str) -> str:
+    function = next(iter(placed.values()))
+    return name if is_called(function, name) else function
