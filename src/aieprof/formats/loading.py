@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from aieprof.arch.generations import Generation, parse_generation
 from aieprof.errors import AieprofError, InputError
 from aieprof.files import note_inputs
-from aieprof.formats import design_files, in_memory, trace_files
+from aieprof.formats import design_files, in_memory, trace_files, unread
 from aieprof.formats.design_files import DesignFiles
 from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile
@@ -92,7 +92,7 @@ def load(
     profile = in_sequence([Profile(notices=tuple(notices)), *parts])
     profile = _completed(profile, context)
     _refuse_nothing(profile, given)
-    return profile
+    return replace(profile, notices=(*profile.notices, *unread.unread_notices(given.unread)))
 
 
 @dataclass
@@ -100,6 +100,7 @@ class _Given:
     paths: list[Path]
     runs: list[Run] = field(default_factory=list)
     design_files: list[InputFile] = field(default_factory=list)
+    unread: list[InputFile] = field(default_factory=list)
     seen: set[Path] = field(default_factory=set)
     notices: list[Notice] = field(default_factory=list)
 
@@ -136,10 +137,17 @@ def _claimed(files: Sequence[InputFile], given: _Given) -> list[tuple[str, Input
             claimed.append((name, file))
         elif design_files.claims(file):
             given.design_files.append(file)
-        elif file.named or file.path.match("*trace*.txt") or file.path.match("*trace*.bin"):
+        elif _is_meant_as_trace(file):
             claimed.append((TRACES, file))  # that reader says best why it is no trace
+        else:
+            given.unread.append(file)
     note_inputs(file.path for _, file in claimed)
     return claimed
+
+
+def _is_meant_as_trace(file: InputFile) -> bool:
+    by_name = file.path.match("*trace*.txt") or file.path.match("*trace*.bin")
+    return by_name or (file.named and unread.kind_of(file) is None)
 
 
 def _find_design(given: _Given, notices: list[Notice]) -> DesignFiles:
@@ -195,13 +203,17 @@ def _completed(profile: Profile, context: Context) -> Profile:
 def _refuse_nothing(profile: Profile, given: _Given) -> None:
     if profile.has_measurements:
         return
+    nothing_read = not (profile.files or profile.design)
+    if nothing_read and (refusal := unread.refusal(given.unread)):
+        raise refusal
     causes = (UNREADABLE_FILE, TOO_DEEP)
     unreadable = [notice.message for notice in profile.notices if notice.code in causes]
     if unreadable and not profile.files and (given.runs or not profile.design):
         raise AieprofError(unreadable[0])
-    if not (profile.files or profile.design or profile.notices):
+    if nothing_read and not profile.notices:
         raise InputError(
             given.paths[0],
-            "it holds no trace, counter file, simulator output or design",
+            "it holds no trace, counter file, simulator output or design"
+            + unread.contents(given.unread),
             "Name the folder that the run wrote to. `aieprof demo` makes an example.",
         )
