@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.formats.mlir.build import Build
-from aieprof.formats.mlir.choosing import PLACED_DESIGN, Choice
+from aieprof.formats.mlir.choosing import PLACED_DESIGN, BuildFit
 from aieprof.formats.trace.capture import Capture
 from aieprof.formats.trace.launches import SAME_START_CYCLES
 from aieprof.notices import Notice, counted, listed
@@ -15,8 +15,8 @@ from aieprof.profile.traces import Trace
 _Key = tuple[Tile, Module]
 
 
-def about_match(choice: Choice, capture: Capture) -> Iterator[Notice]:
-    build, match = choice
+def about_match(fit: BuildFit, capture: Capture) -> Iterator[Notice]:
+    build, match = fit
     name = build.setup.path.name
     shift = f" Its column 0 is the hardware's column {match.shift}." if match.shift else ""
     yield Notice.info("slot-names", f"Slot names come from {name}.{shift}")
@@ -39,8 +39,8 @@ def about_match(choice: Choice, capture: Capture) -> Iterator[Notice]:
             f"{name} also traces {_units(silent)}, which sent nothing. A unit sends only whole "
             "packets, so check that it has a stop event and a route to the buffer.",
         )
-    yield from _about_set_ups(choice)
-    if renamed := _named_otherwise(choice, capture):
+    yield from _about_set_ups(fit)
+    if renamed := _named_otherwise(fit, capture):
         yield Notice.warning(
             "slots-differ",
             f"The parser gave the slots of {_units(renamed)} other names than {name} does, whose "
@@ -48,9 +48,9 @@ def about_match(choice: Choice, capture: Capture) -> Iterator[Notice]:
         )
 
 
-def _about_set_ups(choice: Choice) -> Iterator[Notice]:
-    name = choice.build.setup.path.name
-    for key, unit in choice.match.units.items():
+def _about_set_ups(fit: BuildFit) -> Iterator[Notice]:
+    name = fit.build.setup.path.name
+    for key, unit in fit.match.units.items():
         if unit.rivals:
             symbols = listed(f"@{each}" for each in (unit.declaration, *unit.rivals))
             outcome = (
@@ -63,7 +63,7 @@ def _about_set_ups(choice: Choice) -> Iterator[Notice]:
                 f"{counted(len(unit.rivals) + 1, 'aie.trace operation')} in {name} set up "
                 f"{_units([key])}: {symbols}. A unit holds one set-up at a time. {outcome}",
             )
-    units = choice.match.units.items()
+    units = fit.match.units.items()
     if changing := [key for key, unit in units if unit.changes and not unit.rivals]:
         yield Notice.warning(
             "slots-reconfigured",
@@ -72,12 +72,12 @@ def _about_set_ups(choice: Choice) -> Iterator[Notice]:
         )
 
 
-def _named_otherwise(choice: Choice, capture: Capture) -> list[_Key]:
+def _named_otherwise(fit: BuildFit, capture: Capture) -> list[_Key]:
     """The units whose slots came with names that are not the build's."""
     return [
         (trace.tile, trace.module)
         for trace in capture.traces
-        if (unit := choice.match.units.get((trace.tile, trace.module)))
+        if (unit := fit.match.units.get((trace.tile, trace.module)))
         and any(
             given.event not in (None, configured.event)
             for given, configured in zip(trace.slots, unit.slots, strict=True)

@@ -7,7 +7,7 @@ from aieprof.arch.generations import TRACE_SLOTS, Module, Tile
 from aieprof.design.placement import moved
 from aieprof.formats import npu_notices
 from aieprof.formats.mlir.build import Build
-from aieprof.formats.mlir.choosing import Choice, choose_build
+from aieprof.formats.mlir.choosing import BuildFit, choose_build
 from aieprof.formats.reading import Context, InputFile, read_each
 from aieprof.formats.trace import parser_json
 from aieprof.formats.trace.capture import Capture, decode_buffer
@@ -76,8 +76,8 @@ def _profile(
     file: InputFile, capture: Capture, builds: Sequence[Build], context: Context
 ) -> Profile:
     notices = list(capture.notices)
-    choice = choose_build(capture.units, builds, notices)
-    naming = _naming(capture, choice, context.slots)
+    fit = choose_build(capture.units, builds, notices)
+    naming = _naming(capture, fit, context.slots)
     traces = tuple(
         replace(trace, module=named[0], slots=named[1])
         if (named := naming.get((trace.tile, trace.module)))
@@ -89,13 +89,13 @@ def _profile(
         for trace in capture.pc_traces
     )
     profile = Profile(Source.HARDWARE, traces=traces, pc_traces=pc_traces, files=(file.path,))
-    if choice:
-        build = choice.build
-        notices += npu_notices.about_match(choice, capture)
+    if fit:
+        build = fit.build
+        notices += npu_notices.about_match(fit, capture)
         profile = replace(
             profile,
             generation=build.setup.geometry.generation,
-            design=moved(build.design, choice.match.shift) if build.design else None,
+            design=moved(build.design, fit.match.shift) if build.design else None,
             files=(file.path, build.setup.path),
         )
     notices += npu_notices.about_unnamed(capture, naming.keys())
@@ -104,7 +104,7 @@ def _profile(
 
 
 def _naming(
-    capture: Capture, choice: Choice | None, typed: Mapping[Module, tuple[str, ...]]
+    capture: Capture, fit: BuildFit | None, typed: Mapping[Module, tuple[str, ...]]
 ) -> _Naming:
     """What the user typed, else what the build sets up, else what the capture itself says."""
     naming: _Naming = {
@@ -112,8 +112,8 @@ def _naming(
         for trace in capture.traces
         if any(slot.event for slot in trace.slots)
     }
-    if choice:
-        units = choice.match.units.items()
+    if fit:
+        units = fit.match.units.items()
         naming |= {key: (unit.module, unit.slots) for key, unit in units if not unit.changes}
     for unit in capture.units:
         if names := typed.get(unit.module):

@@ -16,16 +16,16 @@ from aieprof.notices import Notice, listed
 PLACED_DESIGN = "input_with_addresses.mlir, in aiecc's project folder, has the true places."
 
 
-class Choice(NamedTuple):
+class BuildFit(NamedTuple):
     build: Build
     match: UnitMatch
 
 
 def choose_build(
     units: Sequence[Unit], builds: Sequence[Build], notices: list[Notice]
-) -> Choice | None:
+) -> BuildFit | None:
     """The build that explains most units. Of several, only what they agree on is used."""
-    fits = [Choice(build, match_units(build.setup, units)) for build in builds]
+    fits = [BuildFit(build, match_units(build.setup, units)) for build in builds]
     if not fits:
         return None
     most = max(len(fit.match.units) for fit in fits)

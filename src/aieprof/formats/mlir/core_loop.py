@@ -20,7 +20,7 @@ from aieprof.formats.mlir.loops import (
     main_loop,
     occurrences,
 )
-from aieprof.formats.mlir.syntax import VALUE, Operation
+from aieprof.formats.mlir.syntax import VALUE, MlirOp
 
 _AMOUNT = re.compile(rf'(?:Produce|Consume|Acquire\w*|Release)"?\s*,\s*([0-9]{{1,6}}|{VALUE})')
 _MOST_LOCK_VALUE = 63
@@ -57,7 +57,7 @@ def add_core_loops(parts: GraphParts) -> None:
         parts.connections[index] = replace(each, source=source, sinks=tuple(sinks))
 
 
-def stated_amount(operation: Operation) -> int | None:
+def stated_amount(operation: MlirOp) -> int | None:
     """The number of objects, or the lock value, in an acquire or a release."""
     match = _AMOUNT.search(operation.text)
     return operation.number(match[1]) if match else 1
@@ -67,13 +67,13 @@ class _StepList:
     """The steps that some of a core's code takes, and the objects that it then holds."""
 
     def __init__(
-        self, core: Core, code: Iterable[Operation | Region], held: Counter[str] | None = None
+        self, core: Core, code: Iterable[MlirOp | Region], held: Counter[str] | None = None
     ) -> None:
         self.steps: list[Step] = []
         self.inline_loops: list[InlineLoop] = []
         self.held = Counter(held)
         self._core = core
-        self._amounts: dict[Operation, int] = {}
+        self._amounts: dict[MlirOp, int] = {}
         for item in code:
             if isinstance(item, Region):
                 self.inline_loops.append(InlineLoop(len(self.steps), innermost_trips(item)))
@@ -82,7 +82,7 @@ class _StepList:
             elif step := core.lock_steps.get(item):
                 self._add_lock_steps(item, step)
 
-    def _add_lock_steps(self, operation: Operation, step: Step) -> None:
+    def _add_lock_steps(self, operation: MlirOp, step: Step) -> None:
         if operation not in self._amounts:
             self._amounts[operation] = _amount(operation)
         amount = self._amounts[operation]
@@ -143,7 +143,7 @@ def _check_order(steps: Iterable[Step], kept: Counter[str]) -> None:
             raise IrregularError(f"a loop that releases {step.name} before it acquires it")
 
 
-def _amount(operation: Operation) -> int:
+def _amount(operation: MlirOp) -> int:
     """A first-generation lock guards one buffer, and its value of 0 or 1 is no amount."""
     least = int(operation.name == "aie.use_lock")
     return min(max(stated_amount(operation) or 0, least), _MOST_LOCK_VALUE)

@@ -9,7 +9,7 @@ from aieprof.design.core_loops import Step
 from aieprof.design.structure import Argument, Kernel
 from aieprof.formats.mlir.loops import Code, nested
 from aieprof.formats.mlir.memrefs import first_memref
-from aieprof.formats.mlir.syntax import Operation
+from aieprof.formats.mlir.syntax import MlirOp
 
 CALLS = ("func.call", "call")
 INLINE = "core"
@@ -23,11 +23,11 @@ _TYPE = re.compile(r"memref<(?:[^<>]|<[^<>]*>)*>|\w+<[^<>]*>|\w+")
 @dataclass
 class Core:
     tile: Tile
-    operation: Operation
+    operation: MlirOp
     code: Code
     kernels: dict[str, Kernel] = field(default_factory=dict)
     """By the symbol that each calls."""
-    lock_steps: dict[Operation, Step] = field(default_factory=dict)
+    lock_steps: dict[MlirOp, Step] = field(default_factory=dict)
     """What each of its lock and object FIFO operations does to a connection."""
 
     @property
@@ -36,7 +36,7 @@ class Core:
         return next(iter(self.kernels.values())).name
 
 
-def read_cores(device: Operation, graph: str) -> dict[Tile, Core]:
+def read_cores(device: MlirOp, graph: str) -> dict[Tile, Core]:
     cores = [
         Core(tiles[0], operation, nested(operation.body))
         for operation in device.walk("aie.core")
@@ -54,7 +54,7 @@ def read_cores(device: Operation, graph: str) -> dict[Tile, Core]:
 
 
 def _kernels(core: Core, graph: str) -> dict[str, Kernel]:
-    first_calls: dict[str, Operation] = {}
+    first_calls: dict[str, MlirOp] = {}
     for call in core.operation.walk(*CALLS):
         if symbol := call.symbol():
             first_calls.setdefault(symbol, call)
@@ -75,13 +75,13 @@ def _kernels(core: Core, graph: str) -> dict[str, Kernel]:
     return kernels or {INLINE: Kernel(INLINE, INLINE, graph, core.tile)}
 
 
-def _arguments(call: Operation) -> tuple[Argument, ...]:
+def _arguments(call: MlirOp) -> tuple[Argument, ...]:
     signature = re.search(r":\s*\((.*?)\)\s*->", call.text, re.DOTALL)
     types = _TYPE.findall(signature[1]) if signature else []
     return tuple(map(_argument, types, call.operands()))
 
 
-def _argument(type_text: str, definition: Operation | None) -> Argument:
+def _argument(type_text: str, definition: MlirOp | None) -> Argument:
     # IRON flattens a buffer to fit a kernel's declaration, and the shape before that says more.
     if definition and definition.name == "memref.collapse_shape":
         type_text = definition.text

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aieprof.formats.mlir.memrefs import first_memref
-from aieprof.formats.mlir.syntax import INTEGER, VALUE, Operation
+from aieprof.formats.mlir.syntax import INTEGER, VALUE, MlirOp
 
 _NUMBER = rf"{INTEGER}|{VALUE}"
 _LENGTH = re.compile(rf"len\s*=\s*({_NUMBER})|>\s*,\s*(?:{_NUMBER})\s*,\s*({_NUMBER})")
@@ -22,7 +22,7 @@ class Descriptor(NamedTuple):
     pitch_bytes: int | None
 
 
-def read_descriptor(operation: Operation) -> Descriptor | None:
+def read_descriptor(operation: MlirOp) -> Descriptor | None:
     """Of an `aie.dma_bd` or a `dma_memcpy_nd`. None if only the running program knows its size."""
     memref = first_memref(operation.text)
     dimensions = _dimensions(operation)
@@ -41,7 +41,7 @@ def read_descriptor(operation: Operation) -> Descriptor | None:
     return Descriptor(memref.bytes_of(length), row, pitch)
 
 
-def _dimensions(operation: Operation) -> list[tuple[int, int]] | None:
+def _dimensions(operation: MlirOp) -> list[tuple[int, int]] | None:
     """Sizes and strides in elements, outermost first. None if one is not a constant."""
     pattern = _NAMED_LISTS if operation.name == "aie.dma_bd" else _COPY_LISTS
     lists = pattern.search(operation.text)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.errors import InputError
-from aieprof.formats.mlir.syntax import SYMBOL, Operation
+from aieprof.formats.mlir.syntax import SYMBOL, MlirOp
 
 # Source: Xilinx/mlir-aie, AIEAttrs.td and AIETargetModel.h. `ipu` and `npu` are npu1's old names.
 _GEOMETRIES = {
@@ -21,7 +21,7 @@ _GEOMETRIES = {
 }
 
 
-def devices_of(module: Operation, path: Path) -> list[Operation]:
+def devices_of(module: MlirOp, path: Path) -> list[MlirOp]:
     """The devices that set up a trace or, if none does, the one with the most cores."""
     devices = list(module.walk("aie.device"))
     if not devices:
@@ -30,12 +30,12 @@ def devices_of(module: Operation, path: Path) -> list[Operation]:
     return traced or [max(devices, key=lambda device: len(list(device.walk("aie.core"))))]
 
 
-def device_name(device: Operation) -> str:
+def device_name(device: MlirOp) -> str:
     name = re.match(rf"\s*\([^)]*\)\s*{SYMBOL}", device.text)
     return name[1] if name else "main"
 
 
-def geometry_of(device: Operation, path: Path) -> Geometry:
+def geometry_of(device: MlirOp, path: Path) -> Geometry:
     if re.match(r"\s*\(\s*\)", device.text):
         raise InputError(
             path,
@@ -55,18 +55,18 @@ def geometry_of(device: Operation, path: Path) -> Geometry:
     return _GEOMETRIES[name[1]]
 
 
-def trace_slices(module: Operation) -> dict[str, list[range]]:
+def trace_slices(module: MlirOp) -> dict[str, list[range]]:
     """By device, the bytes of the trace buffer that a sequence over several devices gives it."""
     slices = defaultdict(list)
     for sequence in module.walk("aie.runtime_sequence"):
         for fields in re.findall(r"#aie\.trace_slice<([^>]*)>", sequence.text):
-            attribute = Operation("aie.trace_slice", sequence.line, text=fields)
+            attribute = MlirOp("aie.trace_slice", sequence.line, text=fields)
             offset, size = attribute.integer("offset"), attribute.integer("size")
             if (device := attribute.word("device")) and offset is not None and size:
                 slices[device].append(range(offset, offset + size))
     return slices
 
 
-def _is_traced(device: Operation) -> bool:
+def _is_traced(device: MlirOp) -> bool:
     traces = device.walk("aie.trace", "aie.trace.config", "aie.packet_source", "aie.flow")
     return any(each.name.startswith("aie.trace") or "Trace" in each.text for each in traces)

@@ -13,17 +13,17 @@ from aieprof.formats.mlir.descriptors import read_descriptor
 from aieprof.formats.mlir.graph import GraphParts, dma_channels, link_name
 from aieprof.formats.mlir.loops import LABEL, blocks
 from aieprof.formats.mlir.memrefs import first_memref
-from aieprof.formats.mlir.syntax import Operation
+from aieprof.formats.mlir.syntax import MlirOp
 
 _SHARED_LOCKS = "locks that cores share outside an object FIFO"
 
 _Channel = tuple[Tile, bool, int]
 """A tile, whether the channel is S2MM, and its number."""
-_LockUses = defaultdict[tuple[Operation, Verb], list[tuple[Core, Operation]]]
+_LockUses = defaultdict[tuple[MlirOp, Verb], list[tuple[Core, MlirOp]]]
 """By `aie.lock` and what is done to it: the cores that do so, with their `aie.use_lock`."""
 
 
-def add_flows(device: Operation, parts: GraphParts) -> None:
+def add_flows(device: MlirOp, parts: GraphParts) -> None:
     uses: _LockUses = defaultdict(list)
     for core in parts.cores.values():
         for operation in core.operation.walk("aie.use_lock"):
@@ -39,13 +39,13 @@ def add_flows(device: Operation, parts: GraphParts) -> None:
 class _FlowBuilder:
     """Recovers the object FIFOs behind the flows, from the names that lowering left."""
 
-    def __init__(self, device: Operation, parts: GraphParts, uses: _LockUses) -> None:
+    def __init__(self, device: MlirOp, parts: GraphParts, uses: _LockUses) -> None:
         self._parts, self._uses = parts, uses
         self._programs = dma_programs(device)
         self._port_names = _port_names(device)
         self.routes: dict[str, list[_Channel]] = {}
         """By connection: its source, then its sinks."""
-        self._links: dict[Operation, str] = {}
+        self._links: dict[MlirOp, str] = {}
         """By the first buffer of a memory tile's set."""
         known = {connection.name for connection in parts.connections}
         for source, sinks in _routes(device, parts).items():
@@ -87,7 +87,7 @@ class _FlowBuilder:
         exists = number < dma_channels(Module.INTERFACE)
         return self._parts.add_port(name, tile, number if exists else None, memref, sink=sink)
 
-    def _buffers(self, channel: _Channel) -> list[Operation]:
+    def _buffers(self, channel: _Channel) -> list[MlirOp]:
         descriptors = _descriptors(self._programs.get(channel, []))
         operands = (each for descriptor in descriptors for each in descriptor.operands())
         return list(dict.fromkeys(each for each in operands if each and each.name == "aie.buffer"))
@@ -114,7 +114,7 @@ def _place(channel: _Channel) -> str:
     return f"{'s2mm' if sink else 'mm2s'}{number}_{tile.column}_{tile.row}"
 
 
-def _routes(device: Operation, parts: GraphParts) -> dict[_Channel, list[_Channel]]:
+def _routes(device: MlirOp, parts: GraphParts) -> dict[_Channel, list[_Channel]]:
     sinks = defaultdict(list)
     for flow in device.walk("aie.flow"):
         tiles = [tile for tile in flow.tiles() if tile and parts.module_at(tile)]
@@ -126,7 +126,7 @@ def _routes(device: Operation, parts: GraphParts) -> dict[_Channel, list[_Channe
     return sinks
 
 
-def dma_programs(device: Operation) -> dict[_Channel, list[Operation]]:
+def dma_programs(device: MlirOp) -> dict[_Channel, list[MlirOp]]:
     """The descriptors and lock operations of each channel."""
     programs = {}
     for memory in device.walk("aie.mem", "aie.memtile_dma"):
@@ -138,23 +138,23 @@ def dma_programs(device: Operation) -> dict[_Channel, list[Operation]]:
     return programs
 
 
-def _chain(start: Operation, by_label: Mapping[str, list[Operation]]) -> list[Operation]:
-    visited: dict[str, list[Operation]] = {}
-    jump: Operation | None = start
+def _chain(start: MlirOp, by_label: Mapping[str, list[MlirOp]]) -> list[MlirOp]:
+    visited: dict[str, list[MlirOp]] = {}
+    jump: MlirOp | None = start
     while jump and (label := re.search(LABEL, jump.text)) and label[1] not in visited:
         block = visited[label[1]] = by_label.get(label[1], [])
         jump = next((operation for operation in block if operation.name == "aie.next_bd"), None)
     return [operation for block in visited.values() for operation in block]
 
 
-def _lock_use(operation: Operation) -> tuple[Operation, Verb] | None:
+def _lock_use(operation: MlirOp) -> tuple[MlirOp, Verb] | None:
     lock = operation.name == "aie.use_lock" and next(iter(operation.operands()), None)
     if not lock:
         return None
     return lock, Verb.RELEASE if re.search(r',\s*"?Release', operation.text) else Verb.ACQUIRE
 
 
-def _partner(program: list[Operation], connection: str, uses: _LockUses) -> Core | None:
+def _partner(program: list[MlirOp], connection: str, uses: _LockUses) -> Core | None:
     """The core that acquires what the DMA releases, and releases what it acquires."""
     partner = None
     for lock, done in filter(None, map(_lock_use, program)):
@@ -164,9 +164,9 @@ def _partner(program: list[Operation], connection: str, uses: _LockUses) -> Core
     return partner
 
 
-def _add_shared_memory(device: Operation, uses: _LockUses, parts: GraphParts) -> None:
+def _add_shared_memory(device: MlirOp, uses: _LockUses, parts: GraphParts) -> None:
     """An object FIFO between neighbours has no flow. Only its locks' and buffers' names tell."""
-    cores: dict[Operation, set[Tile]] = defaultdict(set)
+    cores: dict[MlirOp, set[Tile]] = defaultdict(set)
     for (lock, _), users in uses.items():
         cores[lock].update(core.tile for core, use in users if use not in core.lock_steps)
     locks = {_name(lock): lock for lock, tiles in cores.items() if len(tiles) > 1}
@@ -193,7 +193,7 @@ def _add_shared_memory(device: Operation, uses: _LockUses, parts: GraphParts) ->
         parts.unmodelled.append(_SHARED_LOCKS)
 
 
-def _port_names(device: Operation) -> dict[_Channel, str]:
+def _port_names(device: MlirOp) -> dict[_Channel, str]:
     names = {}
     for allocation in device.walk("aie.shim_dma_allocation"):
         match = re.search(r"(S2MM|MM2S)\s*,\s*(\d{1,2})\b(?:\s*,\s*(\d{1,3})\b)?", allocation.text)
@@ -203,21 +203,21 @@ def _port_names(device: Operation) -> dict[_Channel, str]:
     return names
 
 
-def _descriptors(program: list[Operation]) -> list[Operation]:
+def _descriptors(program: list[MlirOp]) -> list[MlirOp]:
     return [operation for operation in program if operation.name == "aie.dma_bd"]
 
 
-def _name(operation: Operation) -> str:
+def _name(operation: MlirOp) -> str:
     """The compiler numbers the locks of a FIFO even where there is one of each."""
     name = operation.word("sym_name") or (operation.result or "").removeprefix("%")
     return name.removesuffix("_0") if operation.name == "aie.lock" else name
 
 
-def _stem(buffer: Operation) -> str:
+def _stem(buffer: MlirOp) -> str:
     return re.sub(r"_buff_\d+$", "", _name(buffer))
 
 
-def _end(buffers: list[Operation], name: str) -> Endpoint:
+def _end(buffers: list[MlirOp], name: str) -> Endpoint:
     banks = {bank for buffer in buffers if (bank := buffer.integer("mem_bank")) is not None}
     memref = first_memref(buffers[0].text)
     return Endpoint(

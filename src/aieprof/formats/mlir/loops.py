@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from aieprof.formats.mlir.syntax import Operation
+from aieprof.formats.mlir.syntax import MlirOp
 
 MAX_STEPS = 100_000
 """Calls and lock operations in one turn of a core's loop, unrolled."""
@@ -26,7 +26,7 @@ class IrregularError(Exception):
 class Region:
     """A loop or a branch."""
 
-    body: Sequence["Operation | Region"]
+    body: Sequence["MlirOp | Region"]
     trips: int | None = None
     """None if only the running program knows."""
     is_loop: bool = True
@@ -34,12 +34,12 @@ class Region:
     """True for a loop that neither calls nor locks."""
 
 
-Code = Sequence[Operation | Region]
+Code = Sequence[MlirOp | Region]
 
 
-def blocks(operations: Sequence[Operation]) -> dict[str, list[Operation]]:
+def blocks(operations: Sequence[MlirOp]) -> dict[str, list[MlirOp]]:
     """The operations by the label of their block. The entry block's is empty."""
-    found: dict[str, list[Operation]] = {"": []}
+    found: dict[str, list[MlirOp]] = {"": []}
     label = ""
     for operation in operations:
         found[label].append(operation)
@@ -49,11 +49,11 @@ def blocks(operations: Sequence[Operation]) -> dict[str, list[Operation]]:
     return found
 
 
-def nested(operations: Sequence[Operation]) -> Code:
+def nested(operations: Sequence[MlirOp]) -> Code:
     """The operations, with each loop and branch gathered into a `Region`."""
-    code: list[Operation | Region] = []
+    code: list[MlirOp | Region] = []
     by_label = blocks(operations)
-    begun: dict[str, tuple[int, Operation | None]] = {}
+    begun: dict[str, tuple[int, MlirOp | None]] = {}
     last = None
     for label, block in by_label.items():
         begun[label] = len(code), last
@@ -70,7 +70,7 @@ def nested(operations: Sequence[Operation]) -> Code:
     return _branches_gathered(code, tests=0)
 
 
-def occurrences(code: Code) -> Iterator[tuple[Operation, int]]:
+def occurrences(code: Code) -> Iterator[tuple[MlirOp, int]]:
     """Each operation, and how often it runs. An endless or unknown loop counts as one trip."""
     for item in code:
         if isinstance(item, Region):
@@ -80,7 +80,7 @@ def occurrences(code: Code) -> Iterator[tuple[Operation, int]]:
             yield item, 1
 
 
-def main_loop(code: Code, matters: Callable[[Operation], bool]) -> tuple[Code, int | None]:
+def main_loop(code: Code, matters: Callable[[MlirOp], bool]) -> tuple[Code, int | None]:
     """One turn of the loop that the core stays in, and the trips of the counted loops around it.
 
     The turn is unrolled. It holds the operations that matter, and inline loops as regions.
@@ -114,15 +114,15 @@ def _enclosing_loop(code: Code) -> Region | None:
     return loops[0] if len(working) == 1 or _length(loops[0]) > MAX_STEPS else None
 
 
-def _length(item: Operation | Region) -> int:
+def _length(item: MlirOp | Region) -> int:
     if isinstance(item, Region) and not item.inline:
         return (item.trips or 1) * sum(map(_length, item.body))
     return 1
 
 
-def _pruned(code: Code, matters: Callable[[Operation], bool]) -> Code:
+def _pruned(code: Code, matters: Callable[[MlirOp], bool]) -> Code:
     """Only the operations that matter, the regions that hold some, and the inline loops."""
-    kept: list[Operation | Region] = []
+    kept: list[MlirOp | Region] = []
     for item in code:
         if not isinstance(item, Region):
             if matters(item):
@@ -136,8 +136,8 @@ def _pruned(code: Code, matters: Callable[[Operation], bool]) -> Code:
     return kept
 
 
-def _unrolled(code: Code) -> list[Operation | Region]:
-    turn: list[Operation | Region] = []
+def _unrolled(code: Code) -> list[MlirOp | Region]:
+    turn: list[MlirOp | Region] = []
     for item in code:
         if not isinstance(item, Region) or item.inline:
             body, trips = [item], 1
@@ -155,24 +155,20 @@ def _unrolled(code: Code) -> list[Operation | Region]:
 
 def _branches_gathered(code: Code, tests: int) -> Code:
     """All after a conditional branch is conditional, unless that is the loop's own test."""
-    forks = [
-        i for i, op in enumerate(code) if isinstance(op, Operation) and op.name == "cf.cond_br"
-    ]
+    forks = [i for i, op in enumerate(code) if isinstance(op, MlirOp) and op.name == "cf.cond_br"]
     if len(forks) <= tests:
         return code
     return [*code[: forks[tests]], Region(code[forks[tests] :], is_loop=False)]
 
 
-def _trips(loop: Operation) -> int | None:
+def _trips(loop: MlirOp) -> int | None:
     if loop.name == "affine.for":
         bounds = re.search(r"=\s*(\d{1,19}) to (\d{1,19})(?: step (\d{1,19}))?\s*\{", loop.text)
         return bounds and _count(*map(int, bounds.groups("1")))
     return _count(*(_constant(loop, index) for index in (1, 2, 3)))
 
 
-def _lowered_trips(
-    entry: Operation | None, header: Sequence[Operation], back: Operation
-) -> int | None:
+def _lowered_trips(entry: MlirOp | None, header: Sequence[MlirOp], back: MlirOp) -> int | None:
     """`scf.for` becomes a branch with the start, a comparison with the end, and an addition."""
     if not any(operation.name == "cf.cond_br" for operation in header):
         return _FOREVER
@@ -183,7 +179,7 @@ def _lowered_trips(
     return _count(_constant(entry, 0), _constant(test, 1), _constant(addition, 1))
 
 
-def _constant(operation: Operation | None, index: int) -> int | None:
+def _constant(operation: MlirOp | None, index: int) -> int | None:
     operands = operation.operands()[index : index + 1] if operation else []
     return operands[0].constant() if operands and operands[0] else None
 

@@ -12,7 +12,7 @@ from aieprof.formats.mlir.core_loop import stated_amount
 from aieprof.formats.mlir.flows import dma_programs
 from aieprof.formats.mlir.graph import GraphParts, dma_channels, link_name
 from aieprof.formats.mlir.memrefs import Memref, first_memref
-from aieprof.formats.mlir.syntax import SYMBOL, Operation
+from aieprof.formats.mlir.syntax import SYMBOL, MlirOp
 
 _VERBS = {"aie.objectfifo.acquire": Verb.ACQUIRE, "aie.objectfifo.release": Verb.RELEASE}
 
@@ -47,7 +47,7 @@ class _LinkShare:
     """What the FIFO carries for each filling of the link's buffer."""
 
 
-def add_object_fifos(device: Operation, parts: GraphParts) -> None:
+def add_object_fifos(device: MlirOp, parts: GraphParts) -> None:
     fifos = []
     for operation in device.walk("aie.objectfifo"):
         if fifo := _fifo(operation, parts):
@@ -65,7 +65,7 @@ def add_object_fifos(device: Operation, parts: GraphParts) -> None:
 class _EndBuilder:
     """Gives each end of each FIFO its node, its buffers and its DMA channel."""
 
-    def __init__(self, device: Operation, fifos: Sequence[_Fifo], parts: GraphParts) -> None:
+    def __init__(self, device: MlirOp, fifos: Sequence[_Fifo], parts: GraphParts) -> None:
         self._parts = parts
         self._links = _links(device, {fifo.name: fifo for fifo in fifos})
         self._most_held = _note_uses(parts)
@@ -125,7 +125,7 @@ class _EndBuilder:
         return replace(end, size_bytes=share.size_bytes)
 
 
-def _links(device: Operation, fifos: Mapping[str, _Fifo]) -> dict[_Side, _LinkShare]:
+def _links(device: MlirOp, fifos: Mapping[str, _Fifo]) -> dict[_Side, _LinkShare]:
     links = {}
     for link in device.walk("aie.objectfifo.link"):
         inputs, outputs = (
@@ -144,7 +144,7 @@ def _links(device: Operation, fifos: Mapping[str, _Fifo]) -> dict[_Side, _LinkSh
     return links
 
 
-def _fifo(operation: Operation, parts: GraphParts) -> _Fifo | None:
+def _fifo(operation: MlirOp, parts: GraphParts) -> _Fifo | None:
     stated_tiles = operation.tiles()
     tiles = [tile for tile in stated_tiles if tile and parts.module_at(tile)]
     name = operation.symbol()
@@ -170,7 +170,7 @@ def _fifo(operation: Operation, parts: GraphParts) -> _Fifo | None:
     )
 
 
-def _pinned_channels(operation: Operation, ends: int) -> list[int | None]:
+def _pinned_channels(operation: MlirOp, ends: int) -> list[int | None]:
     """For each end, the channel that the design asks for. It writes -1 for any."""
     consumers = re.search(r"cons_dma_channels\s*=\s*array<\w+\s*:([^>]*)>", operation.text)
     stated = [operation.integer("prod_dma_channel")]

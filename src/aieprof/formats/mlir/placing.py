@@ -10,13 +10,13 @@ from collections import Counter, defaultdict
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import Geometry
 from aieprof.formats.mlir.graph import dma_channels
-from aieprof.formats.mlir.syntax import Operation
+from aieprof.formats.mlir.syntax import MlirOp
 
 _LOGICAL_TILE = re.compile(r"\s*<\s*(\w+)\s*>\s*\(\s*(\d{1,3}|\?)\s*,\s*(\d{1,3}|\?)\s*\)")
 _MODULES = {"CoreTile": Module.CORE, "MemTile": Module.MEMORY_TILE, "ShimNOCTile": Module.INTERFACE}
 
 
-def place_tiles(device: Operation, geometry: Geometry) -> bool:
+def place_tiles(device: MlirOp, geometry: Geometry) -> bool:
     """Give a place to each tile that lacks one, as far as there is room. True if any did."""
     tiles = list(device.walk("aie.tile", "aie.logical_tile"))
     if all(operation.tile() for operation in tiles):
@@ -36,9 +36,9 @@ def place_tiles(device: Operation, geometry: Geometry) -> bool:
     return True
 
 
-def _channels_needed(device: Operation) -> dict[Operation, Counter[str]]:
+def _channels_needed(device: MlirOp) -> dict[MlirOp, Counter[str]]:
     """By tile operation: its FIFOs' producers and consumers, and its core."""
-    needs: dict[Operation, Counter[str]] = defaultdict(Counter)
+    needs: dict[MlirOp, Counter[str]] = defaultdict(Counter)
     for user in device.walk("aie.objectfifo", "aie.core"):
         for index, tile in enumerate(filter(None, user.operands())):
             kind = "core" if user.name == "aie.core" else "s2mm" if index else "mm2s"
@@ -52,7 +52,7 @@ def _has_room(uses: Counter[str], module: Module) -> bool:
     return max(uses["s2mm"], uses["mm2s"]) <= dma_channels(module)
 
 
-def _candidates(operation: Operation, geometry: Geometry) -> list[Tile]:
+def _candidates(operation: MlirOp, geometry: Geometry) -> list[Tile]:
     stated = _LOGICAL_TILE.match(operation.text)
     if stated is None or stated[1] not in _MODULES:
         return []

@@ -17,7 +17,7 @@ from aieprof.formats.mlir.graph import GraphParts
 from aieprof.formats.mlir.object_fifos import add_object_fifos
 from aieprof.formats.mlir.placing import place_tiles
 from aieprof.formats.mlir.sequence import resolve_parameters, with_tasks
-from aieprof.formats.mlir.syntax import Operation, parse_module
+from aieprof.formats.mlir.syntax import MlirOp, parse_module
 from aieprof.formats.mlir.trace_ops import read_trace_setup
 from aieprof.formats.mlir.transactions import is_transactions, read_transactions
 from aieprof.formats.reading import InputFile
@@ -52,10 +52,6 @@ def read_builds(file: InputFile) -> list[Build]:
     return builds
 
 
-def read_build(file: InputFile) -> Build:
-    return read_builds(file)[0]
-
-
 def read_device(path: Path) -> Build | None:
     """For `aie.mlir@name`, that device of the file. None if the path is not of this form."""
     file_name, _, device = path.name.rpartition("@")
@@ -70,7 +66,7 @@ def read_device(path: Path) -> Build | None:
     return by_name[device]
 
 
-def _design(device: Operation, geometry: Geometry, path: Path) -> Design:
+def _design(device: MlirOp, geometry: Geometry, path: Path) -> Design:
     graph = device_name(device)
     resolve_parameters(device)
     parts = GraphParts(graph, geometry, read_cores(device, graph))

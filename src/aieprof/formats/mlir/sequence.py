@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aieprof.design.structure import Direction, Port, PortTasks
 from aieprof.formats.mlir.descriptors import Descriptor, read_descriptor
 from aieprof.formats.mlir.loops import nested, occurrences
-from aieprof.formats.mlir.syntax import INTEGER, SYMBOL, VALUE, Operation
+from aieprof.formats.mlir.syntax import INTEGER, SYMBOL, VALUE, MlirOp
 
 _SEQUENCES = ("aie.runtime_sequence", "aiex.runtime_sequence", "func.func")
 _COPIES = ("aiex.npu.dma_memcpy_nd", "aiex.ipu.dma_memcpy_nd")
@@ -34,12 +34,12 @@ class _Queue:
     count: int = 0
     batches: int = 0
     largest: Descriptor | None = None
-    pending: list[Operation] = field(default_factory=list)
+    pending: list[MlirOp] = field(default_factory=list)
     """Those not yet known to have ended, oldest first."""
     known: bool = True
     """False if some task's size is known only to the running program."""
 
-    def add(self, task: _Task, operation: Operation, times: int) -> None:
+    def add(self, task: _Task, operation: MlirOp, times: int) -> None:
         self.total_bytes += task.size_bytes * times
         self.count += times
         self.batches += 0 if self.pending else times
@@ -55,7 +55,7 @@ class _Queue:
         return PortTasks(self.total_bytes, self.count, self.batches, *rows)
 
 
-def with_tasks(ports: Sequence[Port], device: Operation) -> list[Port]:
+def with_tasks(ports: Sequence[Port], device: MlirOp) -> list[Port]:
     """The ports, each with what the device's first runtime sequence moves through it."""
     sequences = (each for each in device.body if each.name in _SEQUENCES)
     sequence = next((each for each in sequences if any(each.walk(*_COPIES, _START))), None)
@@ -65,7 +65,7 @@ def with_tasks(ports: Sequence[Port], device: Operation) -> list[Port]:
     return [replace(port, tasks=queues[port.name].summary()) for port in ports]
 
 
-def _follow(sequence: Operation, ports: Sequence[Port]) -> Mapping[str, _Queue]:
+def _follow(sequence: MlirOp, ports: Sequence[Port]) -> Mapping[str, _Queue]:
     queues: dict[str, _Queue] = defaultdict(_Queue)
     outputs = [queues[port.name] for port in ports if port.direction is Direction.OUTPUT]
     for operation, times in occurrences(nested(sequence.body)):
@@ -82,7 +82,7 @@ def _follow(sequence: Operation, ports: Sequence[Port]) -> Mapping[str, _Queue]:
     return queues
 
 
-def _await(operation: Operation, queues: Mapping[str, _Queue], ports: Sequence[Port]) -> bool:
+def _await(operation: MlirOp, queues: Mapping[str, _Queue], ports: Sequence[Port]) -> bool:
     """Take the tasks that the operation waits for off their queue. False if it is no wait."""
     if operation.name.endswith(".dma_wait"):
         del queues[_port_name(operation.symbol())].pending[:1]
@@ -99,7 +99,7 @@ def _await(operation: Operation, queues: Mapping[str, _Queue], ports: Sequence[P
     return True
 
 
-def _first_operand(operation: Operation) -> Operation | None:
+def _first_operand(operation: MlirOp) -> MlirOp | None:
     return next(iter(operation.operands()), None)
 
 
@@ -111,13 +111,13 @@ def _port_at(place: tuple[int | None, Direction, int | None], ports: Sequence[Po
     return next((p.name for p in ports if (p.column, p.direction, p.channel) == place), "")
 
 
-def _copy(operation: Operation) -> _Task:
+def _copy(operation: MlirOp) -> _Task:
     metadata = re.search(rf"metadata\s*=\s*{SYMBOL}", operation.text)
     descriptor = read_descriptor(operation)
     return _Task(_port_name(metadata and metadata[1]), [descriptor] if descriptor else [], 1)
 
 
-def _configured_port(task: Operation, ports: Sequence[Port]) -> str:
+def _configured_port(task: MlirOp, ports: Sequence[Port]) -> str:
     channel = re.search(r"(S2MM|MM2S)\s*,\s*(\d{1,2})\b", task.text)
     tile = next(iter(task.tiles()), None)
     if not (channel and tile):
@@ -126,7 +126,7 @@ def _configured_port(task: Operation, ports: Sequence[Port]) -> str:
     return _port_at((tile.column, direction, int(channel[2])), ports) if tile.row == 0 else ""
 
 
-def _configured_task(task: Operation, ports: Sequence[Port]) -> _Task:
+def _configured_task(task: MlirOp, ports: Sequence[Port]) -> _Task:
     stated = [read_descriptor(each) for each in task.walk("aie.dma_bd")]
     descriptors = [each for each in stated if each] if all(stated) else []
     # Attributes follow the region, so they are in the text of its last operation.
@@ -134,7 +134,7 @@ def _configured_task(task: Operation, ports: Sequence[Port]) -> _Task:
     return _Task(_configured_port(task, ports), descriptors, (repeats or 0) + 1)
 
 
-def resolve_parameters(device: Operation) -> None:
+def resolve_parameters(device: MlirOp) -> None:
     """Give its value to each load of a run-time parameter that is always written alike."""
     written: dict[tuple[str | None, int | None], set[int | None]] = defaultdict(set)
     for write in device.walk("aiex.npu.rtp_write"):

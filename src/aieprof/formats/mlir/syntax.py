@@ -31,23 +31,23 @@ _TOKEN = re.compile(
 
 
 @dataclass(eq=False)
-class Operation:
+class MlirOp:
     name: str
     """In lower case, as early releases capitalised the dialects."""
     line: int
     result: str | None = None
     text: str = ""
     """From the name to the next operation."""
-    parent: "Operation | None" = None
-    body: list["Operation"] = field(default_factory=list)
-    definitions: dict[str, "Operation"] = field(default_factory=dict)
+    parent: "MlirOp | None" = None
+    body: list["MlirOp"] = field(default_factory=list)
+    definitions: dict[str, "MlirOp"] = field(default_factory=dict)
     """The operations behind the values that `text` uses."""
     known_value: int | None = None
     """What it yields, where that is known although it is no constant."""
     assumed_tile: Tile | None = None
     """For a logical tile that the compiler has yet to place."""
 
-    def walk(self, *names: str) -> Iterator["Operation"]:
+    def walk(self, *names: str) -> Iterator["MlirOp"]:
         """The operations within it, in order: those with these names, or all."""
         pending = self.body[::-1]
         while pending:
@@ -69,7 +69,7 @@ class Operation:
         match = re.search(SYMBOL, self.text)
         return match and match[1]
 
-    def operands(self) -> list["Operation | None"]:
+    def operands(self) -> list["MlirOp | None"]:
         return [self.definitions.get(value) for value in re.findall(VALUE, self.text)]
 
     def constant(self) -> int | None:
@@ -105,19 +105,19 @@ def parse_integer(text: str) -> int:
     return int(text, 16 if "x" in text.lower() else 10)
 
 
-def parse_module(text: str, path: Path) -> Operation:
+def parse_module(text: str, path: Path) -> MlirOp:
     """A root that holds the text's outermost operations. `path` names it in errors."""
     text = _without_comments_and_locations(text)
-    root = Operation("module", 1)
+    root = MlirOp("module", 1)
     owners = [root]
-    values: dict[str, Operation] = {}
+    values: dict[str, MlirOp] = {}
     latest, text_start, line, counted = root, 0, 1, 0
     for token in _TOKEN.finditer(text):
         line += text.count("\n", counted, token.start())
         counted = token.start()
         if token["name"]:
             _finish(latest, text[text_start : token.start()], values)
-            latest = Operation(token["name"].lower(), line, token["result"], parent=owners[-1])
+            latest = MlirOp(token["name"].lower(), line, token["result"], parent=owners[-1])
             owners[-1].body.append(latest)
             text_start = token.end()
         elif token[0] == "{":
@@ -160,7 +160,7 @@ def _location_end(text: str, position: int) -> int:
     return len(text)
 
 
-def _finish(operation: Operation, text: str, values: dict[str, Operation]) -> None:
+def _finish(operation: MlirOp, text: str, values: dict[str, MlirOp]) -> None:
     operation.text = text
     # Names are reused from region to region, so the latest definition is the one in force.
     operation.definitions = {v: values[v] for v in re.findall(VALUE, text) if v in values}

@@ -14,7 +14,7 @@ from aieprof.arch.registers import registers
 from aieprof.arch.switch_ports import SwitchPort, interface_dma_port, switch_port_ids
 from aieprof.errors import InputError
 from aieprof.formats.mlir.setup import WHOLE_WORD, TracedUnit, TraceSetup
-from aieprof.formats.mlir.syntax import Operation
+from aieprof.formats.mlir.syntax import MlirOp
 
 # Source: Xilinx/mlir-aie, AIETraceAttrs.td and AIETraceToConfig.cpp.
 _PACKET_TYPES = {"core": 0, "mem": 1, "shimtile": 2, "memtile": 3}
@@ -23,7 +23,7 @@ _WRITES = ("aiex.npu.write32", "aiex.ipu.write32", "aiex.npu.maskwrite32")
 _EVENT = re.compile(r'"(\w+)"|::(\w+)')
 
 
-def read_trace_setup(device: Operation, geometry: Geometry, path: Path) -> TraceSetup:
+def read_trace_setup(device: MlirOp, geometry: Geometry, path: Path) -> TraceSetup:
     setup = TraceSetup(path, geometry)
     for operation in device.walk(*_WRITES):
         _register_write(operation, setup)
@@ -42,7 +42,7 @@ def read_trace_setup(device: Operation, geometry: Geometry, path: Path) -> Trace
     return setup
 
 
-def _alternatives(declarations: Sequence[Operation], setup: TraceSetup) -> list[TracedUnit]:
+def _alternatives(declarations: Sequence[MlirOp], setup: TraceSetup) -> list[TracedUnit]:
     """What each declaration of one unit sets up by itself. Empty if they all agree."""
     units = {}
     for declaration in declarations:
@@ -68,7 +68,7 @@ def _may_be_confused(unit: TracedUnit, other: TracedUnit) -> bool:
     return unit.slots != other.slots and (len(ids) == 1 or None in ids)
 
 
-def _register_write(operation: Operation, setup: TraceSetup) -> None:
+def _register_write(operation: MlirOp, setup: TraceSetup) -> None:
     address, value = operation.integer("address"), operation.integer("value")
     mask = operation.integer("mask")
     if address is None:
@@ -90,7 +90,7 @@ def _register_write(operation: Operation, setup: TraceSetup) -> None:
 class _Declaration:
     """An `aie.trace`, or the `aie.trace.config` that it becomes."""
 
-    def __init__(self, declaration: Operation, setup: TraceSetup) -> None:
+    def __init__(self, declaration: MlirOp, setup: TraceSetup) -> None:
         self._declaration = declaration
         self._setup = setup
         self._generation = setup.geometry.generation
@@ -124,13 +124,13 @@ class _Declaration:
             elif operation.name == "aie.trace.reg":
                 self._register(operation)
 
-    def _packet(self, operation: Operation) -> None:
+    def _packet(self, operation: MlirOp) -> None:
         if (packet_id := operation.integer("id")) is not None:
             self._set(operation, "trace_control1", "id", packet_id)
         if (packet_type := _PACKET_TYPES.get(operation.word("type") or "")) is not None:
             self._set(operation, "trace_control1", "packet_type", packet_type)
 
-    def _port(self, operation: Operation) -> None:
+    def _port(self, operation: MlirOp) -> None:
         monitor = re.match(r"\s*<\s*(\d)\s*>", operation.text)
         if not monitor or int(monitor[1]) >= MONITOR_PORTS:
             raise self._error(operation, "this monitor port is not 0 to 7")
@@ -141,7 +141,7 @@ class _Declaration:
         self._set(operation, selection, f"port_{monitor[1]}_id", port_id)
         self._set(operation, selection, f"port_{monitor[1]}_master_slave", master)
 
-    def _register(self, operation: Operation) -> None:
+    def _register(self, operation: MlirOp) -> None:
         name = (operation.word("register") or "").lower()
         register = registers(self._generation, self._module).get(name)
         field = (operation.word("field") or "").lower()
@@ -165,7 +165,7 @@ class _Declaration:
             if (operation.word("field") or "").lower() == f"{monitor}_master_slave"
         )
 
-    def _port_id(self, operation: Operation, text: str, *, master: bool) -> int:
+    def _port_id(self, operation: MlirOp, text: str, *, master: bool) -> int:
         bundle, _, channel = text.lower().partition(":")
         number = int(channel) if re.fullmatch(r"\d{1,3}", channel) else -1
         port = SwitchPort(_BUNDLES.get(bundle, bundle), master, number)
@@ -176,7 +176,7 @@ class _Declaration:
             raise self._error(operation, f"the {self._module.label}'s switch has no port {text}")
         return port_id
 
-    def _event_number(self, operation: Operation, text: str) -> int:
+    def _event_number(self, operation: MlirOp, text: str) -> int:
         match = _EVENT.search(text)
         spelling = (match[1] or match[2]) if match else ""
         numbers = event_numbers(self._generation, self._module)
@@ -186,13 +186,13 @@ class _Declaration:
         hint = f" (did you mean {near[0]}?)" if near else ""
         raise self._error(operation, f"the {self._module.label} has no event {spelling!r}{hint}")
 
-    def _set(self, operation: Operation, register_name: str, name: str, value: int) -> None:
+    def _set(self, operation: MlirOp, register_name: str, name: str, value: int) -> None:
         register = registers(self._generation, self._module)[register_name]
         bits = register.fields[name]
         if not 0 <= value < 1 << bits.width:
             raise self._error(operation, f"{value} does not fit the field {name}")
         self._setup.write(self._tile, register.offset, bits.place(value), bits.mask)
 
-    def _error(self, operation: Operation, cause: str) -> InputError:
+    def _error(self, operation: MlirOp, cause: str) -> InputError:
         remedy = "Give the file that the traced design was built from, or use --slots."
         return InputError(self._setup.path, cause, remedy, operation.line)

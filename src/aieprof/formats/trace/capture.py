@@ -9,11 +9,11 @@ from pathlib import Path
 from aieprof.arch.generations import Module, Tile
 from aieprof.errors import InputError
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile
-from aieprof.formats.trace import trust
+from aieprof.formats.trace import damage_notices
 from aieprof.formats.trace.decoder import CHUNK_WORDS, Decoder
 from aieprof.formats.trace.frames import Mode
 from aieprof.formats.trace.launches import number_launches
-from aieprof.formats.trace.packets import Packets, Unit, find_packets, is_trace
+from aieprof.formats.trace.packets import PacketPositions, Unit, find_packets, is_trace
 from aieprof.formats.trace.streams import Stream, split_by_unit
 from aieprof.formats.trace.words import WordFile, first_words, read_words
 from aieprof.formats.trace.wrapping import wrap_point
@@ -85,8 +85,8 @@ def _capture(collector: "_Collector", path: Path, progress: Progress, chunk_word
         cause = f"its units have {launches:,} launches in all, and the limit is {LAUNCH_LIMIT:,}"
         raise InputError(path, cause, "Capture fewer launches.")
     traces, pc_traces = _decode(streams, progress, chunk_words)
-    notices = collector.notices + trust.earlier_tail_notices(late)
-    notices += trust.stream_notices(streams, collector.full)
+    notices = collector.notices + damage_notices.earlier_tail_notices(late)
+    notices += damage_notices.stream_notices(streams, collector.full)
     return Capture(traces, pc_traces, tuple(notices), tuple(stream.unit for stream in streams))
 
 
@@ -101,7 +101,7 @@ class _Collector:
     def add(self, file: WordFile) -> None:
         packets = _packets_of(file)
         if oldest := wrap_point(file.words, packets):
-            self.notices.append(trust.wrapped_notice(file, oldest))
+            self.notices.append(damage_notices.wrapped_notice(file, oldest))
             file = file.rotated(oldest)
             packets = find_packets(file.words)
         faults, units = [], set()
@@ -109,12 +109,12 @@ class _Collector:
             stream = self.streams.setdefault((part.unit.tile, part.unit.module), Stream(part.unit))
             faults += stream.add(part)
             units.add(stream.unit)
-        self.notices += trust.file_notices(file, packets, faults)
-        if trust.fills_a_buffer(file):
+        self.notices += damage_notices.file_notices(file, packets, faults)
+        if damage_notices.fills_a_buffer(file):
             self.full[file.path.name] = units
 
 
-def _packets_of(file: WordFile) -> Packets:
+def _packets_of(file: WordFile) -> PacketPositions:
     packets = find_packets(file.words)
     if is_trace(file.words, packets):
         return packets
@@ -165,7 +165,7 @@ def _unused_files(errors: Sequence[InputError]) -> list[Notice]:
         for error in errors
         if not isinstance(error, _EmptyFileError)
     ]
-    return notices + trust.empty_file_notices(empty)
+    return notices + damage_notices.empty_file_notices(empty)
 
 
 def _decode(

@@ -7,7 +7,7 @@ import numpy as np
 from aieprof.arch.generations import TRACE_SLOTS
 from aieprof.formats.trace.frames import Frames, Mode, read_frames
 from aieprof.formats.trace.packets import Unit
-from aieprof.formats.trace.streams import Break, Launch, Plain
+from aieprof.formats.trace.streams import Break, Plain, UnitLaunch
 from aieprof.profile.runs import EventRuns
 from aieprof.profile.traces import PcTrace, Slot, Trace
 from aieprof.progress import Progress
@@ -24,7 +24,7 @@ _UNNAMED = tuple(Slot(number) for number in range(TRACE_SLOTS))
 class _RunStore:
     """Room for the runs of all launches: one large allocation is cheaper than many small ones."""
 
-    def __init__(self, launches: Iterable[Launch]) -> None:
+    def __init__(self, launches: Iterable[UnitLaunch]) -> None:
         frames = (np.bitwise_count(part.layout) for part in _plain_parts(launches))
         room = sum(int(counts.sum(dtype=np.uint32)) for counts in frames)
         kinds = (np.int64, np.uint8, np.int32, np.int32)
@@ -59,13 +59,15 @@ class _RunStore:
 class Decoder:
     """Decodes the given launches, each when it is asked for."""
 
-    def __init__(self, launches: Sequence[Launch], progress: Progress, chunk_words: int) -> None:
+    def __init__(
+        self, launches: Sequence[UnitLaunch], progress: Progress, chunk_words: int
+    ) -> None:
         self._store = _RunStore(each for each in launches if each.mode is Mode.EVENT_TIME)
         self._progress = progress
         self._chunk_words = chunk_words
         self._done, self._total = 0, sum(len(part.words) for part in _plain_parts(launches))
 
-    def event_time(self, unit: Unit, launch: Launch, number: int, offset: int | None) -> Trace:
+    def event_time(self, unit: Unit, launch: UnitLaunch, number: int, offset: int | None) -> Trace:
         """`offset` is the cycle of the Start frame on the common axis, if that is known."""
         now = zero = offset or 0
         origin, gaps = launch.timer, []
@@ -90,7 +92,7 @@ class Decoder:
             timer_origin=None if launch.timer is None else launch.timer - zero,
         )
 
-    def event_pc(self, unit: Unit, launch: Launch, number: int, offset: int | None) -> PcTrace:
+    def event_pc(self, unit: Unit, launch: UnitLaunch, number: int, offset: int | None) -> PcTrace:
         pieces = [(np.empty(0, np.uint16), np.empty(0, np.uint8), np.empty(0, np.int64))]
         size, breaks = 0, []
         for chunk in self._chunks(launch):
@@ -121,7 +123,7 @@ class Decoder:
             launch=number,
         )
 
-    def _chunks(self, launch: Launch) -> Iterator[Frames | Break]:
+    def _chunks(self, launch: UnitLaunch) -> Iterator[Frames | Break]:
         """The launch's frames, in chunks that each begin with an event frame."""
         previous: Frames | None = None
         for part in launch.parts:
@@ -141,7 +143,7 @@ class Decoder:
                 self._progress("Decoding", self._done, self._total)
 
 
-def _plain_parts(launches: Iterable[Launch]) -> Iterator[Plain]:
+def _plain_parts(launches: Iterable[UnitLaunch]) -> Iterator[Plain]:
     return (part for launch in launches for part in launch.parts if isinstance(part, Plain))
 
 

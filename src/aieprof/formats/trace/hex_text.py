@@ -30,7 +30,7 @@ _LAST_BYTES = np.array([(1 << 64) - (1 << 8 * (8 - n)) for n in range(9)], np.ui
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class HexBlock:
     """The words of some whole lines. A line that holds anything else gives none."""
 
     text: bytes
@@ -45,7 +45,7 @@ class Block:
         return before.count(b"\n") + before.count(b"\r") - before.count(b"\r\n")
 
 
-def read_blocks(path: Path) -> Iterator[Block]:
+def read_blocks(path: Path) -> Iterator[HexBlock]:
     with path.open("rb") as stream:
         text = stream.read(_BLOCK_BYTES).removeprefix(codecs.BOM_UTF8)
         while more := stream.read(_BLOCK_BYTES):
@@ -61,11 +61,11 @@ def _last_break(text: bytes) -> int:
     return next((at + 1 for at in breaks if at >= 0), len(text))
 
 
-def parse_block(text: bytes) -> Block:
+def parse_block(text: bytes) -> HexBlock:
     return _parse_padded_lines(text) or _parse_any(text)
 
 
-def _parse_padded_lines(text: bytes) -> Block | None:
+def _parse_padded_lines(text: bytes) -> HexBlock | None:
     """The quick way for mlir-aie's form: eight digits and a line feed."""
     lines, rest = divmod(len(text), _DIGITS + 1)
     if rest or text[_DIGITS :: _DIGITS + 1] != b"\n" * lines:
@@ -77,10 +77,10 @@ def _parse_padded_lines(text: bytes) -> Block | None:
     if len(data) != 4 * lines:
         return None
     words = np.frombuffer(data, ">u4").astype(np.uint32)
-    return Block(text, words, range(_DIGITS, len(text), _DIGITS + 1), np.empty(0, np.intp))
+    return HexBlock(text, words, range(_DIGITS, len(text), _DIGITS + 1), np.empty(0, np.intp))
 
 
-def _parse_any(text: bytes) -> Block:
+def _parse_any(text: bytes) -> HexBlock:
     # The margin lets every word be read as the eight characters that end it.
     padded = (b" " * _DIGITS + text + b" ").translate(_KINDS)
     kinds = np.frombuffer(padded, np.uint8)[_DIGITS:]
@@ -100,7 +100,7 @@ def _parse_any(text: bytes) -> Block:
         kept = ~np.isin(line[starts], other)
         ends, digits, faults = ends[kept], digits[kept], faults[first]
     windows = np.ndarray(len(text) + 1, "<u8", padded, strides=(1,))
-    return Block(text, _pack_digits(windows[ends] & _LAST_BYTES.take(digits)), ends, faults)
+    return HexBlock(text, _pack_digits(windows[ends] & _LAST_BYTES.take(digits)), ends, faults)
 
 
 def _pack_digits(digits: NDArray[np.uint64]) -> NDArray[np.uint32]:

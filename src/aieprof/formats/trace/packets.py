@@ -60,7 +60,7 @@ class Damage(NamedTuple):
 
 
 @dataclass(eq=False)
-class Packets:
+class PacketPositions:
     """Where the packets of one buffer are."""
 
     stretches: list[range] = field(default_factory=list)
@@ -73,11 +73,11 @@ class Packets:
         return sum(map(len, self.stretches))
 
 
-def find_packets(words: Words) -> Packets:
+def find_packets(words: Words) -> PacketPositions:
     return _Search(words).run()
 
 
-def is_trace(words: Words, packets: Packets) -> bool:
+def is_trace(words: Words, packets: PacketPositions) -> bool:
     """Random data passes for a header now and then, so one packet proves nothing."""
     if any(len(each) > 1 and is_start(words[each.start + 1]) for each in packets.stretches):
         return True
@@ -128,14 +128,14 @@ class _Search:
 
     def __init__(self, words: Words) -> None:
         self.words = words
-        self.found = Packets()
+        self.found = PacketPositions()
         self.headers = _header_positions(words)
         lasts = self.headers[np.diff(self.headers, append=-1) != PACKET_WORDS]
         following = self.headers.searchsorted(lasts + PACKET_WORDS).clip(max=len(self.headers) - 1)
         lasts = lasts[self.headers[following] != lasts + PACKET_WORDS]
         self.lasts = [lasts[lasts % PACKET_WORDS == n].tolist() for n in range(PACKET_WORDS)]
 
-    def run(self) -> Packets:
+    def run(self) -> PacketPositions:
         first = self._header_after(-1)
         self._pass_over(0, first)
         while first < len(self.words):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from aieprof.arch.generations import Module
 from aieprof.formats.trace import frames
 from aieprof.formats.trace.frames import NOT_PLAIN, Mode
-from aieprof.formats.trace.packets import PACKET_WORDS, PAYLOAD_WORDS, Packets, Unit
+from aieprof.formats.trace.packets import PACKET_WORDS, PAYLOAD_WORDS, PacketPositions, Unit
 from aieprof.formats.trace.words import Words
 
 _LAYOUT_CHUNK_WORDS = 1 << 14
@@ -37,7 +37,7 @@ class Break(NamedTuple):
 
 
 @dataclass(eq=False)
-class Launch:
+class UnitLaunch:
     """What one unit sent from a Start to a Stop, either of which may be missing."""
 
     mode: Mode
@@ -57,7 +57,7 @@ class UnitWords(NamedTuple):
     """The packets before which some may be missing."""
 
 
-def split_by_unit(words: Words, packets: Packets) -> Iterator[UnitWords]:
+def split_by_unit(words: Words, packets: PacketPositions) -> Iterator[UnitWords]:
     positions = np.concatenate([np.arange(s.start, s.stop, s.step) for s in packets.stretches])
     headers = words[positions]
     # The packet id is left out: one stream is one column, row and type.
@@ -87,10 +87,10 @@ class Stream:
 
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
-        self.launches: list[Launch] = []
+        self.launches: list[UnitLaunch] = []
         self.undecoded = False
         """Whether it is in execution mode, of which nothing more can be read."""
-        self._open: Launch | None = None
+        self._open: UnitLaunch | None = None
         self._lost = False
 
     def add(self, payload: UnitWords) -> list[int]:
@@ -170,13 +170,13 @@ class Stream:
             self._launch(self._open.mode).stop_delta = word & frames.SYNC_CYCLES - 1
             self._open = None
 
-    def _begin(self, mode: Mode, timer: int | None) -> Launch:
-        self._open = Launch(mode, timer)
+    def _begin(self, mode: Mode, timer: int | None) -> UnitLaunch:
+        self._open = UnitLaunch(mode, timer)
         self._lost = False
         self.launches.append(self._open)
         return self._open
 
-    def _launch(self, mode: Mode) -> Launch:
+    def _launch(self, mode: Mode) -> UnitLaunch:
         """The launch that more frames belong to, with any loss before them marked."""
         launch = self._open or self._begin(mode, None)
         if self._lost:

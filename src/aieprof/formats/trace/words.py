@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE, check_size
 from aieprof.formats.reading import InputFile
-from aieprof.formats.trace.hex_text import Block, parse_block, read_blocks
+from aieprof.formats.trace.hex_text import HexBlock, parse_block, read_blocks
 from aieprof.progress import Progress, no_progress
 
 Words = NDArray[np.uint32]
@@ -159,7 +159,7 @@ def _read_text(path: Path, progress: Progress) -> WordFile:
     return WordFile(path, words, is_text=True, other_lines=other_lines)
 
 
-def _other_lines(block: Block, begun: bool) -> NDArray[np.intp]:
+def _other_lines(block: HexBlock, begun: bool) -> NDArray[np.intp]:
     if begun:
         return block.other_lines
     first_word = block.ends[0] if len(block.words) else len(block.text)

@@ -7,11 +7,11 @@ and the transfer that a later launch has queued begins at word 0 again.
 from itertools import pairwise
 
 from aieprof.formats.trace.frames import is_start
-from aieprof.formats.trace.packets import PACKET_WORDS, Packets
+from aieprof.formats.trace.packets import PACKET_WORDS, PacketPositions
 from aieprof.formats.trace.words import Words
 
 
-def wrap_point(words: Words, packets: Packets) -> int | None:
+def wrap_point(words: Words, packets: PacketPositions) -> int | None:
     """The position of the oldest packet, if the buffer has wrapped."""
     stretches = packets.stretches
     if len(stretches) < 2 or stretches[0].start or stretches[-1][-1] + PACKET_WORDS != len(words):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aieprof.formats.trace.packets import PACKET_WORDS, Damage, Packets, Unit
+from aieprof.formats.trace.packets import PACKET_WORDS, Damage, PacketPositions, Unit
 from aieprof.formats.trace.streams import Break, Stream
 from aieprof.formats.trace.words import WordFile
 from aieprof.notices import Notice, counted, listed
@@ -13,7 +13,7 @@ _AFTER_LOSS = (
 )
 
 
-def file_notices(file: WordFile, packets: Packets, faults: Sequence[int]) -> list[Notice]:
+def file_notices(file: WordFile, packets: PacketPositions, faults: Sequence[int]) -> list[Notice]:
     """`faults` are the positions of payload words that hold no valid frames."""
     notices = []
     name = file.path.name
@@ -46,7 +46,7 @@ def file_notices(file: WordFile, packets: Packets, faults: Sequence[int]) -> lis
     return notices
 
 
-def _foreign_data(packets: Packets) -> dict[str, Damage]:
+def _foreign_data(packets: PacketPositions) -> dict[str, Damage]:
     """What lies before or after all packets, and is longer than a damaged packet would be."""
     sides = {}
     for each in packets.damage:
