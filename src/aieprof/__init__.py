@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from aieprof import event
     from aieprof.analysis.analyze import Analysis, analyze
     from aieprof.analysis.whatif.study import WhatIf, whatif
+    from aieprof.annotating import annotate
     from aieprof.errors import AieprofError
     from aieprof.formats.loading import load
     from aieprof.model.host import Graph
@@ -25,6 +26,7 @@ __all__ = [
     "Profile",
     "WhatIf",
     "analyze",
+    "annotate",
     "event",
     "load",
     "whatif",
@@ -38,6 +40,7 @@ _HOMES = {
     "Profile": "profile.profile",
     "WhatIf": "analysis.whatif.study",
     "analyze": "analysis.analyze",
+    "annotate": "annotating",
     "load": "formats.loading",
     "whatif": "analysis.whatif.study",
 }

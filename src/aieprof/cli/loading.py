@@ -40,7 +40,7 @@ class Reading:
         from aieprof.formats.loading import load
         from aieprof.profile.narrow import narrow
 
-        tiles = [_tile(text) for text in self.tiles]
+        tiles = [parse_tile(text) for text in self.tiles]
         for path in paths:
             if path.suffix.lower() == ".json":
                 _refuse_saved_report(path)
@@ -115,7 +115,7 @@ def _refuse_saved_report(path: Path) -> None:
         raise InputError(path, "it is a saved report, which holds totals and no capture", remedy)
 
 
-def _tile(text: str) -> Tile:
+def parse_tile(text: str) -> Tile:
     match = re.fullmatch(r"[({\[]?\s*(\d{1,4})\s*[,:_ ]\s*(\d{1,4})\s*[)}\]]?", text.strip())
     if not match:
         raise AieprofError(f"--tile {text!r} is not a tile. Give its column and row, as in 1,2.")

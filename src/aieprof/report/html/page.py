@@ -18,6 +18,7 @@ from aieprof.report.text.page import number, percent
 Json = dict[str, Any]
 """Data for the script. scripts/types.js declares each shape."""
 
+_STYLES = ("theme", "page", "views", "kernels")
 _OPTION = re.compile(r"(?<= )--[a-z][a-z-]*")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
 
@@ -34,7 +35,7 @@ def fill_page(template: str, script: str, **values: object) -> str:
         f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    styles = "\n".join(_asset(f"styles/{name}.css") for name in ("theme", "page", "views"))
+    styles = "\n".join(_asset(f"styles/{name}.css") for name in _STYLES)
     return fill(template, policy=policy, code=Markup(code), styles=Markup(styles), **values)
 
 
