@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from aieprof.arch.generations import Tile
 from aieprof.design.core_loops import Step
 from aieprof.design.structure import Argument, Kernel
+from aieprof.design.symbols import without_hash
 from aieprof.formats.mlir.loops import Code, nested
 from aieprof.formats.mlir.memrefs import first_memref
 from aieprof.formats.mlir.syntax import MlirOp
@@ -15,8 +16,6 @@ CALLS = ("func.call", "call")
 INLINE = "core"
 """The function of a core whose code is written inline."""
 
-_HASH_PREFIX = re.compile(r"\A[0-9a-f]{8}_(?=\w)")
-"""IRON puts a digest of the source and the flags before the name of a kernel that it compiles."""
 _TYPE = re.compile(r"memref<(?:[^<>]|<[^<>]*>)*>|\w+<[^<>]*>|\w+")
 
 
@@ -58,10 +57,10 @@ def _kernels(core: Core, graph: str) -> dict[str, Kernel]:
     for call in core.operation.walk(*CALLS):
         if symbol := call.symbol():
             first_calls.setdefault(symbol, call)
-    namesakes = Counter(_HASH_PREFIX.sub("", symbol) for symbol in first_calls)
+    namesakes = Counter(without_hash(symbol) for symbol in first_calls)
     kernels = {}
     for symbol, call in first_calls.items():
-        function = _HASH_PREFIX.sub("", symbol)
+        function = without_hash(symbol)
         if namesakes[function] > 1:
             function = symbol
         kernels[symbol] = Kernel(
