@@ -1,11 +1,13 @@
 """Against the decisions of XRT's own parser, and the settings that others have published."""
 
 import json
+import re
+import shlex
 
 import pytest
 
 from aieprof.arch.metric_sets import Kind
-from aieprof.formats.xsdb_command import parse_command, split_command
+from aieprof.formats.xsdb_command import parse_command
 
 MODULES = {
     "aie": "core",
@@ -96,4 +98,5 @@ def test_published_commands_are_read(corpus):
         for path in corpus.glob(f"xsdb/aie{kind}-*/command.txt"):
             text = path.read_text()
             if " start" in text:
-                assert parse_command(split_command(text)).settings.is_on(kind), path
+                words = shlex.split(re.sub(r"\\\s*\n", " ", text).strip().removeprefix("xsdb%"))
+                assert parse_command(words).settings.is_on(kind), path

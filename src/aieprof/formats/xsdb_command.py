@@ -1,7 +1,6 @@
 """The arguments of XSDB's `aieprofile` and `aietrace` commands, in their new and old forms."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,14 +78,6 @@ def _tcl_word(text: str) -> str:
     if re.fullmatch(r"[\w./:-]+", text):
         return text
     return '"' + re.sub(r'[\\"$[\]]', r"\\\g<0>", text) + '"'
-
-
-def split_command(text: str) -> list[str]:
-    """The words of a command as people paste it, with Tcl's double quotes and continuations."""
-    try:
-        return shlex.split(re.sub(r"\\\s*\n", " ", text).strip().removeprefix("xsdb%"))
-    except ValueError:
-        raise AieprofError("The command has a quote that is never closed. Add it.") from None
 
 
 def parse_command(words: Sequence[str]) -> XsdbCommand:

@@ -26,7 +26,7 @@ class Focus:
     port: str | Sequence[str] | None = None
 
 
-class Channel(NamedTuple):
+class TileChannel(NamedTuple):
     """A DMA channel of a compute or memory tile."""
 
     tile: Tile
@@ -34,7 +34,7 @@ class Channel(NamedTuple):
     number: int
 
 
-class Part:
+class DesignPart:
     """A `Focus` looked up in a design. Raises `AieprofError` for a name that it lacks."""
 
     def __init__(self, design: Design, focus: Focus) -> None:
@@ -88,26 +88,26 @@ class Part:
         }
 
     @cached_property
-    def channels(self) -> list[Channel]:
+    def channels(self) -> list[TileChannel]:
         """Those that the design uses; in a tile for which it does not say, all four."""
         design = self.design
         nodes = {each.name for each in self.kernels} | {each.name for each in self.buffers}
         found = {
-            Channel(end.memory, index > 0, end.dma_channel)
+            TileChannel(end.memory, index > 0, end.dma_channel)
             for connection in design.connections
             for index, end in enumerate((connection.source, *connection.sinks))
             if end.node in nodes and end.memory and end.memory.row and end.dma_channel is not None
         }
         for buffer in self.buffers:
-            found |= {Channel(buffer.tile, True, number) for number in buffer.s2mm_channels}
-            found |= {Channel(buffer.tile, False, number) for number in buffer.mm2s_channels}
+            found |= {TileChannel(buffer.tile, True, number) for number in buffer.s2mm_channels}
+            found |= {TileChannel(buffer.tile, False, number) for number in buffer.mm2s_channels}
         if not design.connections:
             with_dma = {tile for graph in design.graphs for tile in graph.dma_tiles}
             tiles = self._dma_tiles | ({*self.cores} & with_dma)
-            named = {Channel(d.tile, d.s2mm, d.number) for d in design.dma_channels}
+            named = {TileChannel(d.tile, d.s2mm, d.number) for d in design.dma_channels}
             found |= {each for each in named if each.tile in tiles}
             for tile in tiles - {each.tile for each in named}:
-                found |= {Channel(tile, *each) for each in _CHANNELS_OF_A_COMPUTE_TILE}
+                found |= {TileChannel(tile, *each) for each in _CHANNELS_OF_A_COMPUTE_TILE}
         return sorted(found, key=lambda each: (each.number, not each.s2mm, each.tile))
 
     def module_of(self, tile: Tile) -> Module:

@@ -23,7 +23,7 @@ _TRUTHS = dict.fromkeys(("true", "1", "on", "yes", "enable", "enabled"), "true")
 _QUANTITY = re.compile(r"\+?([0-9]{1,20}(?:\.[0-9]{0,20})?(?:e[0-9])?)\s*([a-z]*)")
 
 
-class Option(NamedTuple):
+class IniOption(NamedTuple):
     default: str
     expected: str
     """What a good value looks like."""
@@ -104,19 +104,21 @@ def _meant_size(text: str) -> str | None:
     return _xrt_size(spelled_size(size)) if size else None
 
 
-def _flag(default: str) -> Option:
-    return Option(default, "true or false", _xrt_flag, lambda text: _TRUTHS.get(bare(text).lower()))
+def _flag(default: str) -> IniOption:
+    return IniOption(
+        default, "true or false", _xrt_flag, lambda text: _TRUTHS.get(bare(text).lower())
+    )
 
 
-def _count(default: int, unit: str = "") -> Option:
-    return Option(str(default), "a whole number", _xrt_count, partial(_meant_count, unit))
+def _count(default: int, unit: str = "") -> IniOption:
+    return IniOption(str(default), "a whole number", _xrt_count, partial(_meant_count, unit))
 
 
-def _choice(*choices: str) -> Option:
+def _choice(*choices: str) -> IniOption:
     def chosen(text: str) -> str | None:
         return text if text in choices else None
 
-    return Option(
+    return IniOption(
         choices[0],
         either(choices),
         lambda text: chosen(unquoted(text)),
@@ -131,16 +133,16 @@ def _microcontroller_entries(text: str) -> str | None:
     return text if all(re.fullmatch(entry, each) for each in text.split(";")) else None
 
 
-OPTIONS: dict[Key, Option] = {
+OPTIONS: dict[Key, IniOption] = {
     **dict.fromkeys(keys.SWITCHES.values(), _flag("false")),
     **dict.fromkeys(keys.RECORDER_FLAGS, _flag("false")),
-    keys.DEVICE_TRACE: Option(OFF, "off, accel, coarse or fine", unquoted, unquoted),
+    keys.DEVICE_TRACE: IniOption(OFF, "off, accel, coarse or fine", unquoted, unquoted),
     keys.STATUS_INTERVAL: _count(1000, "us"),
     keys.INTERVAL: _count(1000, "us"),
     profile_key("start_type"): _choice("time", "iteration"),
     profile_key("start_iteration"): _count(1),
     profile_key("config_one_partition"): _flag("false"),
-    keys.MICROCONTROLLER_KEY: Option(
+    keys.MICROCONTROLLER_KEY: IniOption(
         "",
         f"all:SET or COLUMN:SET, with {either(MICROCONTROLLER_SETS)} for SET",
         _microcontroller_entries,
@@ -148,13 +150,13 @@ OPTIONS: dict[Key, Option] = {
         on_error="execution",
     ),
     trace_key("start_type"): _choice("time", "iteration", "kernel_event0", "layer"),
-    trace_key("start_time"): Option(
+    trace_key("start_time"): IniOption(
         "0", "cycles, or a number with s, ms, us or ns", _xrt_time, _meant_time
     ),
     trace_key("start_iteration"): _count(1),
     trace_key("start_layer"): _count(COUNTER_MODULUS - 1),
-    trace_key("end_type"): Option("disable_event", "any word", unquoted, unquoted),
-    trace_key("buffer_size"): Option(
+    trace_key("end_type"): IniOption("disable_event", "any word", unquoted, unquoted),
+    trace_key("buffer_size"): IniOption(
         "8M", "a whole number with K, M or G", _xrt_size, _meant_size, on_error="1M"
     ),
     trace_key("periodic_offload"): _flag("true"),

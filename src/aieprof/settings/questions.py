@@ -11,7 +11,7 @@ from aieprof.notices import Notice, listed
 from aieprof.settings.allocation.counters import allocate, is_served
 from aieprof.settings.checks.differences import select_as_xrt
 from aieprof.settings.entries import Reading
-from aieprof.settings.focus import Focus, Part
+from aieprof.settings.focus import DesignPart, Focus
 from aieprof.settings.passes import Pass, Passes, out_of_reach
 from aieprof.settings.releases import NEWEST, WITH_SECTIONS, Release
 from aieprof.settings.resources import can_trace
@@ -54,7 +54,7 @@ def plan_question(
     question: Question, design: Design, focus: Focus | None = None, release: Release = NEWEST
 ) -> Passes:
     """Raises `AieprofError` for a graph, kernel or port that the design lacks."""
-    part = Part(design, focus or Focus())
+    part = DesignPart(design, focus or Focus())
     if question in WHOLE_RUN_PLANS:
         return WHOLE_RUN_PLANS[question](design, release)
     wanted = [*dict.fromkeys(_WANTS[question](part))]
@@ -91,11 +91,11 @@ def _on_port(port: Port, name: str) -> Selection:
     return replace(plain, site=plain.site._replace(io=port.kind), ports=(port,))
 
 
-def _memory_tiles(part: Part) -> list[Tile]:
+def _memory_tiles(part: DesignPart) -> list[Tile]:
     return sorted({buffer.tile for buffer in part.buffers})
 
 
-def _overview(part: Part) -> Iterator[Selection]:
+def _overview(part: DesignPart) -> Iterator[Selection]:
     yield from _counted(Module.CORE, part.cores, "heat_map")
     yield from _counted(Module.MEMORY, part.memories, "conflicts")
     yield from _counted(Module.MEMORY_TILE, _memory_tiles(part), "memory_stats")
@@ -104,7 +104,7 @@ def _overview(part: Part) -> Iterator[Selection]:
         yield _on_port(port, f"{port.direction}_throughputs")
 
 
-def _stalls(part: Part) -> Iterator[Selection]:
+def _stalls(part: DesignPart) -> Iterator[Selection]:
     yield from _counted(Module.CORE, part.cores, "stalls")
     if can_trace(part.design):
         yield from (_want(Kind.TRACE, Module.CORE, tile, "all_stalls") for tile in part.cores)
@@ -114,14 +114,14 @@ def _stalls(part: Part) -> Iterator[Selection]:
         yield from (_on_port(port, f"{port.direction}_stalls") for port in part.ports)
 
 
-def _bandwidth(part: Part) -> Iterator[Selection]:
+def _bandwidth(part: DesignPart) -> Iterator[Selection]:
     yield from (_on_port(port, f"{port.direction}_throughputs") for port in part.ports)
     if not part.is_whole:
         yield from _channels(part)
         yield from _streams(part)
 
 
-def _streams(part: Part) -> Iterator[Selection]:
+def _streams(part: DesignPart) -> Iterator[Selection]:
     """Where the design does not list its connections, any core may have a stream."""
     if not part.design.connections:
         yield from _counted(Module.CORE, part.cores, "read_throughputs", "write_throughputs")
@@ -133,25 +133,25 @@ def _streams(part: Part) -> Iterator[Selection]:
                 yield from _counted(Module.CORE, [tiles[end.node]], f"{way}_throughputs")
 
 
-def _latency(part: Part) -> Iterator[Selection]:
+def _latency(part: DesignPart) -> Iterator[Selection]:
     for source, destination in part.paths():
         yield replace(_on_port(destination, LATENCY), latency=Latency(source, destination, 0))
 
 
-def _conflicts(part: Part) -> Iterator[Selection]:
+def _conflicts(part: DesignPart) -> Iterator[Selection]:
     yield from _counted(Module.CORE, part.cores, "stalls")
     yield from _counted(Module.MEMORY, part.memories, "conflicts")
     banks = bank_sets(part.design.geometry.generation.traits.memory_tile_banks)
     yield from _counted(Module.MEMORY_TILE, _memory_tiles(part), *banks)
 
 
-def _channels(part: Part) -> Iterator[Selection]:
+def _channels(part: DesignPart) -> Iterator[Selection]:
     for tile, s2mm, number in part.channels:
         name = "s2mm_throughputs" if s2mm else "mm2s_throughputs"
         yield _want(Kind.PROFILE, part.module_of(tile), tile, name, number)
 
 
-def _dma(part: Part) -> Iterator[Selection]:
+def _dma(part: DesignPart) -> Iterator[Selection]:
     yield from _channels(part)
     for port in part.ports:
         if port.kind is PortKind.GMIO:
@@ -160,14 +160,14 @@ def _dma(part: Part) -> Iterator[Selection]:
             )
 
 
-def _everything(part: Part) -> Iterator[Selection]:
+def _everything(part: DesignPart) -> Iterator[Selection]:
     for wants in (_overview, _stalls, _bandwidth, _latency, _conflicts, _dma, _streams):
         yield from wants(part)
     yield from _counted(Module.CORE, part.cores, "execution", "floating_point")
     yield from _counted(Module.MEMORY, part.memories, "dma_locks")
 
 
-_WANTS: dict[Question, Callable[[Part], Iterator[Selection]]] = {
+_WANTS: dict[Question, Callable[[DesignPart], Iterator[Selection]]] = {
     Question.OVERVIEW: _overview,
     Question.STALLS: _stalls,
     Question.BANDWIDTH: _bandwidth,
@@ -183,7 +183,7 @@ _NEEDS = {
 }
 
 
-def _gaps(question: Question, part: Part, wanted: Sequence[Selection]) -> Iterator[Notice]:
+def _gaps(question: Question, part: DesignPart, wanted: Sequence[Selection]) -> Iterator[Notice]:
     if not wanted:
         subject = "The design" if part.is_whole else "This part of the design"
         message = (

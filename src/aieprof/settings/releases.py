@@ -23,7 +23,10 @@ _FIRST_MINOR = 11
 WITH_SECTIONS = "2022.2"
 """The first to have the two settings sections."""
 WITHOUT_OLD_KEYS = "2023.1"
+WITH_GMIO_COUNTERS = "2023.2"
 WITH_PAIRED_SETS = "2024.1"
+WITHOUT_STREAM_FILTER = ("2023.2", "2024.1")
+"""In these, the number after an interface set does not pick a PLIO by its stream id."""
 
 _KEYS_ADDED = {
     "2022.1": (keys.STATUS, keys.STATUS_INTERVAL, keys.DEVICE_TRACE, keys.HOST_TRACE),

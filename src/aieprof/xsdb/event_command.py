@@ -13,7 +13,7 @@ from aieprof.errors import AieprofError
 from aieprof.notices import listed
 from aieprof.settings.options import meant_size
 from aieprof.xsdb.dry_run import DryRun
-from aieprof.xsdb.link import Link, LinkedDevice
+from aieprof.xsdb.link import LinkedDevice, TclLink
 from aieprof.xsdb.preparation import load_target
 
 INVALID_HANDLE = "invalid_handle"
@@ -27,7 +27,7 @@ start gives a handle, or {INVALID_HANDLE} if no counter is free. OPTION is one o
 
 
 class EventCommand:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: TclLink) -> None:
         self._link = link
         self._handles: dict[str, event.Handle] = {}
         self._numbers = count()

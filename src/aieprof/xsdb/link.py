@@ -17,7 +17,7 @@ _WORDS_PER_COMMAND = 16_384
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class TclLink:
     incoming: TextIO
     outgoing: TextIO
     printable: Callable[[str], str]
@@ -53,7 +53,7 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class LinkedDevice:
-    link: Link
+    link: TclLink
     geometry: Geometry
 
     def read(self, addresses: Sequence[int]) -> list[int]:

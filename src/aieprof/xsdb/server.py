@@ -20,7 +20,7 @@ from aieprof.xsdb import restore_script, status_command
 from aieprof.xsdb.dry_run import DryRun
 from aieprof.xsdb.event_command import EventCommand
 from aieprof.xsdb.folder import SAMPLING_CUT, Destination
-from aieprof.xsdb.link import Link, LinkedDevice
+from aieprof.xsdb.link import LinkedDevice, TclLink
 from aieprof.xsdb.preparation import load_target, start_session
 from aieprof.xsdb.usage import usage
 
@@ -28,7 +28,7 @@ _RESTORE = f"source {restore_script.SCRIPT_NAME}"
 
 
 class Server:
-    def __init__(self, link: Link, render: Callable[[Iterable[Notice]], str]) -> None:
+    def __init__(self, link: TclLink, render: Callable[[Iterable[Notice]], str]) -> None:
         self._link = link
         self._render = render
         self._events = EventCommand(link)

@@ -10,14 +10,14 @@ from aieprof.device.block import Block
 from aieprof.device.guard import GuardedDevice
 from aieprof.errors import AieprofError
 from aieprof.notices import listed
-from aieprof.xsdb.link import Link, LinkedDevice
+from aieprof.xsdb.link import LinkedDevice, TclLink
 from aieprof.xsdb.preparation import load_target
 
 USAGE = "aiestatus examine ?-work-dir DIR? ?-graphs NAMES?\nLists each core's state."
 _HEADING = f"{'tile':9}{'pc':9}state"
 
 
-def examine(link: Link, folder: Path, words: Sequence[str]) -> str:
+def examine(link: TclLink, folder: Path, words: Sequence[str]) -> str:
     if "-help" in words:
         return USAGE
     options = dict(zip(words[1::2], words[2::2], strict=False))

@@ -28,8 +28,8 @@ def command(serve: bool) -> None:
         return
     from aieprof.cli.output import terminal_width
     from aieprof.report.terminal import notice_lines, printable
-    from aieprof.xsdb.link import Link
+    from aieprof.xsdb.link import TclLink
     from aieprof.xsdb.server import Server
 
-    link = Link(sys.stdin, sys.stdout, printable)
+    link = TclLink(sys.stdin, sys.stdout, printable)
     Server(link, lambda notices: "\n".join(notice_lines(notices, terminal_width()))).serve()

@@ -10,7 +10,7 @@ from aieprof.formats.counters.dialect import Dialect, Payloads
 from aieprof.formats.counters.header import Header, SetLine
 from aieprof.formats.counters.ports import Clue, latency_path, watched_by
 from aieprof.formats.counters.requests import dropped_events, interface_set_in, line_behind
-from aieprof.formats.counters.series import Series
+from aieprof.formats.counters.series import RawCounter
 from aieprof.formats.counters.set_lines import AskedSets
 from aieprof.formats.counters.unwrap import Fault, mend_timer, unwrap
 from aieprof.formats.reading import Context
@@ -24,7 +24,7 @@ _USUAL_CLOCK_MHZ = 1250
 
 def assemble_counters(
     header: Header,
-    series: Sequence[Series],
+    series: Sequence[RawCounter],
     dialect: Dialect,
     asked: AskedSets,
     context: Context,
@@ -70,11 +70,11 @@ def assemble_counters(
 
 def _identify(
     header: Header,
-    series: Sequence[Series],
+    series: Sequence[RawCounter],
     dialect: Dialect,
     asked: AskedSets,
     notices: list[Notice],
-) -> list[tuple[Series, Clue, SetLine | None]]:
+) -> list[tuple[RawCounter, Clue, SetLine | None]]:
     unlisted = {} if header.sets else {Module.INTERFACE: interface_set_in(header.path.name)}
     found, unknown = [], set()
     for each in series:
@@ -94,7 +94,7 @@ def _identify(
 
 
 def _samples(
-    series: Series, event: str, clock_mhz: float
+    series: RawCounter, event: str, clock_mhz: float
 ) -> tuple[Cycles, Cycles | None, set[Fault]]:
     timer, faults = None, {Fault.NO_TIMER}
     if series.timer is not None and series.timer.min() < series.timer.max():

@@ -8,7 +8,7 @@ import numpy as np
 
 from aieprof.formats.counters.header import Header
 from aieprof.formats.counters.layout import OWN_DEVICE
-from aieprof.formats.counters.series import Series
+from aieprof.formats.counters.series import RawCounter
 from aieprof.formats.reading import Context
 from aieprof.notices import Notice
 from aieprof.profile.profile import Clock
@@ -35,7 +35,7 @@ class TimerRate(NamedTuple):
 
 
 def find_clock(
-    header: Header, series: Sequence[Series], context: Context, notices: list[Notice]
+    header: Header, series: Sequence[RawCounter], context: Context, notices: list[Notice]
 ) -> Clock | None:
     """The header's clock, unless the timers refute it. XRT writes a default where it knows none."""
     if context.clock or not header.clock_mhz:
@@ -63,7 +63,7 @@ def find_clock(
     return chosen
 
 
-def _timer_rate(series: Sequence[Series]) -> TimerRate | None:
+def _timer_rate(series: Sequence[RawCounter]) -> TimerRate | None:
     """By the first timer that only rises. None if there is none, or if no board runs like it."""
     for each in series:
         if each.timer is None or len(each.timer) < 3 or (np.diff(each.timer) <= 0).any():

@@ -10,7 +10,7 @@ from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.errors import InputError
 from aieprof.formats.counters import layout
 from aieprof.formats.counters.header import Header
-from aieprof.formats.counters.series import Series
+from aieprof.formats.counters.series import RawCounter
 from aieprof.formats.reading import Context
 from aieprof.notices import Notice
 
@@ -46,7 +46,7 @@ class Dialect:
     def generation(self) -> Generation:
         return self.geometry.generation
 
-    def event_of(self, series: Series) -> tuple[Module, str] | None:
+    def event_of(self, series: RawCounter) -> tuple[Module, str] | None:
         """The module and the event's name, or None if the generation has no such event."""
         if series.start in _STOPWATCHES:
             return Module.INTERFACE, _STOPWATCHES[series.start]
@@ -59,7 +59,7 @@ class Dialect:
         whole = start == end or (start, end) == ("ACTIVE", "DISABLED")
         return module, start if whole else f"{start}..{end}"
 
-    def tile_of(self, series: Series, module: Module) -> Tile:
+    def tile_of(self, series: RawCounter, module: Module) -> Tile:
         if module is Module.INTERFACE:
             return Tile(series.column, 0)
         if self.payloads is Payloads.CHANNEL:
@@ -68,7 +68,7 @@ class Dialect:
 
 
 def find_dialect(
-    header: Header, series: Sequence[Series], context: Context, notices: list[Notice]
+    header: Header, series: Sequence[RawCounter], context: Context, notices: list[Notice]
 ) -> Dialect:
     if header.version is not None and header.version > _NEWEST_VERSION:
         notices.append(
@@ -105,7 +105,9 @@ def _module_of(event_id: int, bases: Mapping[Module, int]) -> Module:
     return max((module for module in bases if bases[module] <= event_id), key=bases.__getitem__)
 
 
-def _payloads(header: Header, series: Sequence[Series], bases: Mapping[Module, int]) -> Payloads:
+def _payloads(
+    header: Header, series: Sequence[RawCounter], bases: Mapping[Module, int]
+) -> Payloads:
     if header.device == layout.OWN_DEVICE:
         return Payloads.EXACT
     untimed = "timer" in header.columns and all(each.timer is None for each in series)
@@ -161,7 +163,7 @@ def _usual_geometry(generation: Generation, header: Header) -> Geometry:
 
 
 def _core_rows_are_assumed(
-    dialect: Dialect, modules: set[Module], series: Sequence[Series]
+    dialect: Dialect, modules: set[Module], series: Sequence[RawCounter]
 ) -> bool:
     """Versal devices have one or two rows of memory tiles. A counter in the second settles it."""
     if dialect.geometry.memory_tile_rows < 2 or dialect.payloads is Payloads.CHANNEL:

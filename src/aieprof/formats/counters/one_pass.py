@@ -13,7 +13,7 @@ from aieprof.formats.counters.dialect import Payloads, find_dialect
 from aieprof.formats.counters.header import Header, read_header
 from aieprof.formats.counters.layout import OWN_DEVICE
 from aieprof.formats.counters.rows import RowParser
-from aieprof.formats.counters.series import Series, split_series
+from aieprof.formats.counters.series import RawCounter, split_series
 from aieprof.formats.counters.set_lines import place_sets
 from aieprof.formats.reading import Context
 from aieprof.notices import Notice
@@ -48,7 +48,7 @@ def read_pass(path: Path, context: Context) -> Profile:
 
 def _read_series(
     path: Path, context: Context, notices: list[Notice]
-) -> tuple[Header, list[Series]]:
+) -> tuple[Header, list[RawCounter]]:
     check_size(path, MAX_BYTES)
     size = path.stat().st_size
     task = f"Reading {path.name}"

@@ -52,7 +52,7 @@ class Clue:
         return not monitor_of(self.event) or event_family(self.event) == "PORT_TLAST"
 
 
-class Watched(NamedTuple):
+class CounterPort(NamedTuple):
     port: SwitchPort | None = None
     channel: int | None = None
     direction: Direction | None = None
@@ -60,7 +60,7 @@ class Watched(NamedTuple):
 
 def watched_by(
     clue: Clue, tile_clues: Sequence[Clue], payloads: Payloads, design: Design | None
-) -> Watched:
+) -> CounterPort:
     """`tile_clues` are those of every counter in the same tile."""
     if clue.module is Module.INTERFACE:
         ports = [port for port in design.ports if port.tile == clue.tile] if design else []
@@ -69,7 +69,7 @@ def watched_by(
     if port is None and clue.event.startswith(("PORT_", "DMA_")):
         in_memory_tile = clue.module is Module.MEMORY_TILE
         port = (_memory_tile_port if in_memory_tile else _core_port)(clue, tile_clues, payloads)
-    return Watched(port, port.number if port else None)
+    return CounterPort(port, port.number if port else None)
 
 
 def latency_path(payload: int, beats: int | None) -> LatencyPath:
@@ -124,7 +124,7 @@ def _exact_port(clue: Clue, *, master: bool) -> SwitchPort:
     return SwitchPort("dma" if clue.is_channel else "trace", master, clue.number)
 
 
-def _interface_port(clue: Clue, payloads: Payloads, ports: Sequence[Port]) -> Watched:
+def _interface_port(clue: Clue, payloads: Payloads, ports: Sequence[Port]) -> CounterPort:
     kind, direction, number = _interface_facts(clue, payloads)
     fitting = [port for port in ports if direction in (None, port.direction)]
     if payloads is Payloads.FLAGGED and clue.event not in (BYTE_COUNT, LATENCY):
@@ -143,8 +143,8 @@ def _interface_port(clue: Clue, payloads: Payloads, ports: Sequence[Port]) -> Wa
         is_gmio = port.channel is not None and clue.event != LATENCY
         kind, number = ("dma", port.channel) if is_gmio else ("south", port.stream_id)
     if number is None or direction is None:
-        return Watched(None, number, direction)
-    return Watched(SwitchPort(kind, direction is Direction.OUTPUT, number), number, direction)
+        return CounterPort(None, number, direction)
+    return CounterPort(SwitchPort(kind, direction is Direction.OUTPUT, number), number, direction)
 
 
 def _interface_facts(clue: Clue, payloads: Payloads) -> tuple[str, Direction | None, int | None]:

@@ -18,7 +18,7 @@ _STEP_BACK_MS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class RawCounter:
     """One counter's rows, as written."""
 
     column: int
@@ -31,7 +31,7 @@ class Series:
     timer: Cycles | None
 
 
-def split_series(path: Path, rows: Rows) -> tuple[list[Series], int]:
+def split_series(path: Path, rows: Rows) -> tuple[list[RawCounter], int]:
     """The series in the order of their first rows, and how many rows belong to none."""
     _check_order(path, rows["timestamp"][np.isfinite(rows["timestamp"])])
     keys = _keys(rows)
@@ -75,7 +75,7 @@ def _keys(rows: Rows) -> NDArray[np.uint64]:
     return keys
 
 
-def _series(all_rows: Rows, positions: NDArray[np.intp]) -> Series:
+def _series(all_rows: Rows, positions: NDArray[np.intp]) -> RawCounter:
     rows = all_rows.take(positions)
     names = rows.dtype.names or ()
     if "timer" in names:
@@ -84,7 +84,7 @@ def _series(all_rows: Rows, positions: NDArray[np.intp]) -> Series:
         if twin.any():
             rows = rows[np.append(~twin, True)]
     first = rows[0]
-    return Series(
+    return RawCounter(
         column=int(first["column"]),
         row=int(first["row"]),
         start=int(first["start"]),

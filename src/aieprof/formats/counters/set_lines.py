@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aieprof.arch.generations import Module, Tile
 from aieprof.formats.counters.dialect import Dialect, Payloads
 from aieprof.formats.counters.header import Header, SetLine
-from aieprof.formats.counters.series import Series
+from aieprof.formats.counters.series import RawCounter
 
 _VERSION_WITH_EITHER_ROWS = 1.1
 """Its rows were absolute until Xilinx/XRT 3e4f7fd215, and relative from then on."""
@@ -21,7 +21,7 @@ class PlacedSets(NamedTuple):
     """The samples' columns less the lines'. The NPU build adds the partition's start to samples."""
 
 
-def place_sets(header: Header, series: Sequence[Series], dialect: Dialect) -> PlacedSets:
+def place_sets(header: Header, series: Sequence[RawCounter], dialect: Dialect) -> PlacedSets:
     """The lines by tile, in the numbering that puts most of them on tiles with samples."""
     sampled = {
         (dialect.tile_of(each, named[0]), named[0])

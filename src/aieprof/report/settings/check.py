@@ -27,7 +27,7 @@ _LONGEST_MESSAGE = 600
 def check_text(check: Check, width: int) -> list[str]:
     lines = [*release_lines(check.ini.release, width), *_measured(check, width)]
     if recorders := check.settings.recorders:
-        lines += paragraph(f"It records {listed(each.label for each in recorders)}.", width)
+        lines += paragraph(f"XRT records {listed(each.label for each in recorders)}.", width)
     by_weight = sorted(check.diagnostics, key=lambda each: -[*Severity].index(each.severity))
     shown = {*by_weight[:_MOST_SHOWN]}
     for each in check.diagnostics:
@@ -55,6 +55,8 @@ def _measured(check: Check, width: int) -> Iterator[str]:
         yield from paragraph(f"On {name}, XRT {check.crash}.", width)
     elif check.ini.discarded:
         yield from paragraph(f"XRT discards {name}, and measures nothing.", width)
+    elif settings.recorders and not settings.all_entries:
+        yield from paragraph(f"With {name}, XRT neither counts nor traces in the array.", width)
     elif not (check.selections if check.design else settings.all_entries):
         yield from paragraph(f"With {name}, XRT selects no tile or port.", width)
     else:

@@ -12,12 +12,13 @@ from aieprof.arch.metric_sets import (
     find_metric_set,
     watches_wrong_port_on_npu,
 )
-from aieprof.design.structure import Design
+from aieprof.design.structure import Design, PortKind
 from aieprof.notices import listed
 from aieprof.settings.checks.selections import positions
 from aieprof.settings.checks.shortfalls import place_of
 from aieprof.settings.diagnostics import Diagnostic, Place, error, info, warning
 from aieprof.settings.entries import Entry
+from aieprof.settings.releases import WITHOUT_STREAM_FILTER, Release
 from aieprof.settings.resources import is_npu
 from aieprof.settings.selection import Selection, takes_channel
 from aieprof.settings.source import Settings
@@ -43,15 +44,25 @@ def check_entries(settings: Settings, design: Design | None) -> Iterator[Diagnos
             yield warning("no-counter", entry.place, cause, effect, "Trace the events instead.")
         if design:
             yield from _memory_tile_set(entry, found, design)
-        if entry.scope.module is Module.INTERFACE or not entry.channels:
+        if not entry.channels:
             continue
-        if not takes_channel(found, generation):
+        if entry.scope.module is Module.INTERFACE:
+            yield from _stream_filter(entry, settings.release, design)
+        elif not takes_channel(found, generation):
             cause, fix = f"{found.name} takes no channel.", "Leave the number out."
             yield warning("channel-ignored", entry.place, cause, "XRT ignores it.", fix)
         elif entry.scope.kind is Kind.PROFILE and len({*entry.channels}) > 1:
             cause = f"{found.name} counts for one channel in a run."
             effect = f"XRT leaves out channel {entry.channels[1]}."
             yield warning("channel-ignored", entry.place, cause, effect, "Use a second run.")
+
+
+def _stream_filter(entry: Entry, release: Release, design: Design | None) -> Iterator[Diagnostic]:
+    has_plio = design is None or any(port.kind is PortKind.PLIO for port in design.ports)
+    if release.name in WITHOUT_STREAM_FILTER and has_plio and not entry.by_graph:
+        cause = f"In {release} the number is a GMIO's channel, and never a PLIO's stream id."
+        effect = "It watches another PLIO, or none."
+        yield warning("channel-ignored", entry.place, cause, effect, "Name the port instead.")
 
 
 def _memory_tile_set(entry: Entry, metric_set: MetricSet, design: Design) -> Iterator[Diagnostic]:

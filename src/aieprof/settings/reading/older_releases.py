@@ -1,5 +1,6 @@
 """Puts a file for an older XRT into today's words, so that one set of checks serves all."""
 
+import re
 from dataclasses import replace
 
 from aieprof.arch.metric_sets import find_metric_set, successor_of
@@ -51,8 +52,8 @@ class _Translator:
             key = successor
             if key in keys.METRIC_KEYS and value and not value.startswith((ALL, "{", '"')):
                 value = f"{ALL}:{value}"
-        elif key in _KNOWN and not self._release.has_key(key):
-            return self._newer_key(written)
+        elif key in _KNOWN and not (self._release.has_key(key) or self._note_newer_key(written)):
+            return None
         if key in keys.METRIC_KEYS:
             value = self._entries(keys.METRIC_KEYS[key][0], value, written.place)
         return replace(written, key=key, value=value)
@@ -61,15 +62,19 @@ class _Translator:
         cause = f"JSON settings came with XRT {first_with_key(keys.JSON_FILE)}"
         return self._fault("newer-key", Place(), cause, "It reads none.", "Use an xrt.ini.")
 
-    def _newer_key(self, written: Assignment) -> Assignment | None:
+    def _note_newer_key(self, written: Assignment) -> bool:
+        """Adds the fault, and tells whether a retired key can say the same."""
         key = written.key
         other = self._release.spelling_of_key(key) or self._tile_based(key)
         cause = f"{key.name} came with XRT {first_with_key(key)}"
         fix = f"Use {other.name} in [{other.section}]." if other else "Delete it, or upgrade XRT."
         fault = self._fault("newer-key", written.place, cause, "It ignores the line.", fix)
-        respelt = other is not None and other.section == keys.DEBUG and key in OPTIONS
-        self.faults.append(replace(fault, unclear=key in keys.SELECTOR_KEYS))
-        return written if respelt else None
+        selects = key in keys.SELECTOR_KEYS
+        # A retired key takes one set for all tiles.
+        fits = not selects or re.fullmatch(rf"{ALL}:\w+", written.value) is not None
+        respelt = fits and self._release.spelling_of_key(key) is not None
+        self.faults.append(replace(fault, unclear=selects and not respelt))
+        return respelt
 
     def _tile_based(self, key: Key) -> Key | None:
         if key not in keys.METRIC_KEYS:

@@ -6,11 +6,12 @@ from itertools import zip_longest
 
 from aieprof.arch.generations import Module
 from aieprof.arch.metric_sets import LATENCY, Kind, find_metric_set
+from aieprof.design.structure import PortKind
 from aieprof.notices import Notice, listed
 from aieprof.settings import keys
 from aieprof.settings.entries import ALL, AnyEntry, Entry, Everywhere, Scope
 from aieprof.settings.keys import Key
-from aieprof.settings.releases import WITH_PAIRED_SETS, Release, first_with_set
+from aieprof.settings.releases import WITH_GMIO_COUNTERS, WITH_PAIRED_SETS, Release, first_with_set
 from aieprof.settings.selection import Selection
 from aieprof.settings.source import Settings
 
@@ -34,6 +35,8 @@ def within_release(
 
 def _fitted(selection: Selection, release: Release) -> Selection | None:
     site, metric_set = selection.site, selection.metric_set
+    if site.io is PortKind.GMIO and release.name < WITH_GMIO_COUNTERS:
+        return None
     if release.has_set(site.scope, selection.set_name):
         return selection
     name: str | None = metric_set.name
@@ -52,9 +55,11 @@ def _fitted(selection: Selection, release: Release) -> Selection | None:
 def _lacking(lost: Sequence[Selection], release: Release) -> Iterator[Notice]:
     if not lost:
         return
-    sets = listed(each.set_name for each in lost)
-    needed = max(first_with_set(each.site.scope, each.set_name) for each in lost)
-    message = f"{release} cannot measure {sets} here; XRT {needed} can."
+    on_gmio = [each for each in lost if each.site.io is PortKind.GMIO]
+    sets = listed(each.set_name + (" of a GMIO" if each in on_gmio else "") for each in lost)
+    firsts = [first_with_set(each.site.scope, each.set_name) for each in lost]
+    needed = max([*firsts, WITH_GMIO_COUNTERS] if on_gmio else firsts)
+    message = f"{release} cannot measure {sets}; XRT {needed} can."
     if any(each.set_name == LATENCY for each in lost):
         message += (
             " For a latency, use the event API's io_stream_start_difference_cycles: in the host, "

@@ -37,7 +37,7 @@ from aieprof.settings.names import (
     position_of,
 )
 from aieprof.settings.reading.entry_checks import read_entries
-from aieprof.settings.releases import WITH_PAIRED_SETS, Release
+from aieprof.settings.releases import WITH_PAIRED_SETS, WITHOUT_STREAM_FILTER, Release
 from aieprof.settings.selection import Selection, hits, is_idle, port_id, takes_channel
 
 
@@ -191,7 +191,8 @@ class Speller:
                 yield Entry(scope, target, name, channels, size)
         if size is None:
             column = Columns(column_of(port, self._design))
-            yield Entry(scope, column, name, (port_id(port),))
+            if port.kind is PortKind.GMIO or self._release.name not in WITHOUT_STREAM_FILTER:
+                yield Entry(scope, column, name, (port_id(port),))
             yield Entry(scope, column, name)
 
     def _ports_of(self, entry: Entry) -> set[Port]:
