@@ -221,6 +221,7 @@ def test_a_partition_loaded_at_another_column_is_matched(aieprof, tmp_path):
     moved = Tile(6, 3)
     save(tmp_path, [FUNCTIONS], [times_of(MARKS, moved), addresses_of(MARKS, moved)])
     assert {row["column"] for row in report(aieprof, tmp_path)["functions"]} == {6}
+    assert rows(report(aieprof, with_design(tmp_path))).keys() == {"run_fir<8>", "step"}
 
 
 def test_each_configuration_takes_the_files_with_its_id(run):
