@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from aieprof.cli.loading import force_option
+from aieprof.cli.npu_plan import sets_up_its_own_trace, show_trace_plan
 from aieprof.cli.output import command_line, show_notices, terminal_width
 from aieprof.cli.settings_options import (
     DESIGN_HELP,
@@ -62,8 +63,8 @@ def command(
 ) -> None:
     """Give the settings that answer a question in the fewest runs.
 
-    Each pass comes as an xrt.ini and as XSDB commands. The exit status is 1 if there is nothing
-    to measure.
+    Each pass comes as an xrt.ini and as XSDB commands. For an mlir-aie design, it gives the trace
+    set-up to paste into it. The exit status is 1 if there is nothing to measure.
 
     \b
     Examples:
@@ -73,6 +74,10 @@ def command(
     """
     question, release = Question(name), read_release(xrt_version, design_path)
     design = read_design(design_path) if design_path else None
+    if design and question not in WHOLE_RUN_PLANS and sets_up_its_own_trace(design):
+        focus, as_json = Focus(graph, kernels, ports), format_name == "json"
+        status = show_trace_plan(question, design, focus, output, as_json=as_json, force=force)
+        click.get_current_context().exit(status)
     if design:
         planned = plan_question(question, design, Focus(graph, kernels, ports), release)
     elif question in WHOLE_RUN_PLANS:
