@@ -16,11 +16,11 @@ from aieprof.settings.writing.ini_text import ini_text
 
 
 @dataclass(frozen=True, slots=True)
-class Pass:
+class XrtPass:
     settings: Settings
 
     @classmethod
-    def of(cls, entries: Sequence[AnyEntry], like: Settings) -> "Pass":
+    def of(cls, entries: Sequence[AnyEntry], like: Settings) -> "XrtPass":
         """These entries with the options of `like`. Only a feature that has sets is on."""
         settings = replace(like.with_entries(entries), graphs=())
         switches = {keys.SWITCHES[kind]: str(settings.has_sets(kind)).lower() for kind in Kind}
@@ -49,7 +49,7 @@ class Pass:
 
 
 class Passes(NamedTuple):
-    passes: list[Pass]
+    passes: list[XrtPass]
     """Empty where there is nothing to measure."""
     notices: list[Notice]
 
@@ -65,3 +65,6 @@ def out_of_reach(selections: Sequence[Selection], design: Design) -> list[Notice
     )
     message = f"No xrt.ini can ask for {sets} at {where}: XRT has no name for just that place."
     return [Notice.warning("out-of-reach", message)]
+
+
+Pass = XrtPass

@@ -12,7 +12,7 @@ from aieprof.settings.allocation.counters import allocate, is_served
 from aieprof.settings.checks.differences import select_as_xrt
 from aieprof.settings.entries import Reading
 from aieprof.settings.focus import DesignPart, Focus
-from aieprof.settings.passes import Pass, Passes, out_of_reach
+from aieprof.settings.passes import Passes, XrtPass, out_of_reach
 from aieprof.settings.releases import NEWEST, WITH_SECTIONS, Release
 from aieprof.settings.resources import can_trace
 from aieprof.settings.selection import Latency, Selection, Site
@@ -68,7 +68,7 @@ def plan_question(
         runs = on_all_tiles(possible)
         message = f"For {release} each set is put on all tiles, and on one port of each column."
         notices += [Notice.info("all-tiles", message)] if runs else []
-    passes = [Pass.of(entries, Settings(Reading.INTENDED, release=release)) for entries in runs]
+    passes = [XrtPass.of(entries, Settings(Reading.INTENDED, release=release)) for entries in runs]
     if len(served) < len(wanted):
         sets = listed(each.set_name for each in wanted if each.site.module is Module.MEMORY)
         message = f"No XRT set reaches {sets}: its NPU build does not count in memory modules."
@@ -212,7 +212,7 @@ def _gaps(question: Question, part: DesignPart, wanted: Sequence[Selection]) -> 
         yield Notice.info("paths-unknown", message)
 
 
-def _never_counted(passes: Sequence[Pass], design: Design) -> list[Notice]:
+def _never_counted(passes: Sequence[XrtPass], design: Design) -> list[Notice]:
     """The events that come last in each set that has them, and so never get a counter."""
     plans = [
         allocate(select_as_xrt(each.settings, design), each.settings, design) for each in passes

@@ -6,7 +6,7 @@ from aieprof.settings import keys
 from aieprof.settings.keys import Key
 
 
-class Recorder(NamedTuple):
+class XrtRecorder(NamedTuple):
     key: Key
     label: str
     files: tuple[str, ...]
@@ -17,10 +17,12 @@ _NATIVE, _OPENCL, _HAL = "*native_trace.csv", "*opencl_trace.csv", "*hal_host_tr
 
 # Source: Xilinx/XDP a251813ac6, the writers of each plug-in.
 RECORDERS = (
-    Recorder(keys.NATIVE_TRACE, "XRT calls", (_NATIVE,)),
-    Recorder(keys.OPENCL_TRACE, "OpenCL calls", (_OPENCL,)),
-    Recorder(keys.HAL_TRACE, "driver calls", (_HAL,)),
-    Recorder(keys.HOST_TRACE, "host calls", (_NATIVE, _OPENCL, _HAL)),
-    Recorder(keys.DEVICE_TRACE, "PL monitors", ("*device_trace_*.csv",)),
-    Recorder(keys.STATUS, "core status", ("aie_status_*.json", "aieshim_status_*.json")),
+    XrtRecorder(keys.NATIVE_TRACE, "XRT calls", (_NATIVE,)),
+    XrtRecorder(keys.OPENCL_TRACE, "OpenCL calls", (_OPENCL,)),
+    XrtRecorder(keys.HAL_TRACE, "driver calls", (_HAL,)),
+    XrtRecorder(keys.HOST_TRACE, "host calls", (_NATIVE, _OPENCL, _HAL)),
+    XrtRecorder(keys.DEVICE_TRACE, "PL monitors", ("*device_trace_*.csv",)),
+    XrtRecorder(keys.STATUS, "core status", ("aie_status_*.json", "aieshim_status_*.json")),
 )
+
+Recorder = XrtRecorder

@@ -9,7 +9,7 @@ from aieprof.settings.diagnostics import Diagnostic, Place
 from aieprof.settings.entries import AnyEntry, Entry, LatencyEntry, Reading, Scope
 from aieprof.settings.keys import Key
 from aieprof.settings.options import OPTIONS
-from aieprof.settings.recorders import RECORDERS, Recorder
+from aieprof.settings.recorders import RECORDERS, XrtRecorder
 from aieprof.settings.releases import NEWEST, Release
 
 
@@ -75,7 +75,7 @@ class Settings:
         return self.option(keys.SWITCHES[kind]) == "true"
 
     @property
-    def recorders(self) -> list[Recorder]:
+    def recorders(self) -> list[XrtRecorder]:
         """Those of the host, the PL and hangs that are on."""
         return [each for each in RECORDERS if self.option(each.key) != OPTIONS[each.key].default]
 

@@ -6,7 +6,7 @@ from aieprof.design.structure import Design
 from aieprof.notices import Notice
 from aieprof.settings import keys
 from aieprof.settings.entries import Entry, Everywhere, Reading, Scope
-from aieprof.settings.passes import Pass, Passes
+from aieprof.settings.passes import Passes, XrtPass
 from aieprof.settings.releases import Release, first_with_key
 from aieprof.settings.resources import is_npu
 from aieprof.settings.source import Settings
@@ -29,7 +29,7 @@ def plan_wall_time(design: Design | None, release: Release) -> Passes:
     if keys.DEVICE_TRACE in options:
         message += " PL kernels appear only if they were linked with monitors (v++ --profile)."
     settings = Settings(Reading.INTENDED, options=options, release=release)
-    return Passes([Pass.of(entries, settings)], [Notice.info("wall-time-needs", message)])
+    return Passes([XrtPass.of(entries, settings)], [Notice.info("wall-time-needs", message)])
 
 
 def plan_hang(design: Design | None, release: Release) -> Passes:
@@ -47,6 +47,6 @@ def plan_hang(design: Design | None, release: Release) -> Passes:
     else:
         options = {keys.STATUS: "true", keys.STATUS_INTERVAL: str(_STATUS_INTERVAL_US)}
         return Passes(
-            [Pass.of([], Settings(Reading.INTENDED, options=options, release=release))], []
+            [XrtPass.of([], Settings(Reading.INTENDED, options=options, release=release))], []
         )
     return Passes([], [Notice.warning("nothing-to-measure", message)])

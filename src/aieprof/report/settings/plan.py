@@ -11,12 +11,12 @@ from aieprof.notices import counted
 from aieprof.report.settings.check import SCHEMA
 from aieprof.report.terminal import notice_lines, paragraph
 from aieprof.settings import keys
-from aieprof.settings.passes import Pass, Passes
+from aieprof.settings.passes import Passes, XrtPass
 from aieprof.settings.releases import Release
 from aieprof.settings.resources import is_npu
 
 
-def xsdb_script(one: Pass, design: Design | None, work_dir: Path) -> str | None:
+def xsdb_script(one: XrtPass, design: Design | None, work_dir: Path) -> str | None:
     """None for an NPU, and for the host's calls: XSDB can reach neither."""
     if one.settings.option(keys.STATUS) == "true":
         return f"# While the run hangs:\n{status_line(work_dir)}\n"
@@ -74,7 +74,7 @@ def plan_json(
     }
 
 
-def plan_files(passes: Sequence[Pass], design: Design | None, work_dir: Path) -> dict[Path, str]:
+def plan_files(passes: Sequence[XrtPass], design: Design | None, work_dir: Path) -> dict[Path, str]:
     """By path within the output folder."""
     files = {}
     for number, one in enumerate(passes, 1):
