@@ -62,7 +62,7 @@ def test_a_plan_passes_check_and_fits_the_counters(seed):
         for each in plan_question(question, design).passes:
             check = check_ini(parse_ini(each.ini_text()), design)
             assert errors(check) == []
-            assert check.selections or question is Question.HANG
+            assert check.selections or check.settings.recorders
             assert_fits(check.plan)
 
 
