@@ -14,7 +14,7 @@ from aieprof.design.core_loops import Verb
 from aieprof.design.structure import Design, Direction
 from aieprof.notices import Notice, listed
 from aieprof.profile.traces import Slot
-from aieprof.settings.focus import Focus, Part
+from aieprof.settings.focus import DesignPart, Focus
 from aieprof.settings.questions import Question
 
 _MOST_CORES = 4
@@ -71,7 +71,7 @@ class TracePlan:
 def plan_trace(question: Question, design: Design, focus: Focus) -> TracePlan:
     """One core of each class and, if the question needs it, the tiles that feed the first."""
     wants, notices = _WANTS[question], list[Notice]()
-    classes = _classes_in(Part(design, focus))
+    classes = _classes_in(DesignPart(design, focus))
     if len(classes) > _MOST_CORES:
         others = listed(tiles[0] for tiles in classes[_MOST_CORES:])
         message = f"The cores on {others} run other programs. Plan for them with --kernel."
@@ -100,7 +100,7 @@ def plan_trace(question: Question, design: Design, focus: Focus) -> TracePlan:
     return TracePlan(tuple(units), size, _egress_column(design, notices), tuple(notices))
 
 
-def _classes_in(part: Part) -> list[tuple[Tile, ...]]:
+def _classes_in(part: DesignPart) -> list[tuple[Tile, ...]]:
     """The classes that the question is about, each with the core to trace first."""
     asked = set(part.cores) | {tile for port in part.ports for tile in _cores_of(part, port.name)}
     classes = (
@@ -109,7 +109,7 @@ def _classes_in(part: Part) -> list[tuple[Tile, ...]]:
     return [tuple(tiles) for tiles in classes if tiles[0] in asked]
 
 
-def _cores_of(part: Part, port: str) -> Iterator[Tile]:
+def _cores_of(part: DesignPart, port: str) -> Iterator[Tile]:
     """The cores that a port's data reaches first, or comes from last."""
     design = part.design
     links = {each.name for each in design.shared_buffers}
