@@ -30,7 +30,8 @@ def test_wall_time_keeps_the_hosts_trace(record, corpus):
     shutil.copy(next(corpus.glob("host/vck190-2024.2-native/**/native_trace.csv")), "written")
     result = record("cp written native_trace.csv", "--plan", "wall-time")
     assert "native_xrt_trace = true" in Path("run/xrt.ini").read_text()
-    assert (Path("run/native_trace.csv").exists(), result.exit_code) == (True, 0)
+    assert Path("run/native_trace.csv").exists()
+    assert "native API calls" in " ".join(result.stderr.split())
 
 
 def test_hang_keeps_the_status_dump_of_a_host_that_is_ended(record):

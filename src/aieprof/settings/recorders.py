@@ -17,7 +17,7 @@ _NATIVE, _OPENCL, _HAL = "*native_trace.csv", "*opencl_trace.csv", "*hal_host_tr
 
 # Source: Xilinx/XDP a251813ac6, the writers of each plug-in.
 RECORDERS = (
-    XrtRecorder(keys.NATIVE_TRACE, "XRT calls", (_NATIVE,)),
+    XrtRecorder(keys.NATIVE_TRACE, "native API calls", (_NATIVE,)),
     XrtRecorder(keys.OPENCL_TRACE, "OpenCL calls", (_OPENCL,)),
     XrtRecorder(keys.HAL_TRACE, "driver calls", (_HAL,)),
     XrtRecorder(keys.HOST_TRACE, "host calls", (_NATIVE, _OPENCL, _HAL)),

@@ -129,7 +129,10 @@ def _next_step(
         return f"Next:\n  aieprof run {named} --ini {' --ini '.join(inis)} -o run"
     if design is None:
         return f"Next: run the host with {inis[0]} beside it. Then:\n  aieprof report ."
+    if question in WHOLE_RUN_PLANS:
+        timeout = " --timeout 30" if question is Question.HANG else ""
+        record = f"aieprof record --plan {question} --design {named}{timeout} -o run -- ./host"
+        return f"Next: run the host with {inis[0]} beside it, or on the board:\n  {record}"
     when = "Next, for each pass" if passes > 1 else "Next"
-    timeout = " --timeout 30" if question is Question.HANG else ""
-    record = f"aieprof record --ini {inis[0]} --design {named}{timeout} -o run-1 -- ./host"
+    record = f"aieprof record --ini {inis[0]} --design {named} -o run-1 -- ./host"
     return f"{when}:\n  {record}\nThen:\n  aieprof report run-*"

@@ -57,12 +57,14 @@ def _sets(
         )
     if not settings.has_sets(kind):
         key = keys.metric_key(next(s for s in keys.SCOPE_WORDS if s.kind is kind), by_graph=False)
+        spelled = settings.release.spelling_of_key(key) or key
+        value = f"all:{FIRST_SETS[kind]}" if spelled == key else FIRST_SETS[kind]
         yield error(
             "no-sets",
             place,
             f"aie_{kind} is on, but no {kind} set is chosen.",
             "XRT has no default set, and measures nothing.",
-            f"Add `{key.name} = all:{FIRST_SETS[kind]}` to [{key.section}].",
+            f"Add `{spelled.name} = {value}` to [{spelled.section}].",
         )
 
 
