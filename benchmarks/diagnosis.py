@@ -9,7 +9,6 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import chain
 
 from aieprof.analysis.figures import Figures, measure
-from aieprof.analysis.verdict.case import Case
 from aieprof.analysis.verdict.decide import decide
 from aieprof.design.structure import Design
 from benchmarks.measure import show
@@ -59,7 +58,7 @@ def score(seed: int) -> tuple[str, dict[str, str]]:
     case, outcomes = planted(seed), {}
     for name, profile in chain(recordings(case), sparse_recordings(case)):
         figures = measure(profile)
-        outcomes[name] = judge(case, decide(Case(figures)), profile.design)
+        outcomes[name] = judge(case, decide(figures), profile.design)
         if name == TRACES:
             rules = simple_rules(case, figures, profile.design)
             outcomes |= {rule: "right" if hit else "wrong" for rule, hit in rules.items()}

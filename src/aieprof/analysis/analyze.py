@@ -1,30 +1,46 @@
 """`analyze`: from a profile to its figures, its verdict and its findings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.conclusions import Finding, Verdict
 from aieprof.analysis.figures import Figures, measure
-from aieprof.analysis.findings.gains import Facts
+from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.rank import ranked_findings
-from aieprof.analysis.verdict.case import Case
 from aieprof.analysis.verdict.decide import decide
 from aieprof.notebook import NotebookSummary
+from aieprof.notices import worst_first
 from aieprof.profile.profile import Profile
+
+if TYPE_CHECKING:
+    from aieprof.analysis.wall.figures import WallTime
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Figures, NotebookSummary):
     verdict: Verdict
     findings: tuple[Finding, ...]
+    wall: "WallTime | None" = None
+    """Where the wall time went, if there are host files or a timing of one launch."""
 
     def __repr__(self) -> str:
         return f"<Analysis {self.verdict.kind}: {self.verdict.message}>"
 
 
-def analyze(profile: Profile) -> Analysis:
-    """Everything that `aieprof report` shows."""
+def analyze(profile: Profile, *, wall_us: float | None = None) -> Analysis:
+    """Everything that `aieprof report` shows. `wall_us` is the host's own timing of one launch."""
     figures = measure(profile)
-    case = Case(figures)
-    verdict = decide(case)
-    findings = ranked_findings(Facts(case, verdict))
-    return Analysis(**vars(figures), verdict=verdict, findings=findings)
+    verdict = decide(figures)
+    findings = ranked_findings(Diagnosis(figures, verdict))
+    analysis = Analysis(**vars(figures), verdict=verdict, findings=findings)
+    return _with_wall(analysis, wall_us) if profile.host_runs or wall_us is not None else analysis
+
+
+def _with_wall(analysis: Analysis, wall_us: float | None) -> Analysis:
+    from aieprof.analysis.wall.figures import measure_wall
+    from aieprof.analysis.wall.verdict import host_verdict
+
+    wall = measure_wall(analysis.profile, analysis.calls, wall_us)
+    notices = worst_first([*analysis.notices, *wall.notices])
+    verdict = analysis.verdict if analysis.profile.has_measurements else host_verdict(wall)
+    return replace(analysis, wall=wall, notices=notices, verdict=verdict)

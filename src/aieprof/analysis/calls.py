@@ -1,13 +1,32 @@
 """Every call in a profile: those that were traced by name, and regions between markers."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 import numpy as np
 
+from aieprof.arch.generations import Tile
 from aieprof.notices import Notice
 from aieprof.profile.profile import Profile
 from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls, Function, Trace
 
 REGION = Function("event0..event1")
+
+
+class Launches:
+    """Traces by pass and launch, within each of which they share one time axis."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self.by_run: dict[tuple[int, int], list[Trace]] = defaultdict(list)
+        self._by_tile: dict[tuple[int, int, Tile], list[Trace]] = defaultdict(list)
+        for trace in traces:
+            self.by_run[trace.pass_index, trace.launch].append(trace)
+            self._by_tile[trace.pass_index, trace.launch, trace.tile].append(trace)
+
+    def beside(self, calls: Calls) -> list[Trace]:
+        """The traces of the tile and the launch in which these calls were made."""
+        return self._by_tile.get((calls.pass_index, calls.launch, calls.tile), [])
 
 
 def all_calls(profile: Profile, notices: list[Notice] | None = None) -> tuple[Calls, ...]:

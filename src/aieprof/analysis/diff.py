@@ -8,6 +8,9 @@ from enum import StrEnum
 from aieprof.errors import AieprofError
 from aieprof.notices import Notice
 
+_UNUSABLE = ("run-damaged", "run-incomplete")
+"""The notices of a run whose figures cannot pass a gate."""
+
 
 class Kind(StrEnum):
     PERIOD = "period"
@@ -16,9 +19,13 @@ class Kind(StrEnum):
     """One that a kernel calls."""
     PORT = "port"
     STALL = "stall"
+    WALL = "wall"
+    """A whole: the host's span, the device's work or a PL unit's call."""
+    HOST = "host"
+    """A part of the wall time."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Figure:
     """One comparable number of a run."""
 
@@ -101,9 +108,16 @@ class Comparison:
         """Why a gate at this percentage fails; empty if it passes."""
         if self.after.verdict == "deadlock":
             return [f"{self.after.label} ends in a deadlock"]
+        if damaged := [
+            f"{run.label} is damaged or incomplete"
+            for run in (self.before, self.after)
+            if any(caution.code in _UNUSABLE for caution in run.cautions)
+        ]:
+            return damaged
         gated = [change for change in self.changes if change.kind in (Kind.PERIOD, Kind.KERNEL)]
         if not any(change.kind == Kind.PERIOD for change in gated):
             gated += [change for change in self.changes if change.kind == Kind.PORT]
+        gated = gated or [change for change in self.changes if change.kind == Kind.WALL]
         if not gated:
             raise AieprofError(
                 "The runs share no period, kernel time or port rate, so --fail-over has nothing "
@@ -132,8 +146,8 @@ def compare(before: Summary, after: Summary) -> Comparison:
         old_groups, new_groups = _grouped(old, key), _grouped(new, key)
         shared = [each for each in new_groups if each in old_groups]
         changes += [_change(old_groups[each], new_groups[each]) for each in shared]
-        matched = {id(f) for each in shared for f in (*old_groups[each], *new_groups[each])}
-        old, new = ([f for f in figures if id(f) not in matched] for figures in (old, new))
+        matched = {f for each in shared for f in (*old_groups[each], *new_groups[each])}
+        old, new = ([f for f in figures if f not in matched] for figures in (old, new))
     # Any two traced designs have a period, so that alone does not make them comparable.
     named = [f for f in (*before.figures, *after.figures) if f.kind != Kind.PERIOD]
     related = any(change.kind != Kind.PERIOD for change in changes) or (changes and not named)

@@ -1,13 +1,12 @@
 """`Figures`: every measured number, from whichever kinds of data a profile holds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from aieprof.analysis import events, simulation, transfers
-from aieprof.analysis.calls import REGION, all_calls
+from aieprof.analysis.calls import REGION, Launches, all_calls
 from aieprof.analysis.functions import traced_functions
-from aieprof.analysis.iteration import Pace, find_pace
 from aieprof.analysis.rows import (
     AddressRow,
     CoverageRow,
@@ -19,14 +18,17 @@ from aieprof.analysis.rows import (
     StallingInstruction,
     TileRow,
 )
+from aieprof.analysis.steady.iterations import PacingCore, pacing_core
+from aieprof.analysis.steady.measured import measured_steady, with_steady_rate
+from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.traced_ports import traced_ports
 from aieprof.arch.generations import Tile
-from aieprof.notices import Notice, Severity
+from aieprof.design.dataflow import Channel, Dataflow
+from aieprof.notices import Notice, worst_first
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.traces import Calls
 
 _AGREEMENT = 0.02
-_WORST_FIRST = (Severity.ERROR, Severity.WARNING, Severity.INFO)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,24 +46,31 @@ class Figures:
     ports: tuple[PortRow, ...]
     stalling_instructions: tuple[StallingInstruction, ...]
     period: Period | None
-    pace: Pace | None
-    """The calls that the period comes from; None if it comes from a port's frames."""
+    pace: PacingCore | None
+    """The calls that the period comes from; None if it comes from the ports."""
+    loads: Steady = field(default_factory=Steady, kw_only=True)
+    """The steady state. All other figures but periods and steady rates cover the whole capture."""
 
 
-def measure(profile: Profile) -> Figures:
+def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Figures:
+    """`open_sizes` is as for `Dataflow`."""
     notices = list(profile.notices)
+    design, clock = profile.design, profile.clock
+    flow = Dataflow(design, clock.mhz if clock else None, open_sizes) if design else None
     event_rows = events.event_rows(profile)
     notices += events.wrong_configuration_notices(event_rows)
     calls = all_calls(profile, notices)
-    functions = [*traced_functions(calls, profile.traces), *simulation.function_rows(profile)]
-    pace = find_pace(profile, calls)
-    period = pace.period if pace else transfers.output_period(profile)
+    traced = [_placed_in_design(row, profile) for row in traced_functions(calls, profile.traces)]
+    simulated = [_placed_in_design(row, profile) for row in simulation.function_rows(profile)]
+    pace = pacing_core(calls, Launches(profile.traces), flow)
     notices += pace.notices() if pace else ()
-    tiles = events.traced_tiles(profile.traces)
-    ports = [
-        *transfers.port_rows(profile),
-        *traced_ports(profile, pace),
+    port_files = [
+        replace(row, channel=Channel(row.tile, None, row.name))
+        for row in transfers.port_rows(profile)
     ]
+    loads = measured_steady(profile, flow, calls, pace, simulated, port_files)
+    tiles = events.traced_tiles(profile.traces)
+    ports = [*port_files, *traced_ports(profile)]
     metrics: Sequence[Metric] = ()
     if profile.counters:
         from aieprof.analysis.metrics.derive import counter_figures
@@ -75,19 +84,34 @@ def measure(profile: Profile) -> Figures:
     notices += _unknowns(profile)
     return Figures(
         profile=profile,
-        notices=tuple(sorted(dict.fromkeys(notices), key=lambda n: _WORST_FIRST.index(n.severity))),
+        notices=worst_first(notices),
         coverage=tuple(events.coverage_rows(profile.traces)),
         events=tuple(event_rows),
         addresses=tuple(events.address_rows(profile)),
         calls=calls,
-        functions=_distinct_functions([_placed_in_design(row, profile) for row in functions]),
+        functions=_distinct_functions([*traced, *simulated]),
         tiles=_joined_tiles([*tiles, *simulation.tile_rows(profile)], profile),
         metrics=tuple(metrics),
-        ports=_distinct_ports(ports),
+        ports=tuple(with_steady_rate(row, loads, profile) for row in _distinct_ports(ports)),
         stalling_instructions=tuple(simulation.stalling_instructions(profile)),
-        period=period,
+        period=loads.period,
         pace=pace,
+        loads=loads,
     )
+
+
+def user_functions(figures: Figures) -> dict[Tile, list[FunctionRow]]:
+    """By tile, the rows of the user's functions that were called, the likeliest kernel first."""
+
+    def rank(row: FunctionRow) -> tuple[bool, int]:
+        # Without symbols, `main` is an address that was hardly ever called.
+        return row.name.startswith("0x") and row.calls <= 2, -(row.inclusive_cycles or row.cycles)
+
+    by_tile = defaultdict(list)
+    for row in sorted(figures.functions, key=rank):
+        if not row.wrapper and row.calls:
+            by_tile[row.tile].append(row)
+    return dict(by_tile)
 
 
 def _placed_in_design(row: FunctionRow, profile: Profile) -> FunctionRow:
@@ -166,7 +190,7 @@ def _unknowns(profile: Profile) -> Iterable[Notice]:
         yield Notice.info(
             "model", "These figures come from aieprof's timing model, not from hardware."
         )
-    if not profile.has_measurements:
+    if not (profile.has_measurements or profile.host_runs):
         yield Notice.warning(
             "no-measurements",
             "These files hold no trace, counters or simulator profile, so there is nothing timed "

@@ -1,13 +1,12 @@
 """Per-function figures from traced calls: lengths, where the cycles go, and the period."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from operator import or_
 
 import numpy as np
 
-from aieprof.analysis.calls import own_part
+from aieprof.analysis.calls import Launches, own_part
 from aieprof.analysis.period import median_of_sorted, steady_period
 from aieprof.analysis.rows import STALL_EVENTS, CallGroup, Distribution, FunctionRow
 from aieprof.profile.runs import Cycles
@@ -21,14 +20,8 @@ _CLEAR_CYCLES = 10
 
 
 def traced_functions(every_calls: Sequence[Calls], traces: Sequence[Trace]) -> list[FunctionRow]:
-    beside = defaultdict(list)
-    for trace in traces:
-        beside[trace.tile, trace.pass_index, trace.launch].append(trace)
-    return [
-        row
-        for calls in every_calls
-        for row in _rows(calls, beside[calls.tile, calls.pass_index, calls.launch])
-    ]
+    launches = Launches(traces)
+    return [row for calls in every_calls for row in _rows(calls, launches.beside(calls))]
 
 
 def split_calls(calls: Calls, traces: Sequence[Trace]) -> dict[str, Cycles]:

@@ -16,7 +16,7 @@ class Heat:
     """From 0 to 1."""
 
 
-def busy_share(row: TileRow) -> float | None:
+def _busy_share(row: TileRow) -> float | None:
     """The share of the tile's cycles in which its core ran and was not stalled."""
     if "stall" not in row.shares:
         return None
@@ -26,9 +26,13 @@ def busy_share(row: TileRow) -> float | None:
 
 
 def heat(figures: Figures) -> Heat | None:
-    busy = {row.tile: share for row in figures.tiles if (share := busy_share(row)) is not None}
+    """The cores' loads or, where none is certain, the best figure over the whole capture."""
+    if (loads := figures.loads).ranked_cores and not loads.whole_run:
+        busy = {core.tile: core.estimate for core in loads.ranked_cores}
+        return Heat("load in the steady state", busy)
+    busy = {row.tile: share for row in figures.tiles if (share := _busy_share(row)) is not None}
     if busy:
-        return Heat("share of cycles not stalled", busy)
+        return Heat("share of the whole capture not stalled", busy)
     in_kernels: Counter[Tile] = Counter()
     for function in figures.functions:
         if function.pass_index == 0:
@@ -38,7 +42,7 @@ def heat(figures: Figures) -> Heat | None:
         return Heat(f"cycles in kernels, as a share of the most ({most:,})", values)
     candidates = (
         Heat(
-            f"{key.replace('_', ' ')} share of cycles",
+            f"{key.replace('_', ' ')} share of the whole capture",
             {row.tile: row.shares[key] for row in figures.tiles if key in row.shares},
         )
         for key in ("vector", *STALL_EVENTS, "active")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aieprof.analysis.rows import Period
+from aieprof.analysis.steady.window import steady_part
 from aieprof.profile.runs import Cycles
 
 _REGULAR = 0.03
@@ -32,7 +33,7 @@ def steady_period(
     if not len(gaps):
         return None
     if len(gaps) >= _FEWEST_GAPS_TO_TRIM:
-        gaps = gaps[len(gaps) // 4 : len(gaps) - len(gaps) // 8]
+        gaps = gaps[steady_part(len(gaps))]
     ordered = np.sort(gaps)
     quarter = len(ordered) // 4
     spread = int(ordered[-1 - quarter] - ordered[quarter]) / 2

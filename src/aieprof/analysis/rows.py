@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from aieprof.arch.generations import Module, Tile
+from aieprof.design.dataflow import Channel
 from aieprof.design.structure import Direction
 from aieprof.profile.traces import Slot
 
@@ -85,6 +86,7 @@ class Period:
     spread: float
     """Half the interquartile range."""
     gaps: int
+    """How many were measured; 0 if the period follows from the ports' rates."""
     pattern: int = 1
     """After how many iterations the timing repeats. `cycles` is then the pattern's share."""
 
@@ -167,7 +169,7 @@ class PortRow:
     mb_per_s: float | None = None
     """Over the whole capture."""
     steady_mb_per_s: float | None = None
-    """Without warm-up and drain; from counters, while data flowed."""
+    """Its link's rate in the steady state. From too few counter samples, while data flowed."""
     steady_bytes_per_cycle: float | None = None
     running_share: float | None = None
     stalled_share: float | None = None
@@ -179,6 +181,17 @@ class PortRow:
     """From the first input beat to this port's first beat."""
     launch: int = 0
     pass_index: int = 0
+    channel: Channel | None = None
+    """The key that ties it to a connection."""
+    first_ns: float | None = None
+    last_ns: float | None = None
+    """When its first and its last beat passed."""
+    frames: int | None = None
+    frame_mb_per_s: float | None = None
+    frame_beats_per_us: float | None = None
+    """The rate within frames."""
+    stated_mb_per_s: float | None = None
+    """The simulator's own figure."""
 
 
 @dataclass(frozen=True, slots=True)

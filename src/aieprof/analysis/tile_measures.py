@@ -52,7 +52,7 @@ def tile_measures(figures: Figures) -> list[TileMeasure]:
 
 def _of_cores(figures: Figures) -> Iterator[_Reading]:
     for key in SHARE_EVENTS:
-        title = f"{key.replace('_', ' ')} share of cycles"
+        title = f"{key.replace('_', ' ')} share of the whole capture"
         yield from (("Cores", title, "fraction", r.tile, r.shares.get(key)) for r in figures.tiles)
     for function in figures.functions:
         if function.own and function.calls and not function.wrapper:

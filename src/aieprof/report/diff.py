@@ -18,9 +18,11 @@ TITLES = {
     Kind.FUNCTION: "Functions that they call",
     Kind.PORT: "Ports",
     Kind.STALL: "Stalls",
+    Kind.WALL: "Wall time",
+    Kind.HOST: "Where the wall time went",
 }
 
-_UNITS = {"cycles": "cycles", "fraction": "share of cycles"}
+_UNITS = {"cycles": "cycles", "ms": "ms", "fraction": "share of cycles"}
 _VISIBLE_SHARE = 0.005
 
 

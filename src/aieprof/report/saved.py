@@ -15,6 +15,7 @@ from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import InputFile
 from aieprof.notices import Notice, Severity
 from aieprof.report.json_report import SCHEMA
+from aieprof.report.wall_json import wall_times
 
 MAX_BYTES = 1000 * MEGABYTE
 
@@ -49,6 +50,7 @@ def summary_of(document: _Json, label: str) -> Summary:
     verdict = document["verdict"] or {}
     kernels = {_place(tile): ", ".join(tile["kernels"]) or None for tile in document["tiles"]}
     figures = [*_functions(document), *_ports(document, kernels), *_stalls(document, kernels)]
+    figures += _wall(document)
     if (period := _number(document["period_cycles"])) is not None:
         spread = _number(document.get("period_spread_cycles"))
         figures.append(Figure(Kind.PERIOD, "period", period, "cycles", spread))
@@ -104,6 +106,16 @@ def _stalls(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figu
             if (share := _number(tile["shares"].get(key))) is not None:
                 name, place = key.replace("_", " "), _place(tile)
                 yield Figure(Kind.STALL, name, share, "fraction", None, kernels[place], place)
+
+
+def _wall(document: _Json) -> Iterator[Figure]:
+    for name, value, gated in wall_times(document):
+        if (ms := _number(value)) is not None:
+            yield Figure(Kind.WALL if gated else Kind.HOST, name, ms, "ms")
+    for layer in document.get("layers") or ():
+        if (cycles := _number(layer["median_cycles"])) is not None:
+            kind = Kind.KERNEL if layer["named"] else Kind.FUNCTION
+            yield Figure(kind, str(layer["name"]), cycles, "cycles")
 
 
 def _place(row: _Json) -> str:

@@ -5,7 +5,6 @@ from itertools import chain
 import pytest
 
 from aieprof.analysis.figures import measure
-from aieprof.analysis.verdict.case import Case
 from aieprof.analysis.verdict.decide import decide
 from tests.analysis.verdict.scoring import (
     COUNTERS,
@@ -32,7 +31,7 @@ HARD = {
 def outcomes(seed):
     case = planted(seed)
     return {
-        name: judge(case, decide(Case(measure(profile))), profile.design)
+        name: judge(case, decide(measure(profile)), profile.design)
         for name, profile in chain(recordings(case), sparse_recordings(case))
     }
 

@@ -3,20 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from aieprof.analysis.conclusions import Evidence, Finding, Limit
-from aieprof.analysis.findings.gains import Facts
+from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.wording import MOST_EVIDENCE
-from aieprof.analysis.verdict.link_loads import LinkLoad
-from aieprof.design.structure import PortKind
+from aieprof.analysis.steady.link_loads import LinkLoad
+from aieprof.analysis.thresholds import AT_TOP_SPEED
 from aieprof.notices import listed
 
-_AT_ITS_LIMIT = 0.9
 _WIDEST_PLIO_BITS = 128
 
 
-def narrow_ports(facts: Facts) -> Iterator[Finding]:
-    narrow = [link for link in facts.loads.links if _is_narrow(link)]
-    limiting = _at_the_top(narrow, facts)
-    if not limiting or facts.verdict.kind != Limit.TRANSFER:
+def narrow_ports(diagnosis: Diagnosis) -> Iterator[Finding]:
+    narrow = [link for link in diagnosis.steady.links if link.narrow_port]
+    limiting = _at_the_top(narrow, diagnosis)
+    if not limiting or diagnosis.verdict.kind != Limit.TRANSFER:
         return
     speed = limiting[0].top_speed or 1
     yield Finding(
@@ -26,13 +25,13 @@ def narrow_ports(facts: Facts) -> Iterator[Finding]:
         f"{speed:.0%} of what a stream in the array carries.",
         _evidence(limiting),
         f"Widen each such PLIO, up to {_WIDEST_PLIO_BITS} bits, or raise its clock.",
-        facts.gain({link.name: (link.busy or 0) - (link.running or 0) for link in narrow}),
+        diagnosis.gain({link.name: (link.busy or 0) - (link.running or 0) for link in narrow}),
     )
 
 
-def full_streams(facts: Facts) -> Iterator[Finding]:
-    full = _at_the_top([link for link in facts.loads.links if not _is_narrow(link)], facts)
-    if not full or facts.verdict.kind != Limit.TRANSFER:
+def full_streams(diagnosis: Diagnosis) -> Iterator[Finding]:
+    full = _at_the_top([link for link in diagnosis.steady.links if not link.narrow_port], diagnosis)
+    if not full or diagnosis.verdict.kind != Limit.TRANSFER:
         return
     yield Finding(
         "full-stream",
@@ -42,31 +41,29 @@ def full_streams(facts: Facts) -> Iterator[Finding]:
         _evidence(full),
         "Split each over two channels, use a type of half the size, or do more work on each "
         "buffer while it is in the tile.",
-        facts.gain({link.name: (link.busy or 0) / 2 for link in full}),
+        diagnosis.gain({link.name: (link.busy or 0) / 2 for link in full}),
     )
 
 
-def too_few_buffers(facts: Facts) -> Iterator[Finding]:
-    verdict = facts.verdict
+def too_few_buffers(diagnosis: Diagnosis) -> Iterator[Finding]:
+    verdict = diagnosis.verdict
     if verdict.kind == Limit.BUFFERING and verdict.subject:
         yield Finding(
             "too-few-buffers",
             verdict.subject,
             f"With more room in {verdict.subject}, and in any others that are as tight, stages "
             "that now take turns could overlap.",
-            (Evidence("busiest core or stream", facts.top_load, "fraction"),),
+            (Evidence("busiest core or stream", diagnosis.steady.top_load, "fraction"),),
             "Add a buffer or deepen the FIFO: num_buffers() or fifo_depth() in a graph, or the "
             "object FIFO's depth in MLIR.",
-            1 - facts.top_load,
+            1 - diagnosis.steady.top_load,
         )
 
 
-def _is_narrow(link: LinkLoad) -> bool:
-    return bool(link.port and link.port.kind is PortKind.PLIO and (link.top_speed or 1) < 1)
-
-
-def _at_the_top(links: Sequence[LinkLoad], facts: Facts) -> list[LinkLoad]:
-    least = _AT_ITS_LIMIT * max(facts.top_load, _AT_ITS_LIMIT - facts.loads.ramp)
+def _at_the_top(links: Sequence[LinkLoad], diagnosis: Diagnosis) -> list[LinkLoad]:
+    least = AT_TOP_SPEED * max(
+        diagnosis.steady.top_load, AT_TOP_SPEED - diagnosis.steady.warmup_share
+    )
     return sorted((e for e in links if (e.busy or 0) >= least), key=lambda e: -(e.busy or 0))
 
 

@@ -6,9 +6,9 @@ from aieprof.analysis.conclusions import Finding, Limit
 from aieprof.analysis.findings import balance, data_movement, faults, impossible
 from aieprof.analysis.findings.bank_conflicts import costly_conflicts
 from aieprof.analysis.findings.call_overhead import call_overhead
-from aieprof.analysis.findings.gains import Facts
+from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.vector_use import idle_vector_units
-from aieprof.analysis.verdict.case import sentence
+from aieprof.analysis.verdict.wording import sentence
 
 _WRONG_RESULTS = (
     impossible.impossible_counts,
@@ -33,13 +33,13 @@ _CAUSES = {
 }
 
 
-def ranked_findings(facts: Facts) -> tuple[Finding, ...]:
+def ranked_findings(diagnosis: Diagnosis) -> tuple[Finding, ...]:
     """Wrong results first, then the cure for the verdict's cause, and the rest by their gain."""
-    findings = [finding for rule in _WRONG_RESULTS for finding in rule(facts.figures)]
+    findings = [finding for rule in _WRONG_RESULTS for finding in rule(diagnosis.figures)]
     # Speeding up what was observed gains nothing while it waits for something else.
-    if facts.verdict.kind not in (Limit.DEADLOCK, Limit.OUTSIDE):
-        cure = _CAUSES.get(facts.verdict.kind)
-        speed = [finding for rule in _SPEED for finding in rule(facts)]
+    if diagnosis.verdict.kind not in (Limit.DEADLOCK, Limit.OUTSIDE):
+        cure = _CAUSES.get(diagnosis.verdict.kind)
+        speed = [finding for rule in _SPEED for finding in rule(diagnosis)]
         findings += sorted(speed, key=lambda f: (f.rule != cure, f.gain is None, -(f.gain or 0)))
-    findings += faults.full_program_memory(facts.figures)
+    findings += faults.full_program_memory(diagnosis.figures)
     return tuple(replace(each, message=sentence(each.message)) for each in findings)

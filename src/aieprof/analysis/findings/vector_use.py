@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from aieprof.analysis.calls import REGION
 from aieprof.analysis.conclusions import Evidence, Finding
-from aieprof.analysis.findings.gains import Facts
+from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.wording import others
 from aieprof.analysis.rows import CallGroup, FunctionRow
+from aieprof.analysis.verdict.wording import title
 from aieprof.arch.generations import Tile
 
 _SCALAR = 0.02
@@ -30,31 +31,31 @@ class _Code:
     """Of its core's work."""
 
 
-def idle_vector_units(facts: Facts) -> Iterator[Finding]:
+def idle_vector_units(diagnosis: Diagnosis) -> Iterator[Finding]:
     copies = defaultdict(list)
-    for code in _measured_code(facts):
+    for code in _measured_code(diagnosis):
         # A stall that was not measured would pass for scalar work.
-        certain = facts.loads.cores[code.tile].busy is not None or code.vector_use == 0
+        certain = diagnosis.steady.cores[code.tile].busy is not None or code.vector_use == 0
         if certain and code.vector_use < _LOW:
             copies[code.same, code.vector_use < _SCALAR].append(code)
     for codes in copies.values():
-        relief = {code.tile: _other_work(facts, code) for code in codes}
-        if facts.worthwhile(relief):
-            worst = max(codes, key=lambda code: relief[code.tile])
-            yield _finding(worst, relief, facts)
+        saving = {code.tile: _other_work(diagnosis, code) for code in codes}
+        if diagnosis.worthwhile(saving):
+            worst = max(codes, key=lambda code: saving[code.tile])
+            yield _finding(worst, saving, diagnosis)
 
 
-def _other_work(facts: Facts, code: _Code) -> float:
-    core = facts.loads.cores[code.tile]
-    return max(core.likely - (core.memory or 0), 0) * code.part * (1 - code.vector_use)
+def _other_work(diagnosis: Diagnosis, code: _Code) -> float:
+    core = diagnosis.steady.cores[code.tile]
+    return max(core.estimate - (core.memory or 0), 0) * code.part * (1 - code.vector_use)
 
 
-def _finding(code: _Code, relief: Mapping[Tile, float], facts: Facts) -> Finding:
+def _finding(code: _Code, saving: Mapping[Tile, float], diagnosis: Diagnosis) -> Finding:
     evidence = (
         Evidence("vector cycles, of those not stalled", code.vector_use, "fraction", code.tile),
-        Evidence("other instructions, of the period", relief[code.tile], "fraction", code.tile),
+        Evidence("other instructions, of the period", saving[code.tile], "fraction", code.tile),
     )
-    also = others(len(relief) - 1)
+    also = others(len(saving) - 1)
     if code.vector_use < _SCALAR:
         amount = "hardly any" if code.vector_use else "no"
         rule, message = "scalar-kernel", f"{code.title} runs {amount} vector instructions{also}."
@@ -69,49 +70,49 @@ def _finding(code: _Code, relief: Mapping[Tile, float], facts: Facts) -> Finding
             "Read the inner loop's initiation interval in the compiler's log. Mark pointers "
             "__restrict, state the least trip count, and move scalar work out of the loop."
         )
-    return Finding(rule, code.subject, message, evidence, advice, facts.gain(relief))
+    return Finding(rule, code.subject, message, evidence, advice, diagnosis.gain(saving))
 
 
-def _measured_code(facts: Facts) -> Iterator[_Code]:
-    figures, cores = facts.figures, facts.loads.cores
+def _measured_code(diagnosis: Diagnosis) -> Iterator[_Code]:
+    figures, cores = diagnosis.figures, diagnosis.steady.cores
     traced = defaultdict(list)
     for row in figures.functions:
         if "vector" in row.split and not row.wrapper and row.tile in cores:
             traced[row.tile].append(row)
     for rows in traced.values():
-        yield from _traced_code(rows, facts)
+        yield from _traced_code(rows, diagnosis)
     uses = {row.tile: 0.0 for row in figures.tiles if row.shares.get("vector") == 0}
     for metric in figures.metrics:
         if metric.name == "vector_utilisation" and metric.value is not None:
             uses[metric.tile] = metric.value
     for tile in sorted(uses.keys() & cores.keys() - traced.keys()):
-        same = _sources(facts, tile) or tile
-        yield _Code(tile, facts.subject(tile), facts.title(tile), same, uses[tile])
+        same = _sources(diagnosis, tile) or tile
+        yield _Code(tile, cores[tile].subject, title(cores[tile]), same, uses[tile])
 
 
-def _traced_code(rows: list[FunctionRow], facts: Facts) -> Iterator[_Code]:
+def _traced_code(rows: list[FunctionRow], diagnosis: Diagnosis) -> Iterator[_Code]:
     """From the launch with most work in it. Markers lie within functions, so functions go first."""
     rows = [row for row in rows if row.name != REGION.name] or rows
     longest = max(rows, key=_work)
     rows = [r for r in rows if (r.pass_index, r.launch) == (longest.pass_index, longest.launch)]
     whole = sum(map(_work, rows))
     for row in rows:
-        marked = row.name == REGION.name
-        subject = facts.subject(row.tile) if marked else row.kernel or row.name
-        same = (_sources(facts, row.tile) or row.tile) if marked else row.name
+        marked, core = row.name == REGION.name, diagnosis.steady.cores[row.tile]
+        subject = core.subject if marked else row.kernel or row.name
+        same = (_sources(diagnosis, row.tile) or row.tile) if marked else row.name
         parts: tuple[FunctionRow | CallGroup, ...] = row.groups if marked and row.groups else (row,)
         for index, calls in enumerate(parts, 1):
-            title = facts.title(row.tile) if marked else f"{subject} on tile {row.tile}"
-            title = f"Group {index} of the calls on tile {row.tile}" if parts[1:] else title
+            name = title(core) if marked else f"{subject} on tile {row.tile}"
+            name = f"Group {index} of the calls on tile {row.tile}" if parts[1:] else name
             if work := _work(calls):
                 use = calls.split["vector"] * calls.calls / work
-                yield _Code(row.tile, subject, title, (same, index), use, work / whole)
+                yield _Code(row.tile, subject, name, (same, index), use, work / whole)
 
 
 def _work(calls: FunctionRow | CallGroup) -> float:
     return (calls.split["vector"] + calls.split["rest"]) * calls.calls
 
 
-def _sources(facts: Facts, tile: Tile) -> tuple[str, ...]:
-    design = facts.figures.profile.design
+def _sources(diagnosis: Diagnosis, tile: Tile) -> tuple[str, ...]:
+    design = diagnosis.figures.profile.design
     return tuple(kernel.function for kernel in design.kernels_at(tile)) if design else ()

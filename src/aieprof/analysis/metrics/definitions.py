@@ -127,6 +127,10 @@ def _stream_flow(prefix: str, event: str) -> Iterator[Definition]:
     return _flow(prefix, event, "stream width", lambda _, traits: traits.stream_bytes)
 
 
+def _core_stream_flow(prefix: str, event: str) -> Iterator[Definition]:
+    return _flow(prefix, event, "core stream width", lambda _, traits: traits.core_stream_bytes)
+
+
 def _cascade_flow(prefix: str, event: str) -> Iterator[Definition]:
     return _flow(prefix, event, "cascade width", lambda _, traits: traits.cascade_bytes)
 
@@ -171,8 +175,8 @@ DERIVED = (
         _ratio(f"{kind}_share_of_active", (event, "ACTIVE"), f"{event} / ACTIVE", lambda *n: n[:2])
         for kind, event in STALL_EVENTS.items()
     ),
-    *_stream_flow("stream_read_", "INSTR_STREAM_GET"),
-    *_stream_flow("stream_write_", "INSTR_STREAM_PUT"),
+    *_core_stream_flow("stream_read_", "INSTR_STREAM_GET"),
+    *_core_stream_flow("stream_write_", "INSTR_STREAM_PUT"),
     *_cascade_flow("cascade_read_", "INSTR_CASCADE_GET"),
     *_cascade_flow("cascade_write_", "INSTR_CASCADE_PUT"),
     *_stream_flow("", "PORT_RUNNING"),

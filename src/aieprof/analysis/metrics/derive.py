@@ -11,6 +11,7 @@ from aieprof.analysis.metrics.passes import combine_passes
 from aieprof.analysis.metrics.rates import overall_rate
 from aieprof.analysis.metrics.readings import Readings, Subject, by_subject, group_readings
 from aieprof.analysis.rows import SHARE_EVENTS, Metric, PortRow, TileRow
+from aieprof.analysis.steady.from_counters import counted_channel
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.design.structure import Design
 from aieprof.notices import Notice
@@ -172,4 +173,5 @@ def _port_row(
         running_share=share,
         stalled_share=figures.get("stalled_share_of_elapsed"),
         pass_index=readings.pass_index,
+        channel=next(map(counted_channel, readings.own.values()), None),
     )

@@ -6,9 +6,9 @@ from itertools import combinations
 from statistics import median
 from typing import NamedTuple
 
-from aieprof.analysis.metrics.rates import steady_window
 from aieprof.analysis.metrics.readings import Readings, Subject
 from aieprof.analysis.rows import STALL_EVENTS
+from aieprof.analysis.steady.sampling import run_cycles
 from aieprof.notices import Notice, counted
 from aieprof.profile.counters import STOPWATCHES, Counter, name_tiles
 
@@ -107,8 +107,7 @@ def _lengths(subjects: Mapping[Subject, Sequence[Readings]]) -> dict[int, _Lengt
     for index, counters in sorted(timed.items()):
         if counters and len(timed) > 1:
             capture = round(median(each.elapsed_cycles or 0 for each in counters))
-            window = steady_window(counters)
-            lengths[index] = _Length(capture, window.cycles if window else capture)
+            lengths[index] = _Length(capture, run_cycles(counters) or capture)
     return lengths
 
 

@@ -1,1 +1,1 @@
-"""What limits a design: each resource's load in steady state, and the rules that read them."""
+"""The classifier: ordered rules that name the one thing that limits a design."""

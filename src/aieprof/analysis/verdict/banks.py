@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import endpoints
 from aieprof.design.structure import Design
 
 
@@ -21,7 +22,7 @@ def shared_banks(design: Design, core: Tile) -> list[SharedBank]:
     occupants: dict[tuple[Tile, int], dict[object, str]] = defaultdict(dict)
     used = set()
     for connection in design.connections:
-        for end in (connection.source, *connection.sinks):
+        for end in endpoints(connection):
             for copy, bank in enumerate(end.banks):
                 if end.memory is not None:
                     # Ends without a DMA channel share one buffer.

@@ -4,54 +4,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
+from aieprof.analysis.steady.core_loads import CoreLoad
+from aieprof.analysis.steady.critical_cycle import Capacity, CriticalCycle
+from aieprof.analysis.steady.record import Steady
+from aieprof.analysis.thresholds import HELD_BACK, SATURATED
+from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.busy_core import has_costly_conflicts, unmeasured_conflicts
-from aieprof.analysis.verdict.case import SATURATED, Case
-from aieprof.analysis.verdict.core_loads import CoreLoad
-from aieprof.analysis.verdict.dataflow import Dataflow, End, ends_of
-from aieprof.analysis.verdict.overlap import both_waiting
-from aieprof.analysis.verdict.turns import Room, Turns
-from aieprof.design.structure import Access, Connection, Endpoint
+from aieprof.design.dataflow import Dataflow, End, endpoints
+from aieprof.design.structure import Access, Endpoint
 from aieprof.notices import counted, listed
 
 _MOST_STAGES = 5
-_BOTH_WAIT = 0.05
-_IDLE_PAIR = 0.25
+_IDLE_TOGETHER = 0.25
+"""A pair of cores that is idle together for longer is held up by something else."""
 _PLAUSIBLE = 0.8
-"""A chain's load is a lower bound, so one this high may be the limit."""
+"""A critical cycle's load is a lower bound, so one this high may be the limit."""
 
 
-def stages_in_turn(case: Case, turns: Turns) -> Verdict:
-    flow = case.loads.flow
-    kernels = flow.kernels if flow else {}
-    titles = {name: name if name in kernels else f"the transfer of {name}" for name in turns.stages}
-    chain = (
-        f"{listed(titles.values(), 4)} take turns, which needs "
-        f"{'at least ' * (turns.load < _PLAUSIBLE)}{min(turns.load, 1):.0%} {case.of_time}"
-    )
-    longest = sorted(turns.stages, key=lambda name: -turns.stages[name])
-    evidence = [Evidence(titles[n], turns.stages[n], "fraction") for n in longest[:_MOST_STAGES]]
-    if turns.rooms:
-        kind, subject = Limit.BUFFERING, turns.rooms[0].name
-        message = f"{_shortage(turns.rooms[0])}, so {chain}. {_none_saturated(case)}"
-    else:
-        subject = longest[0]
-        kind = Limit.TRANSFER
-        if core := case.loads.cores.get(kernels[subject].tile) if subject in kernels else None:
-            kind = Limit.MEMORY_CONFLICT if has_costly_conflicts(core) else Limit.COMPUTE
-            if case.subject(core) not in core.kernels:  # Its kernels were not timed one by one.
-                subject = case.subject(core)
-                titles[subject] = case.title(core)
-        message = (
-            f"Each waiting for the result of the one before, {chain}. More buffers cannot help. "
-            f"The longest part is {titles[subject]}"
-            f"{', which bank conflicts slow down' * (kind is Limit.MEMORY_CONFLICT)}."
-            f"{unmeasured_conflicts(core) if core else ''}"
-        )
-    path = tuple(dict.fromkeys((*(name for name in turns.stages if name != subject), subject)))
-    return Verdict(kind, subject, message, (*evidence, *case.rivals()), path, case.whatif)
-
-
-class _Alternation(NamedTuple):
+class _WaitingPair(NamedTuple):
     """A writer and a reader that both wait on the kind of connection that joins them."""
 
     load: float
@@ -61,75 +31,138 @@ class _Alternation(NamedTuple):
     """True if they wait for nothing but each other."""
 
 
-def stream_with_both_ends_waiting(case: Case) -> Verdict | None:
-    """A stream is full at one time and empty at another: its FIFO cannot absorb a burst."""
-    found = [each for each in _alternations(case) if each.load >= SATURATED - case.loads.ramp]
-    idle = [both_waiting(case.figures, *(core.tile for core in each.cores)) for each in found]
-    timed = [(share, each) for share, each in zip(idle, found, strict=True) if share is not None]
-    if timed and (least := min(timed, key=lambda each: each[0]))[0] <= _BOTH_WAIT:
-        return _shallow_stream(case, least[1])
-    # A pair that is sometimes idle together is held up by something else.
-    found = [each for share, each in zip(idle, found, strict=True) if (share or 0) <= _IDLE_PAIR]
-    if closed := [each for each in found if each.closed]:
-        return _shallow_stream(case, max(closed, key=lambda each: each.load))
-    if not (found and case.limit_is_inside):
+def stages_in_turn(steady: Steady, cycle: CriticalCycle) -> Verdict:
+    """The verdict that the critical cycle is the limit: its tightest buffer, or longest stage."""
+    cores = {name: core for core in steady.cores.values() for name in core.kernels}
+    titles = {name: name if name in cores else f"the transfer of {name}" for name in cycle.stages}
+    bound = "at least " if cycle.load < _PLAUSIBLE else ""
+    chain = (
+        f"{listed(titles.values(), 4)} take turns, which needs "
+        f"{bound}{min(cycle.load, 1):.0%} {wording.of_time(steady)}"
+    )
+    longest = sorted(cycle.stages, key=lambda name: -cycle.stages[name])
+    evidence = [Evidence(titles[n], cycle.stages[n], "fraction") for n in longest[:_MOST_STAGES]]
+    if cycle.capacities:
+        kind, subject = Limit.BUFFERING, cycle.capacities[0].name
+        message = f"{_shortage(cycle.capacities[0])}, so {chain}. {_none_saturated(steady)}"
+    else:
+        kind, subject, part = Limit.TRANSFER, longest[0], f"{titles[longest[0]]}."
+        if core := cores.get(subject):
+            kind, part = Limit.COMPUTE, subject if core.parts else wording.title(core)
+            if has_costly_conflicts(core):
+                kind, part = Limit.MEMORY_CONFLICT, f"{part}, which bank conflicts slow down"
+            subject = subject if core.parts else core.subject
+            part += f".{unmeasured_conflicts(core)}"
+        message = (
+            f"Each waiting for the result of the one before, {chain}. More buffers cannot help. "
+            f"The longest part is {part}"
+        )
+    path = (*(name for name in cycle.stages if name != subject), subject)
+    evidence += wording.rivals(steady)
+    return Verdict(kind, subject, message, tuple(evidence), path, wording.whatif_command(steady))
+
+
+def shallow_stream(steady: Steady) -> Verdict | None:
+    """A stream that is full at one time and empty at another: its FIFO cannot absorb a burst."""
+    pairs = [p for p in _waiting_pairs(steady) if p.load >= SATURATED - steady.warmup_share]
+    idle = [_idle_together(steady, pair) for pair in pairs]
+    timed = [(share, pair) for share, pair in zip(idle, pairs, strict=True) if share is not None]
+    if timed and (least := min(timed, key=lambda each: each[0]))[0] <= HELD_BACK:
+        return _too_shallow(steady, least[1])
+    pairs = [p for share, p in zip(idle, pairs, strict=True) if (share or 0) <= _IDLE_TOGETHER]
+    if closed := [pair for pair in pairs if pair.closed]:
+        return _too_shallow(steady, max(closed, key=lambda pair: pair.load))
+    if not (pairs and steady.limit_is_inside):
         return None
-    suspects = [each.ends[0].connection.name for each in found]
-    if case.turns and _is_plausible(case, case.turns):
-        suspects += (room.name for room in case.turns.rooms)
+    suspects = [pair.ends[0].connection.name for pair in pairs]
+    if cycle := _plausible_cycle(steady):
+        suspects += (each.name for each in cycle.capacities)
     if len(set(suspects)) == 1:
-        return _shallow_stream(case, found[0])
+        return _too_shallow(steady, pairs[0])
     message = (
-        f"{_none_saturated(case)} The inputs are held back, so stages take turns. There may be "
+        f"{_none_saturated(steady)} The inputs are held back, so stages take turns. There may be "
         f"too little room in {listed(dict.fromkeys(suspects), 4)}: the data does not tell which."
     )
-    next_step = case.whatif or case.plan("stalls")
-    return Verdict(Limit.BUFFERING, None, message, tuple(case.rivals()), (), next_step)
+    next_step = wording.whatif_command(steady) or wording.plan_command(steady, "stalls")
+    return Verdict(Limit.BUFFERING, None, message, tuple(wording.rivals(steady)), (), next_step)
 
 
-def _shallow_stream(case: Case, found: _Alternation) -> Verdict:
-    connection, (writer, reader) = found.ends[0].connection, (e.point.node for e in found.ends)
+def by_elimination(steady: Steady) -> Verdict | None:
+    """The critical cycle, if the limit is inside the array and nothing there is saturated."""
+    cycle = steady.critical_cycle
+    if not (steady.limit_is_inside and not steady.unobserved and cycle and cycle.capacities):
+        return None
+    # Asynchronous buffers are left out of a cycle, which then seems shorter than it is.
+    unseen_waits = any(point.asynchronous for point in _endpoints(steady))
+    return stages_in_turn(steady, cycle) if unseen_waits or _plausible_cycle(steady) else None
+
+
+def may_take_turns(steady: Steady) -> bool:
+    """Whether stages could be taking turns in a way that the design's structure does not show."""
+    unseen_waits = any(point.asynchronous for point in _endpoints(steady))
+    return bool(_plausible_cycle(steady)) or unseen_waits or has_little_room(steady)
+
+
+def has_little_room(steady: Steady) -> bool:
+    """Whether there is a single buffer, or a stream on which both ends wait."""
+    return any(point.count == 1 for point in _endpoints(steady)) or any(_waiting_pairs(steady))
+
+
+def _plausible_cycle(steady: Steady) -> CriticalCycle | None:
+    cycle = steady.critical_cycle
+    return cycle if cycle and cycle.load >= _PLAUSIBLE - steady.warmup_share else None
+
+
+def _endpoints(steady: Steady) -> list[Endpoint]:
+    connections = steady.flow.design.connections if steady.flow else ()
+    return [point for connection in connections for point in endpoints(connection)]
+
+
+def _idle_together(steady: Steady, pair: _WaitingPair) -> float | None:
+    writer, reader = pair.cores
+    return steady.both_waiting(writer.tile, reader.tile) if steady.both_waiting else None
+
+
+def _too_shallow(steady: Steady, pair: _WaitingPair) -> Verdict:
+    connection, (writer, reader) = pair.ends[0].connection, (end.node for end in pair.ends)
     message = (
-        f"{_shortage(Room(connection.name, connection, None))}: {writer} waits for room in it, "
-        f"and at other times {reader} waits for its data. {_none_saturated(case)}"
+        f"{_shortage(Capacity(connection.name, connection, None))}: {writer} waits for room in "
+        f"it, and at other times {reader} waits for its data. {_none_saturated(steady)}"
     )
     waits = (
         Evidence(f"{name} waits", sum(core.waits.values()), "fraction", core.tile)
-        for name, core in zip((writer, reader), found.cores, strict=True)
+        for name, core in zip((writer, reader), pair.cores, strict=True)
     )
-    evidence, path = (*waits, *case.rivals()), (writer, reader, connection.name)
-    return Verdict(Limit.BUFFERING, connection.name, message, evidence, path, case.whatif)
+    evidence, path = (*waits, *wording.rivals(steady)), (writer, reader, connection.name)
+    next_step = wording.whatif_command(steady)
+    return Verdict(Limit.BUFFERING, connection.name, message, evidence, path, next_step)
 
 
-def _alternations(case: Case) -> Iterator[_Alternation]:
-    flow = case.loads.flow
+def _waiting_pairs(steady: Steady) -> Iterator[_WaitingPair]:
+    flow = steady.flow
     if flow is None:
         return
-    cores = {name: core for core in case.cores for name in core.kernels}
-    busy = {id(link.connection): link.busy or 0 for link in case.links}
-    noise = _BOTH_WAIT + case.loads.ramp / 2
-    for source, *sinks in map(ends_of, flow.design.connections):
-        for sink in () if _holds_an_iteration(flow, source.connection) else sinks:
-            writer, reader = cores.get(source.point.node), cores.get(sink.point.node)
+    cores = {name: core for core in steady.ranked_cores for name in core.kernels}
+    busy = {link.name: link.busy or 0 for link in steady.links}
+    noise = HELD_BACK + steady.warmup_share / 2
+    for connection in flow.design.connections:
+        words = flow.words(connection)
+        if words and (connection.fifo_depth or 0) >= words:
+            continue  # Its FIFO holds a whole iteration.
+        source, *sinks = flow.ends_of(connection)
+        for sink in sinks:
+            writer, reader = cores.get(source.node), cores.get(sink.node)
             buffered = sum(end.point.access is Access.BUFFER for end in (source, sink))
             if writer is None or reader is None or writer is reader or buffered == 2:
                 continue
             sides = (writer, source.point.access), (reader, sink.point.access)
             if all(core.may_wait(access, noise) for core, access in sides):
-                load = writer.likely + reader.likely + buffered * busy.get(id(sink.connection), 0)
+                load = writer.estimate + reader.estimate + buffered * busy.get(connection.name, 0)
                 # In a whole run, a cascade's ends both wait while the graph fills and drains.
-                blurred = case.loads.ramp > 0 and sink.point.access is Access.CASCADE
-                closed = (
-                    len(sinks) == 1
-                    and not blurred
-                    and all(_waits_only_there(flow, core, access, noise) for core, access in sides)
-                )
-                yield _Alternation(load, (source, sink), (writer, reader), closed)
-
-
-def _holds_an_iteration(flow: Dataflow, connection: Connection) -> bool:
-    sized = flow.sized_end(connection)
-    return sized is not None and (connection.fifo_depth or 0) >= flow.words(sized)
+                blurred = steady.whole_run and sink.point.access is Access.CASCADE
+                alone = all(_waits_only_there(flow, core, access, noise) for core, access in sides)
+                closed = len(sinks) == 1 and alone and not blurred
+                yield _WaitingPair(load, (source, sink), (writer, reader), closed)
 
 
 def _waits_only_there(flow: Dataflow, core: CoreLoad, access: Access, noise: float) -> bool:
@@ -138,51 +171,17 @@ def _waits_only_there(flow: Dataflow, core: CoreLoad, access: Access, noise: flo
     return kinds.count(access) == 1 and not any(core.may_wait(kind, noise) for kind in others)
 
 
-def by_elimination(case: Case) -> Verdict | None:
-    """The limit is inside the array and nothing there is saturated, so stages must take turns."""
-    turns = case.turns
-    if not (case.limit_is_inside and not case.unobserved and turns and turns.rooms):
-        return None
-    # Asynchronous buffers are left out of a chain, which then seems shorter than it is.
-    unseen_waits = _has_asynchronous_ends(case)
-    return stages_in_turn(case, turns) if unseen_waits or _is_plausible(case, turns) else None
+def _shortage(capacity: Capacity) -> str:
+    name, connection, buffers = capacity
+    if buffers == 1:
+        return f"{name} has a single buffer, which cannot fill and drain at once"
+    if buffers:
+        return f"{name} has only {counted(buffers, 'buffer')}"
+    if connection.source.access is Access.CASCADE:
+        return f"The cascade {name} holds only a few words"
+    depth = connection.fifo_depth
+    return f"The stream {name} has {f'a FIFO of only {depth:,} words' if depth else 'no FIFO'}"
 
 
-def _is_plausible(case: Case, turns: Turns) -> bool:
-    return turns.load >= _PLAUSIBLE - case.loads.ramp
-
-
-def _has_asynchronous_ends(case: Case) -> bool:
-    return any(end.asynchronous for end in _endpoints(case))
-
-
-def _endpoints(case: Case) -> Iterator[Endpoint]:
-    flow = case.loads.flow
-    return (end.point for ends in (flow.ends.values() if flow else ()) for end in ends)
-
-
-def may_take_turns(case: Case) -> bool:
-    """Whether stages could be taking turns in a way that the design's structure does not show."""
-    if case.turns and _is_plausible(case, case.turns):
-        return True
-    return _has_asynchronous_ends(case) or has_tight_room(case)
-
-
-def has_tight_room(case: Case) -> bool:
-    """A single buffer, or a stream on which both ends wait."""
-    return any(end.count == 1 for end in _endpoints(case)) or any(_alternations(case))
-
-
-def _shortage(room: Room) -> str:
-    if room.buffers == 1:
-        return f"{room.name} has a single buffer, which cannot fill and drain at once"
-    if room.buffers:
-        return f"{room.name} has only {counted(room.buffers, 'buffer')}"
-    if room.connection.source.access is Access.CASCADE:
-        return f"The cascade {room.name} holds only a few words"
-    depth = room.connection.fifo_depth
-    return f"The stream {room.name} has {f'a FIFO of only {depth:,} words' if depth else 'no FIFO'}"
-
-
-def _none_saturated(case: Case) -> str:
-    return f"No core or stream is busy for more than {case.loads.runner_up():.0%}."
+def _none_saturated(steady: Steady) -> str:
+    return f"No core or stream is busy for more than {steady.top_load:.0%}."

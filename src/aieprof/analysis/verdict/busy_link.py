@@ -3,70 +3,75 @@
 from collections.abc import Iterator
 
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
-from aieprof.analysis.verdict.case import Case, sentence
-from aieprof.analysis.verdict.core_loads import CoreLoad
-from aieprof.analysis.verdict.dataflow import ends_of
-from aieprof.analysis.verdict.link_loads import LinkLoad
+from aieprof.analysis.steady.core_loads import CoreLoad
+from aieprof.analysis.steady.link_loads import LinkLoad
+from aieprof.analysis.steady.record import Steady
+from aieprof.analysis.thresholds import SATURATED, TIE
+from aieprof.analysis.verdict import wording
+from aieprof.design.dataflow import endpoints
 from aieprof.design.structure import Access
-from aieprof.notices import listed
-
-_EQUAL = 0.02
-_WORD_A_CYCLE = 0.95
 
 
-def busy_link(case: Case, link: LinkLoad) -> Verdict:
+def busy_link(steady: Steady, link: LinkLoad) -> Verdict:
+    """The verdict that this link is the bottleneck."""
     busy, port = link.busy or 0, link.port
-    if port and link.top_speed and link.top_speed < 1:
+    if port and link.narrow_port:
         what = f"Port {port.name}, {port.width_bits} bits at {port.clock_mhz:g} MHz,"
     elif port:
         what = f"The stream through port {port.name}"
     else:
-        what = f"The stream of {link.name}" if link.connection else sentence(link.name)
-    message = f"{what} sets the pace: it moves data for {busy:.0%} {case.of_time}."
-    if link.occupied > busy + _EQUAL:
+        what = f"The stream of {link.name}" if link.connection else wording.sentence(link.name)
+    message = f"{what} sets the pace: it moves data for {busy:.0%} {wording.of_time(steady)}."
+    if link.occupied > busy + TIE:
         message += " A core uses it directly, so it also stands still between that core's calls."
-    equals = [e.subject for e in case.links if e is not link and (e.busy or 0) >= busy - _EQUAL]
-    if equals:
-        verb = "is" if len(equals) == 1 else "are"
-        message += f" {sentence(listed(equals, 3))} {verb} as busy."
-    if case.loads.cores and (core := case.busiest).likely < busy - _EQUAL:
-        bound = "at most " * (core.busy is None)
-        message += f" The busiest core works for {bound}{core.likely:.0%} and then waits."
-    evidence = (*link_evidence(case, link), *case.rivals(link))
+    others = (each for each in steady.ranked_links if each is not link)
+    if ties := tuple(each.subject for each in others if (each.busy or 0) >= busy - TIE):
+        message += f" {wording.sentence(wording.is_or_are(ties))} as busy."
+    if steady.cores and (core := steady.busiest).estimate < busy - TIE:
+        bound = "at most " if core.busy is None else ""
+        message += f" The busiest core works for {bound}{core.estimate:.0%} and then waits."
     return Verdict(
-        Limit.TRANSFER, link.subject, message, evidence, path_of(case, link), case.whatif
+        Limit.TRANSFER,
+        link.subject,
+        message,
+        tuple(link_evidence(steady, link)),
+        path_of(steady, link),
+        wording.whatif_command(steady),
+        ties=ties,
     )
 
 
-def saturated_stream(case: Case, core: CoreLoad) -> LinkLoad | None:
-    """A kernel that moves a word in every cycle never stalls, yet only a wider path would help."""
-    for link in case.links:
-        if link.occupied < _WORD_A_CYCLE * core.likely:
-            break
-        for end in ends_of(link.connection) if link.connection else ():
-            if end.point.node in core.kernels and end.point.access is Access.STREAM:
+def saturated_stream(steady: Steady, core: CoreLoad) -> LinkLoad | None:
+    """A stream on which the core moves a word in every cycle, so that only a wider path helps."""
+    for link in steady.ranked_links:
+        if link.connection and link.occupied >= SATURATED * core.estimate:
+            ends = endpoints(link.connection)
+            if any(end.node in core.kernels and end.access is Access.STREAM for end in ends):
                 return link
     return None
 
 
-def path_of(case: Case, link: LinkLoad) -> tuple[str, ...]:
+def path_of(steady: Steady, link: LinkLoad) -> tuple[str, ...]:
+    """A verdict's path through the link."""
     if link.port:
-        return case.path_to(link.port.name)
+        return wording.path_through(steady, link.port.name)
     if link.connection is None:
         return ()
-    ends = (link.connection.source, *link.connection.sinks)
-    return (*case.path_to(*(end.node for end in ends)), link.name)
+    nodes = (end.node for end in endpoints(link.connection))
+    return (*wording.path_through(steady, *nodes), link.name)
 
 
-def link_evidence(case: Case, link: LinkLoad) -> Iterator[Evidence]:
-    profile, period = case.figures.profile, case.loads.period
+def link_evidence(steady: Steady, link: LinkLoad) -> Iterator[Evidence]:
+    """The link's own figures, and its rivals."""
     if link.running is not None:
         origin = "running" if link.measured else "running, by the design's sizes and the period"
         yield Evidence(origin, link.running, "fraction", link.tile)
-        if period and link.busy and not case.loads.ramp:
-            yield Evidence("transfer time per period", round(link.busy * period), "cycles")
-        if profile.clock and profile.generation:
-            peak = profile.generation.traits.stream_bytes * profile.clock.mhz
-            yield Evidence("throughput", link.running * peak, "MB/s", link.tile)
+        if steady.period and link.busy and not steady.whole_run:
+            cycles = round(link.busy * steady.period.cycles)
+            yield Evidence("transfer time per period", cycles, "cycles")
+        if steady.stream_mb_per_s:
+            name = "throughput over the whole run" if steady.whole_run else "throughput"
+            yield Evidence(name, link.running * steady.stream_mb_per_s, "MB/s", link.tile)
     if link.stalled is not None:
         yield Evidence("stalled", link.stalled, "fraction", link.tile)
+    yield from wording.rivals(steady, link)

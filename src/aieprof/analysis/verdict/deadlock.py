@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
-from aieprof.analysis.verdict.case import Case
-from aieprof.analysis.verdict.dataflow import Dataflow
-from aieprof.analysis.verdict.standstill import Standstill, final_standstill
-from aieprof.analysis.verdict.wait_cycle import Wait, Waits
+from aieprof.analysis.figures import Figures, user_functions
+from aieprof.analysis.verdict import wording
+from aieprof.analysis.verdict.hang_state import HangState, hang_state
+from aieprof.analysis.verdict.wait_cycle import KernelWait, WaitGraph
 from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import Access
 from aieprof.notices import listed
 
@@ -18,61 +19,74 @@ _SURE = 2.5
 """No wait of a cycle may be more doubtful than this, unless the run is known to have hung."""
 
 
-def deadlock(case: Case) -> Verdict | None:
-    """A graph that ran out of input also ends in stalls, but leaves no data waiting."""
-    hung = any(notice.code in _HANG_NOTICES for notice in case.figures.notices)
-    still = final_standstill(case.figures, hung=hung)
-    if not (still.stalls or hung):
+def known_to_hang(figures: Figures) -> bool:
+    """Whether a file says that the run did not finish."""
+    return any(notice.code in _HANG_NOTICES for notice in figures.notices)
+
+
+def deadlock(figures: Figures) -> Verdict | None:
+    """The verdict on a run that ends in stalls with data waiting, unlike one that ran dry."""
+    hung = known_to_hang(figures)
+    state = hang_state(figures, hung=hung)
+    if not (state.stalls or hung):
         return None
-    flow = case.loads.flow
-    refused, untaken = _blocked_ports(flow, still)
+    flow = figures.loads.flow
+    refused, untaken = _blocked_ports(flow, state)
     if untaken:
-        return _output_not_read(case, untaken, still) if hung else None
+        return _output_not_read(figures, untaken, state) if hung else None
     if flow and flow.design.connections:
-        waits = Waits(flow, still, _finished_calls(case, flow), hung=hung)
+        waits = WaitGraph(flow, state, _finished_calls(figures, flow), hung=hung)
         cycle = waits.cycle()
         backlog = refused or any(wait.holds_data for wait in cycle) or waits.leaves_data()
         if cycle and (hung or (backlog and max(wait.doubt for wait in cycle) <= _SURE)):
-            return _cycle(case, flow, cycle, still)
-    everywhere = still.sampled and still.stalls.keys() >= case.loads.cores.keys()
-    never_ran = everywhere and _barely_ran(case)
+            return _cycle(figures, flow, cycle, state)
+    everywhere = state.sampled and state.stalls.keys() >= figures.loads.cores.keys()
+    never_ran = everywhere and _barely_ran(figures)
     if hung or (refused and never_ran):
-        return _without_cycle(case, still, refused)
-    if never_ran and case.loads.flow and case.loads.flow.design.connections:
+        return _without_cycle(figures, state, refused)
+    if never_ran and figures.loads.graph:
         message = (
             "The run ends in stalls before it reaches a steady state. Either no input came, or "
             "the kernels wait for each other: the ports' stalls would tell."
         )
-        evidence = tuple(_evidence(case, still, sorted(still.stalls)))
-        return Verdict(Limit.UNKNOWN, None, message, evidence, (), case.plan("overview"))
+        evidence = tuple(_evidence(figures, state, sorted(state.stalls)))
+        return Verdict(
+            Limit.UNKNOWN,
+            None,
+            message,
+            evidence,
+            (),
+            wording.plan_command(figures.loads, "overview"),
+        )
     return None
 
 
-def _barely_ran(case: Case) -> bool:
+def _barely_ran(figures: Figures) -> bool:
     """Some core did not repeat its kernel or, by counters, did next to nothing."""
-    if case.figures.profile.traces:
-        tiles = case.loads.cores.keys() & _with_calls(case)
-        return any(all(row.calls < 2 for row in case.functions(tile)) for tile in tiles)
-    return any(core.at_most < _NEXT_TO_NOTHING for core in case.loads.cores.values())
+    if figures.profile.traces:
+        tiles = figures.loads.cores.keys() & _with_calls(figures)
+        functions = user_functions(figures)
+        return any(all(row.calls < 2 for row in functions.get(tile, ())) for tile in tiles)
+    return any(core.at_most < _NEXT_TO_NOTHING for core in figures.loads.cores.values())
 
 
-def _with_calls(case: Case) -> set[Tile]:
+def _with_calls(figures: Figures) -> set[Tile]:
     """The cores whose calls were recorded."""
-    profile = case.figures.profile
+    profile = figures.profile
     recorded = {core.tile for core in profile.cores if core.functions}
     return recorded | {t.tile for t in profile.traces if t.mask_of("INSTR_CALL", "INSTR_EVENT_0")}
 
 
-def _blocked_ports(flow: Dataflow | None, still: Standstill) -> tuple[list[str], list[str]]:
+def _blocked_ports(flow: Dataflow | None, state: HangState) -> tuple[list[str], list[str]]:
     """The inputs whose words the array refused to the end, and the outputs that nothing read."""
     inputs, outputs = [], []
-    for channel in sorted(still.blocked, key=str):
+    for channel in sorted(state.blocked, key=str):
         end = flow.end_of(channel) if flow else None
         if flow and end:
             for port in flow.ports_of(end.connection):
                 if port.name == end.connection.source.node:
                     inputs.append(port.name)
-                elif len(end.connection.sinks) == 1 or port.name == end.point.node:
+                elif len(end.connection.sinks) == 1 or port.name == end.node:
                     outputs.append(port.name)
         elif channel.tile and channel.tile.row == 0 and channel.port:
             name = f"{channel.port} of tile {channel.tile}"
@@ -80,11 +94,11 @@ def _blocked_ports(flow: Dataflow | None, still: Standstill) -> tuple[list[str],
     return inputs, outputs
 
 
-def _finished_calls(case: Case, flow: Dataflow) -> dict[str, int]:
+def _finished_calls(figures: Figures, flow: Dataflow) -> dict[str, int]:
     """Of each kernel on a core whose calls were recorded, in the last launch."""
-    calls = {}
-    for tile in _with_calls(case):
-        kernels, rows = flow.design.kernels_at(tile), case.functions(tile)
+    calls, functions = {}, user_functions(figures)
+    for tile in _with_calls(figures):
+        kernels, rows = flow.design.kernels_at(tile), functions.get(tile, [])
         launch = max((row.launch for row in rows), default=0)
         counted = {row.kernel: row.calls for row in reversed(rows) if row.launch == launch}
         if len(kernels) == 1 and rows and kernels[0].name not in counted:
@@ -94,28 +108,32 @@ def _finished_calls(case: Case, flow: Dataflow) -> dict[str, int]:
     return calls
 
 
-def _cycle(case: Case, flow: Dataflow, cycle: Sequence[Wait], still: Standstill) -> Verdict:
+def _cycle(
+    figures: Figures, flow: Dataflow, cycle: Sequence[KernelWait], state: HangState
+) -> Verdict:
     # More room anywhere on the cycle would break it, so the place that lacks it is the subject.
     first = next((i for i, wait in enumerate(cycle) if not wait.on.writes), 0)
     cycle = [*cycle[first:], *cycle[:first]]
     steps = [_step(wait, cycle[(i + 1) % len(cycle)]) for i, wait in enumerate(cycle)]
     if len(steps) > _MOST_SHOWN:
         steps[_MOST_SHOWN - 1 : -1] = [f"{len(steps) - _MOST_SHOWN} more wait in turn"]
-    tiles = [flow.kernels[wait.end.point.node].tile for wait in cycle]
-    certain = all(tile in still.depth and tile in still.stalls for tile in tiles)
+    tiles = [flow.kernels[wait.end.node].tile for wait in cycle]
+    certain = all(tile in state.depth and tile in state.stalls for tile in tiles)
     opening = "The graph is stuck" if certain else "The graph is stuck, most likely"
-    path = [name for w in cycle for name in (w.end.point.node, *w.through, w.on.point.node)]
+    path = [name for w in cycle for name in (w.end.node, *w.through, w.on.node)]
     return Verdict(
         Limit.DEADLOCK,
         cycle[0].on.connection.name,
         f"{opening} in a cycle of waits: {'; '.join(steps)}.",
-        tuple(_evidence(case, still, [tile for tile in tiles if tile in still.stalls])),
+        tuple(_evidence(figures, state, [tile for tile in tiles if tile in state.stalls])),
         tuple(dict.fromkeys(path)),
-        case.whatif if certain else case.plan("stalls"),
+        wording.whatif_command(figures.loads)
+        if certain
+        else wording.plan_command(figures.loads, "stalls"),
     )
 
 
-def _step(wait: Wait, then: Wait) -> str:
+def _step(wait: KernelWait, then: KernelWait) -> str:
     own, other = wait.end.point, wait.on.point
     kind = "buffer" if own.access is Access.BUFFER else own.access.value
     where = f"{kind} {wait.end.connection.name}".replace(f"{kind} {kind}", kind)
@@ -126,44 +144,46 @@ def _step(wait: Wait, then: Wait) -> str:
         text = f"{own.node} waits for data in {where}, from {other.node}"
     else:
         text = f"{own.node} waits for data in {where}, which {other.node} holds up by not reading"
-    if then.end.point.node != other.node:
-        text += f" ({other.node} shares a core with {then.end.point.node})"
+    if then.end.node != other.node:
+        text += f" ({other.node} shares a core with {then.end.node})"
     return text
 
 
-def _without_cycle(case: Case, still: Standstill, refused: list[str]) -> Verdict:
+def _without_cycle(figures: Figures, state: HangState, refused: list[str]) -> Verdict:
     message = "The graph stopped before it finished"
     if refused:
         message += f", while {listed(refused, 3)} still offered data"
-    flow = case.loads.flow
-    if not still.stalls:
+    flow = figures.loads.flow
+    if not state.stalls:
         message += ". No stalls were measured, so the cycle of waits cannot be shown."
     elif flow is None or not flow.design.connections:
         message += ". To see the cycle of waits, give the graph with --design."
     else:
-        names = (k.name for tile in sorted(still.stalls) for k in flow.design.kernels_at(tile))
+        names = (k.name for tile in sorted(state.stalls) for k in flow.design.kernels_at(tile))
         message += (
             f". The waits of {listed(names, 4)} form no cycle, so an input ran dry, or the two "
             "ends of a connection move different amounts."
         )
-    evidence = tuple(_evidence(case, still, sorted(still.stalls)))
-    return Verdict(Limit.DEADLOCK, None, message, evidence, (), case.plan("stalls"))
+    evidence = tuple(_evidence(figures, state, sorted(state.stalls)))
+    return Verdict(
+        Limit.DEADLOCK, None, message, evidence, (), wording.plan_command(figures.loads, "stalls")
+    )
 
 
-def _output_not_read(case: Case, outputs: list[str], still: Standstill) -> Verdict:
+def _output_not_read(figures: Figures, outputs: list[str], state: HangState) -> Verdict:
     message = f"The graph stopped because nothing reads output {listed(outputs, 3)}."
-    evidence = tuple(_evidence(case, still, sorted(still.stalls)))
-    flow = case.loads.flow
-    path = case.path_to(outputs[0]) if flow and outputs[0] in flow.ports else ()
+    evidence = tuple(_evidence(figures, state, sorted(state.stalls)))
+    flow = figures.loads.flow
+    path = flow.path_to(outputs[0]) if flow and outputs[0] in flow.ports else ()
     return Verdict(Limit.OUTSIDE, outputs[0], message, evidence, path)
 
 
-def _evidence(case: Case, still: Standstill, tiles: Sequence[Tile]) -> Iterator[Evidence]:
-    design = case.figures.profile.design
+def _evidence(figures: Figures, state: HangState, tiles: Sequence[Tile]) -> Iterator[Evidence]:
+    design = figures.profile.design
     for tile in list(dict.fromkeys(tiles))[:_MOST_SHOWN]:
         names = listed((kernel.name for kernel in design.kernels_at(tile)), 3) if design else ""
-        kinds = sorted(still.stalls[tile] - {"stall"}) or ["stall"]
-        state = " and ".join(kinds).replace("_", " ")
-        yield Evidence(f"{names or f'tile {tile}'} ends in", f"a {state}", "", tile)
-    if still.cycles:
-        yield Evidence("stuck for at least", still.cycles, "cycles")
+        kinds = sorted(state.stalls[tile] - {"stall"}) or ["stall"]
+        stall = " and ".join(kinds).replace("_", " ")
+        yield Evidence(f"{names or f'tile {tile}'} ends in", f"a {stall}", "", tile)
+    if state.cycles:
+        yield Evidence("stuck for at least", state.cycles, "cycles")

@@ -1,19 +1,21 @@
 """`unknown`: what the data lacks, and the measurement that would decide."""
 
 from aieprof.analysis.conclusions import Limit, Verdict
-from aieprof.analysis.verdict.case import SATURATED, Case
+from aieprof.analysis.figures import Figures, user_functions
+from aieprof.analysis.thresholds import FULL, SATURATED
+from aieprof.analysis.verdict import wording
 from aieprof.arch.generations import Module
 from aieprof.notices import listed
 from aieprof.profile.profile import Source
 
 
-def no_finished_call(case: Case) -> Verdict | None:
+def no_finished_call(figures: Figures) -> Verdict | None:
     """Such a run shows only the start-up, in which the inputs fill their buffers at full rate."""
-    profiled = [core.tile for core in case.figures.profile.cores if core.functions]
-    design = case.figures.profile.design
+    profiled = [core.tile for core in figures.profile.cores if core.functions]
+    design = figures.profile.design
     if design and design.kernels:
         profiled = [tile for tile in profiled if design.kernels_at(tile)]
-    if not profiled or any(map(case.functions, {*profiled, *case.loads.cores})):
+    if not profiled or user_functions(figures).keys() & {*profiled, *figures.loads.cores}:
         return None
     message = (
         "No kernel finished a call, so the run shows only its start-up. Check the number of "
@@ -22,10 +24,10 @@ def no_finished_call(case: Case) -> Verdict | None:
     return Verdict(Limit.UNKNOWN, None, message)
 
 
-def single_iteration(case: Case) -> Verdict | None:
+def single_iteration(figures: Figures) -> Verdict | None:
     """In one iteration the stages run one after another, whatever would limit a longer run."""
-    rows = [case.functions(tile)[0] for tile in case.loads.cores if case.functions(tile)]
-    if not rows or any(row.calls > 1 for row in rows):
+    rows = [own[0] for tile, own in user_functions(figures).items() if tile in figures.loads.cores]
+    if not rows or any(row.calls > 1 for row in rows) or figures.loads.top_load >= FULL:
         return None
     longest = max(rows, key=lambda row: row.inclusive_cycles or row.cycles)
     message = (
@@ -33,17 +35,19 @@ def single_iteration(case: Case) -> Verdict | None:
         f"{longest.inclusive_cycles or longest.cycles:,} cycles, of {longest.name} on tile "
         f"{longest.tile}. Run eight iterations or more."
     )
-    return Verdict(Limit.UNKNOWN, None, message, tuple(case.rivals()))
+    return Verdict(Limit.UNKNOWN, None, message, tuple(wording.rivals(figures.loads)))
 
 
-def undecided(case: Case) -> Verdict:
-    message, question = _lack(case) if case.loads.cores else _lack_of_cores(case)
-    next_step = case.plan(question) if question else None
-    return Verdict(Limit.UNKNOWN, None, message, tuple(case.rivals()), (), next_step)
+def undecided(figures: Figures) -> Verdict:
+    message, question = _lack(figures) if figures.loads.cores else _lack_of_cores(figures)
+    next_step = wording.plan_command(figures.loads, question) if question else None
+    return Verdict(
+        Limit.UNKNOWN, None, message, tuple(wording.rivals(figures.loads)), (), next_step
+    )
 
 
-def _lack_of_cores(case: Case) -> tuple[str, str | None]:
-    profile = case.figures.profile
+def _lack_of_cores(figures: Figures) -> tuple[str, str | None]:
+    profile = figures.profile
     core_slots = [slot for t in profile.traces if t.module is Module.CORE for slot in t.slots]
     if any(slot.event is None for slot in core_slots):
         return (
@@ -62,23 +66,25 @@ def _lack_of_cores(case: Case) -> tuple[str, str | None]:
     return "No core was seen to work, so nothing shows what limits the design.", "overview"
 
 
-def _lack(case: Case) -> tuple[str, str]:
-    cores = case.loads.cores.values()
+def _lack(figures: Figures) -> tuple[str, str]:
+    """What the loads leave open, and the question for `plan` that would measure it."""
+    steady = figures.loads
+    cores = steady.cores.values()
     vague = [core for core in cores if core.busy is None and core.at_most >= SATURATED]
     if vague:
         message = (
-            f"The stalls of {listed(map(case.subject, vague), 3)} were not all measured, so work "
-            "cannot be told from waiting."
+            f"The stalls of {listed((core.subject for core in vague), 3)} were not all measured, "
+            "so work cannot be told from waiting."
         )
-        if case.figures.profile.source is Source.SIMULATOR:
+        if figures.profile.source is Source.SIMULATOR:
             message += " The instruction profiles, or a run with --dump-vcd, would tell."
         return message, "stalls"
-    spare = f"No core works for more than {case.busiest.likely:.0%} {case.of_time}"
-    if case.unrated or not case.links:
+    spare = f"No core works for more than {steady.busiest.estimate:.0%} {wording.of_time(steady)}"
+    if not (steady.links and steady.all_links_known):
         return f"{spare}, and the transfers that they may wait for were not measured.", "overview"
     if any(core.memory is None and core.at_most >= SATURATED for core in cores):
         return f"{spare}, but its stalls may be waits or bank conflicts.", "stalls"
-    if case.loads.flow is None or not case.loads.flow.design.connections:
+    if steady.graph is None:
         return (
             f"{spare}, and no measured transfer is saturated. To follow the waits, give the "
             "graph with --design.",

@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from aieprof.analysis.whatif import kernel_steps
-from aieprof.analysis.whatif.balance import Balance, balance, loop_of_kernels, transfer_bytes
 from aieprof.analysis.whatif.feedback import exchanges
-from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key, ends_of, is_routed
+from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key
 from aieprof.arch.generations import Tile
 from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.design.core_loops import Verb
+from aieprof.design.dataflow import Dataflow, End, endpoints, transfer_bytes
 from aieprof.design.structure import Access, Connection, Endpoint, Port, PortKind
 from aieprof.model.spec.layout import Layout, lay_out
 from aieprof.model.spec.mistakes import SpecError
@@ -26,7 +26,6 @@ _ITERATIONS = 32
 @dataclass(frozen=True)
 class Model:
     inputs: Inputs
-    flow: Balance
     layout: Layout
     core_cycles: Mapping[Tile, int]
     """What each core needs for one of the model's iterations, if it never waits."""
@@ -36,6 +35,13 @@ class Model:
     @property
     def spec(self) -> Spec:
         return self.layout.spec
+
+    @property
+    def least_period(self) -> float:
+        """What the busiest core or connection needs, in the measured period's unit."""
+        flow = Dataflow(self.inputs.changed_design(), self.layout.clock_mhz, self.inputs.open_sizes)
+        transfers = (flow.transfer_cycles(each) for each in flow.design.connections)
+        return max([*self.core_cycles.values(), *transfers]) / self.inputs.periods
 
 
 def build(inputs: Inputs) -> Model:
@@ -53,7 +59,7 @@ def build(inputs: Inputs) -> Model:
         first = error.errors()[0]
         raise _refused(".".join(map(str, first["loc"])), first["msg"].lower()) from None
     names = {layout.spec.qualified(node): name for name, node in reversed(builder.nodes.items())}
-    return Model(inputs, builder.flow, layout, dict(builder.core_cycles), names)
+    return Model(inputs, layout, dict(builder.core_cycles), names)
 
 
 def device_of(geometry: Geometry) -> str:
@@ -69,20 +75,34 @@ def _refused(key: str, cause: str) -> CannotModelError:
     )
 
 
+def _check_balance(inputs: Inputs) -> None:
+    flow = inputs.flow
+    uneven = list(flow.unbalanced)
+    if not flow.core_loops:
+        # The compiler's `main` calls every kernel as often as its repetition count says.
+        for connection in flow.design.connections:
+            nodes = (end.node for end in endpoints(connection) if end.node in flow.kernels)
+            if len(set(map(flow.loops, nodes))) > 1:
+                uneven.append(connection.name)
+    if uneven:
+        raise CannotModelError(
+            f"the ends of {uneven[0]} move different amounts of data, so it has no steady state",
+            "A long run of such a graph hangs, whatever its depths. Check the buffers' sizes and "
+            "how often each kernel is called.",
+        )
+
+
 class _Builder:
     def __init__(self, inputs: Inputs) -> None:
         design = inputs.design
-        self.inputs, self.flow = inputs, balance(inputs)
+        _check_balance(inputs)
+        self.inputs = inputs
         self.core_cycles: dict[Tile, int] = defaultdict(int)
         self._graph = design.kernels[0].graph.partition(".")[0] or "gr"
-        self._connections = [c for c in design.connections if c.name in self.flow.volumes]
-        self._ends: dict[str, list[tuple[Connection, Endpoint]]] = defaultdict(list)
-        for connection in self._connections:
-            for end in ends_of(connection):
-                self._ends[end.node].append((connection, end))
-        self._loops = loop_of_kernels(inputs)
-        names = [*inputs.kernels, *(port.name for port in design.ports), *self.flow.fillings]
-        self.nodes = {name: name.removeprefix(f"{self._graph}.") for name in (*names, *self._ends)}
+        self._connections = [c for c in design.connections if c.name in self.inputs.volumes]
+        used = [end.node for each in self._connections for end in endpoints(each)]
+        names = [*inputs.kernels, *(port.name for port in design.ports), *self.inputs.fillings]
+        self.nodes = {name: name.removeprefix(f"{self._graph}.") for name in (*names, *used)}
         # A core that calls several kernels in one loop is one node, named after its busiest.
         for loop in design.core_loops:
             called = list(dict.fromkeys(loop.names(Verb.CALL)))
@@ -91,13 +111,13 @@ class _Builder:
 
     def kernels(self) -> dict[str, KernelSpec]:
         tables = {}
-        exchange = exchanges(self.inputs, self.flow)
-        for name, calls in self.flow.calls.items():
+        exchange = exchanges(self.inputs)
+        for name, calls in self.inputs.calls.items():
             if self.nodes[name] in tables:
                 continue
-            buffers = [(c, end) for c, end in self._ends[name] if end.access is Access.BUFFER]
-            if loop := self._loops.get(name):
-                turns = calls // loop.names(Verb.CALL).count(name)
+            buffers = [end for end in self._ends(name) if end.point.access is Access.BUFFER]
+            if loop := self.inputs.flow.core_loops.get(self.inputs.kernels[name].tile):
+                turns = self.inputs.flow.loops(name)
                 kernel_steps.check_length(name, turns * len(loop.steps))
             if loop and len(set(loop.names(Verb.CALL))) > 1:
                 table, cycles = kernel_steps.whole_core(self.inputs, loop, turns)
@@ -116,8 +136,8 @@ class _Builder:
 
     def spec(self, kernels: Mapping[str, KernelSpec], *, pinned: bool) -> Spec:
         design = self.inputs.design
-        ports = (port for port in design.ports if self._ends.get(port.name))
-        shared = (each for each in design.shared_buffers if each.name in self.flow.fillings)
+        ports = (port for port in design.ports if self._ends(port.name))
+        shared = (each for each in design.shared_buffers if each.name in self.inputs.fillings)
         return Spec.model_validate(
             {
                 "device": device_of(design.geometry),
@@ -129,7 +149,7 @@ class _Builder:
                 "shared_buffers": {
                     self.nodes[each.name]: {
                         "count": int(self.inputs.value(each.name, Key.COUNT) or 1),
-                        "repetition": self.flow.fillings[each.name],
+                        "repetition": self.inputs.fillings[each.name],
                         "tile": each.tile if pinned else None,
                     }
                     for each in shared
@@ -139,14 +159,20 @@ class _Builder:
         )
 
     def _work(self, kernel: str) -> int:
-        return self.flow.calls[kernel] * kernel_steps.call_cycles(self.inputs, kernel)
+        return self.inputs.calls[kernel] * kernel_steps.call_cycles(self.inputs, kernel)
 
-    def _acquisitions(self, buffers: list[tuple[Connection, Endpoint]]) -> dict[str, int]:
+    def _ends(self, node: str) -> list[End]:
+        """The node's ends that carry data."""
+        ends = self.inputs.flow.ends(node)
+        return [end for end in ends if end.connection.name in self.inputs.volumes]
+
+    def _acquisitions(self, buffers: list[End]) -> dict[str, int]:
         """How often in an iteration each asynchronous buffer is taken."""
+        volumes = self.inputs.volumes
         return {
-            connection.name: max(self.flow.volumes[connection.name] // transfer_bytes(end), 1)
-            for connection, end in buffers
-            if end.asynchronous and end.size_bytes
+            end.connection.name: max(volumes[end.connection.name] // transfer_bytes(end.point), 1)
+            for end in buffers
+            if end.point.asynchronous and end.point.size_bytes
         }
 
     def _port(self, port: Port, pinned: bool) -> dict[str, Any]:
@@ -162,15 +188,16 @@ class _Builder:
         return keys
 
     def _connection(self, connection: Connection, pinned: bool) -> dict[str, Any]:
-        source, *sinks = (self._end(connection, end, pinned) for end in ends_of(connection))
+        source, *sinks = (self._end(connection, end, pinned) for end in endpoints(connection))
         own = [end for end in (source, *sinks) if "bytes" in end]
-        fillings = (self.flow.fillings.get(end.node) for end in ends_of(connection))
+        fillings = (self.inputs.fillings.get(end.node) for end in endpoints(connection))
         keys = {
             "from": source,
             "to": sinks,
-            "bytes": self.flow.volumes[connection.name] // next(filter(None, fillings), 1),
+            "bytes": self.inputs.volumes[connection.name] // next(filter(None, fillings), 1),
             "fifo_depth": int(self.inputs.value(connection.name, Key.FIFO_DEPTH) or 0),
-            "dma": is_routed(connection) and len(self.inputs.buffer_ends(connection)) == 2,
+            "dma": self.inputs.flow.is_routed(connection)
+            and len(self.inputs.buffer_ends(connection)) == 2,
         }
         # What the kernels' ends agree on is said once, so that it can be edited once.
         for key in ("bytes", "access", "count"):
@@ -184,17 +211,9 @@ class _Builder:
         keys: dict[str, Any] = {"node": self.nodes[end.node]}
         if end.node not in self.inputs.kernels:
             return keys
-        per_call = self.flow.volumes[connection.name] // self.flow.calls[end.node]
+        per_call = self.inputs.volumes[connection.name] // self.inputs.calls[end.node]
         keys |= {"access": end.access, "bytes": transfer_bytes(end) or per_call}
         if end.access is Access.BUFFER:
-            keys["count"] = self._count(connection, end)
+            keys["count"] = self.inputs.buffer_count(connection, end)
             keys |= {"memory": end.memory} if pinned and end.memory else {}
         return keys
-
-    def _count(self, connection: Connection, end: Endpoint) -> int:
-        """Raising a connection's count takes nothing from an end that already has more."""
-        own, wanted = end.count or 2, self.inputs.given(connection.name, Key.COUNT)
-        if wanted is None:
-            return own
-        raised = wanted > (self.inputs.stated[Key.COUNT][connection.name] or 0)
-        return max(own, int(wanted)) if raised else int(wanted)

@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 from glob import escape
 from itertools import product
 
-from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting, ends_of
+from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting
+from aieprof.design.dataflow import endpoints
 from aieprof.design.symbols import bare_name
 from aieprof.errors import AieprofError
 from aieprof.model.spec.schema import MAX_BYTES, MAX_CYCLES
@@ -164,8 +165,9 @@ def _aliases(key: Key, inputs: Inputs) -> dict[str, list[str]]:
         (alias, k.name) for k in design.kernels for alias in {k.function, bare_name(k.function)}
     ]
     others += [(port.logical_name, port.name) for port in design.ports if port.logical_name]
-    for connection in design.connections if key in (Key.COUNT, Key.FIFO_DEPTH, Key.BYTES) else ():
-        for end in ends_of(connection):
+    connections = design.connections if key in (Key.COUNT, Key.FIFO_DEPTH, Key.BYTES) else ()
+    for connection in connections:
+        for end in endpoints(connection):
             if end.node not in inputs.stated[Key.MB_PER_S]:
                 others.append((f"{end.node}.{end.port}", connection.name))
             else:

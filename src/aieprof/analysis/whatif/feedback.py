@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
-from aieprof.analysis.whatif.balance import Balance
 from aieprof.analysis.whatif.inputs import Inputs
 from aieprof.design.structure import Access, Connection
 from aieprof.model.spec.schema import StepSpec
@@ -16,7 +15,7 @@ from aieprof.model.spec.schema import StepSpec
 _Feeds = Mapping[str, list[tuple[str, Connection]]]
 
 
-def exchanges(inputs: Inputs, flow: Balance) -> dict[str, list[StepSpec]]:
+def exchanges(inputs: Inputs) -> dict[str, list[StepSpec]]:
     """The first steps of each kernel on a loop: read from upstream, write, read what comes back."""
     feeds = _feeds(inputs)
     try:
@@ -32,13 +31,14 @@ def exchanges(inputs: Inputs, flow: Balance) -> dict[str, list[StepSpec]]:
         for sink, connection in fed:
             if source in reached[sink]:
                 stages[source][1, connection.name] = connection
-                stages[sink][2 * (finished[sink] > finished[source]), connection.name] = connection
+                comes_back = finished[sink] > finished[source]
+                stages[sink][2 if comes_back else 0, connection.name] = connection
     traits = inputs.design.geometry.generation.traits
 
     def step(kernel: str, stage: int, connection: Connection) -> StepSpec:
         on_cascade = connection.source.access is Access.CASCADE
         word = traits.cascade_bytes if on_cascade else traits.stream_bytes
-        cycles = -(-flow.volumes[connection.name] // (flow.calls[kernel] * word))
+        cycles = -(-inputs.volumes[connection.name] // (inputs.calls[kernel] * word))
         verb = "write" if stage == 1 else "read"
         return StepSpec.model_validate({verb: connection.name, "cycles": cycles})
 

@@ -6,12 +6,16 @@ from dataclasses import dataclass, replace
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Limit
+from aieprof.analysis.figures import measure
+from aieprof.analysis.rows import STALL_EVENTS
+from aieprof.analysis.steady.call_times import inner_waits
+from aieprof.analysis.verdict.deadlock import known_to_hang
 from aieprof.analysis.whatif import kernel_times
-from aieprof.analysis.whatif.balance import balance, transfer_bytes
 from aieprof.analysis.whatif.changes import settings_of
 from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key, Origin, Setting
-from aieprof.analysis.whatif.traffic import Traffic
+from aieprof.analysis.whatif.traffic import measured_sizes
 from aieprof.design.core_loops import Verb
+from aieprof.design.dataflow import transfer_bytes
 from aieprof.design.structure import Design
 from aieprof.model.constants import DEVICE_TRAITS, PL_CLOCK_DIVISOR
 from aieprof.notices import listed
@@ -38,24 +42,19 @@ def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
     # Sizes come first, since counters are read by them. Other values may be relative to a measure.
     sizes = [text for text in assume if "bytes=" in text.lower().replace(" ", "")]
     inputs = inputs.having(settings_of(sizes, inputs, "--assume"))
-    flow = balance(inputs)
-    traffic = Traffic(analysis, inputs, flow)
-    hung = _hung(analysis)
-    period = None if hung else _period(analysis, traffic)
-    if not hung:
-        inputs = inputs.having([*traffic.open_sizes(period), *inputs.settings.values()])
-    iterations = traffic.iterations()
-    calls = {name: n * iterations for name, n in flow.calls.items()} if iterations else {}
-    for times in (
-        kernel_times.traced_times(analysis, inputs),
-        kernel_times.simulated_times(analysis, inputs),
-        () if hung else kernel_times.counted_times(analysis, inputs, calls),
-    ):
-        inputs = inputs.having([s for s in times if inputs.given(s.name, Key.CYCLES) is None])
+    figures = measure(analysis.profile, inputs.open_sizes) if sizes else analysis
+    hung = analysis.verdict.kind is Limit.DEADLOCK or known_to_hang(analysis)
+    period = figures.period.cycles if figures.period and not hung else None
+    times = list(kernel_times.measured_times(figures.loads))
+    if hung:
+        times = [each for each in times if each.origin is not Origin.COUNTERS]
+    else:
+        inputs = inputs.having(measured_sizes(figures, inputs))
+    inputs = inputs.having(times)
     inputs = inputs.having(kernel_times.borrowed_times(inputs))
     inputs = inputs.having(settings_of(assume, inputs, "--assume"))
-    untimed = [name for name in flow.calls if inputs.given(name, Key.CYCLES) is None]
-    if period is None and not hung:
+    untimed = [name for name in inputs.calls if inputs.given(name, Key.CYCLES) is None]
+    if not period and not hung:
         raise _no_period(analysis)
     if untimed and not hung:
         raise _untimed(untimed, inputs, analysis)
@@ -73,7 +72,8 @@ def _usable_design(analysis: Analysis) -> Design:
         )
     by_hand = "For a graph that you can describe in a design.toml, `aieprof run` still works."
     if design.unmodelled:
-        features = "; ".join(design.unmodelled[:4]) + "; and more" * (len(design.unmodelled) > 4)
+        features = "; ".join(design.unmodelled[:4])
+        features += "; and more" if len(design.unmodelled) > 4 else ""
         raise CannotModelError(f"the graph uses what is not modelled: {features}", by_hand)
     if not design.connections:
         raise CannotModelError(
@@ -91,17 +91,6 @@ def _usable_design(analysis: Analysis) -> Design:
     clock_mhz = profile.clock.mhz if profile.clock else design.clock_mhz
     # Symbols are large, and every job of a sweep carries the design.
     return replace(design, programs={}, clock_mhz=clock_mhz)
-
-
-def _hung(analysis: Analysis) -> bool:
-    by_verdict = analysis.verdict.kind is Limit.DEADLOCK
-    return by_verdict or any(notice.code == "deadlock" for notice in analysis.notices)
-
-
-def _period(analysis: Analysis, traffic: Traffic) -> float | None:
-    if analysis.period and analysis.period.cycles > 0:
-        return analysis.period.cycles
-    return traffic.period()
 
 
 def _usual_ports(inputs: Inputs) -> Iterator[Setting]:
@@ -132,7 +121,9 @@ def _readings(inputs: Inputs) -> list[Inputs]:
             f"the design does not say how much {listed(unknown)} carries, and it was not measured",
             f"State the bytes in one iteration, as in --assume {example}.",
         )
-    return [inputs.having(sizes) for sizes in ([once_a_call] * (once != once_a_call) + [once])]
+    return [
+        inputs.having(each) for each in ([once] if once == once_a_call else [once_a_call, once])
+    ]
 
 
 def _no_period(analysis: Analysis) -> CannotModelError:
@@ -147,7 +138,7 @@ def _no_period(analysis: Analysis) -> CannotModelError:
 def _untimed(names: Sequence[str], inputs: Inputs, analysis: Analysis) -> CannotModelError:
     first = inputs.kernels[names[0]]
     rows = [row for row in analysis.functions if row.tile == first.tile and not row.wrapper]
-    waits = kernel_times.inner_waits(inputs)[first.name]
+    waits = [STALL_EVENTS[key] for key in inner_waits(inputs.flow, first.name)]
     if rows and waits and any(first.name in (row.kernel or "") for row in rows):
         why = f"its calls include waiting, and {listed(sorted(waits))} was not measured in them"
     elif len(inputs.design.kernels_at(first.tile)) > 1:

@@ -6,7 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
-from aieprof.design.structure import Access, Connection, Design, Endpoint, Kernel, PortKind
+from aieprof.design.dataflow import Dataflow, endpoints
+from aieprof.design.structure import Access, Connection, Design, Endpoint, Kernel, Port, PortKind
 from aieprof.errors import AieprofError
 
 
@@ -66,6 +67,7 @@ class Inputs:
     """The kernels whose calls gave the measured period. Empty if something else did."""
 
     def having(self, settings: Iterable[Setting]) -> Self:
+        """These inputs with more settings, which replace any of the same name and key."""
         return replace(self, settings={**self.settings, **{(s.name, s.key): s for s in settings}})
 
     def given(self, name: str, key: Key) -> float | None:
@@ -79,18 +81,19 @@ class Inputs:
 
     def buffer_ends(self, connection: Connection) -> list[Endpoint]:
         """Those whose buffers lie with a kernel."""
-        ends = ends_of(connection)
+        ends = endpoints(connection)
         return [end for end in ends if end.access is Access.BUFFER and end.node in self.kernels]
 
-    @cached_property
+    @property
     def kernels(self) -> dict[str, Kernel]:
-        return {kernel.name: kernel for kernel in self.design.kernels}
+        return self.flow.kernels
 
     @cached_property
     def stated(self) -> dict[Key, dict[str, float | None]]:
         """By key, everything that has one, with the design's value."""
         design = self.design
         plios = [port for port in design.ports if port.kind is PortKind.PLIO]
+        routed = filter(self.flow.is_routed, design.connections)
         counts: dict[str, float | None] = {each.name: each.count for each in design.shared_buffers}
         for connection in design.connections:
             if ends := self.buffer_ends(connection):
@@ -100,28 +103,87 @@ class Inputs:
             Key.MEMORY_STALL: dict.fromkeys(self.kernels, 0),
             Key.BETWEEN_CALLS: dict.fromkeys(self.kernels),
             Key.COUNT: counts,
-            Key.FIFO_DEPTH: {c.name: c.fifo_depth or 0 for c in design.connections if is_routed(c)},
+            Key.FIFO_DEPTH: {c.name: c.fifo_depth or 0 for c in routed},
             Key.BYTES: {c.name: None for c in design.connections if self._size_is_open(c)},
             Key.WIDTH_BITS: {port.name: port.width_bits for port in plios},
             Key.CLOCK_MHZ: {port.name: port.clock_mhz for port in plios},
             Key.MB_PER_S: {port.name: None for port in design.ports},
         }
 
-    def states_amount(self, end: Endpoint) -> bool:
-        """Whether the design says how much a kernel moves through this end."""
-        return end.size_bytes is not None and (bool(self.design.core_loops) or not end.asynchronous)
+    @property
+    def open_sizes(self) -> dict[str, int]:
+        """The settings of `Key.BYTES`, by connection."""
+        return {s.name: int(s.value) for s in self.settings.values() if s.key is Key.BYTES}
+
+    @cached_property
+    def flow(self) -> Dataflow:
+        return Dataflow(self.design, open_sizes=self.open_sizes)
+
+    @cached_property
+    def calls(self) -> dict[str, int]:
+        """Each kernel's calls in an iteration. One that its core's loop never calls is absent."""
+        return {name: count for name in self.kernels if (count := self.flow.firings(name))}
+
+    @cached_property
+    def volumes(self) -> dict[str, int]:
+        """Each connection's bytes in an iteration. One that is idle or unknown is absent."""
+        volumes = ((each.name, self.flow.volume(each)) for each in self.design.connections)
+        return {name: volume for name, volume in volumes if volume}
+
+    @cached_property
+    def fillings(self) -> dict[str, int]:
+        """How often each shared buffer that is in use fills in an iteration."""
+        flow = self.flow
+        return {
+            name: flow.firings(name)
+            for name in flow.shared
+            if any(end.connection.name in self.volumes for end in flow.ends(name))
+        }
+
+    @property
+    def periods(self) -> int:
+        """The measured periods in one of the model's iterations."""
+        return min(map(self.flow.loops, self.paced_by or self.kernels), default=1)
+
+    def buffer_count(self, connection: Connection, end: Endpoint) -> int:
+        """The buffers at one end. Raising a count takes nothing from an end that has more."""
+        own, wanted = end.count or 2, self.given(connection.name, Key.COUNT)
+        if wanted is None:
+            return own
+        raised = wanted > (self.stated[Key.COUNT][connection.name] or 0)
+        return max(own, int(wanted)) if raised else int(wanted)
+
+    def changed_design(self) -> Design:
+        """The design with the settings' buffer counts, FIFO depths and port speeds."""
+        design = self.design
+        shared = (replace(b, count=self._whole(b.name, Key.COUNT)) for b in design.shared_buffers)
+        return replace(
+            design,
+            connections=tuple(map(self._changed_connection, design.connections)),
+            ports=tuple(map(self._changed_port, design.ports)),
+            shared_buffers=tuple(shared),
+        )
+
+    def _changed_connection(self, connection: Connection) -> Connection:
+        def changed(end: Endpoint) -> Endpoint:
+            if end.node in self.flow.shared:
+                return replace(end, count=self._whole(end.node, Key.COUNT))
+            owned = end.access is Access.BUFFER and end.node in self.kernels
+            return replace(end, count=self.buffer_count(connection, end)) if owned else end
+
+        source, *sinks = map(changed, endpoints(connection))
+        depth = self._whole(connection.name, Key.FIFO_DEPTH)
+        return replace(connection, source=source, sinks=tuple(sinks), fifo_depth=depth)
+
+    def _changed_port(self, port: Port) -> Port:
+        width, mhz = self._whole(port.name, Key.WIDTH_BITS), self.value(port.name, Key.CLOCK_MHZ)
+        return replace(port, width_bits=width, clock_mhz=mhz)
+
+    def _whole(self, name: str, key: Key) -> int | None:
+        value = self.value(name, key)
+        return None if value is None else int(value)
 
     def _size_is_open(self, connection: Connection) -> bool:
-        ends = [end for end in ends_of(connection) if end.node in self.kernels]
-        return bool(ends) and not any(map(self.states_amount, ends))
-
-
-def ends_of(connection: Connection) -> tuple[Endpoint, ...]:
-    return (connection.source, *connection.sinks)
-
-
-def is_routed(connection: Connection) -> bool:
-    """Whether it runs through the stream switches, and not through shared memory or a cascade."""
-    return any(
-        end.access is Access.STREAM or end.dma_channel is not None for end in ends_of(connection)
-    )
+        """Whether kernels use it, and none of their ends says how much it moves."""
+        ends = [end for end in self.flow.ends_of(connection) if end.node in self.kernels]
+        return bool(ends) and all(self.flow.loop_bytes(end) is None for end in ends)

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from math import lcm
 
+from aieprof.analysis.steady.call_times import LOCK_CYCLES
 from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key
 from aieprof.design.core_loops import CoreLoop, Step, Verb
-from aieprof.model.constants import ACQUIRE_CYCLES, CALL_CYCLES, RELEASE_CYCLES
+from aieprof.model.constants import CALL_CYCLES
 from aieprof.model.spec.actions import MAX_ACTIONS
 from aieprof.model.spec.schema import KernelSpec, StepSpec
 
 Call = tuple[Step, ...]
 """One call with the locking around and within it. Each `CALL` is an equal part of the work."""
 
-_LOCK_CYCLES = ACQUIRE_CYCLES + RELEASE_CYCLES
 _WORK = Step(Verb.CALL, "")
 
 
@@ -72,12 +72,14 @@ def single_kernel(
     named = {step.name for call in patterns for step in call if step is not _WORK}
     by_steps = {each for each in named if not all(_encloses(call, each) for call in patterns)}
     steps, least = list(exchange), 1
-    for call, numbers in patterns.items() if by_steps else ():
+    if not by_steps:
+        patterns.clear()
+    for call, numbers in patterns.items():
         kept = [step for step in call if step is _WORK or step.name in by_steps]
         steps += _step_specs(kept, tuple(numbers) if len(patterns) > 1 else ())
         least = max(least, len(kept))
     # The model's `main` has a fixed cost, so the kernel takes up what the real one's differs by.
-    in_main = CALL_CYCLES + _LOCK_CYCLES * (buffers - len(by_steps))
+    in_main = CALL_CYCLES + LOCK_CYCLES * (buffers - len(by_steps))
     between = inputs.given(name, Key.BETWEEN_CALLS)
     cycles = call_cycles(inputs, name) + (0 if between is None else round(between) - in_main)
     cycles = max(cycles, least + sum(s.cycles for s in exchange if isinstance(s.cycles, int)))
@@ -96,7 +98,7 @@ def whole_core(inputs: Inputs, loop: CoreLoop, turns: int) -> tuple[KernelSpec, 
             function, cycles = inputs.kernels[step.name].function, call_cycles(inputs, step.name)
             steps += [StepSpec(cycles="rest"), StepSpec(call=function, cycles=cycles)]
     locks = len(loop.steps) - len(names)
-    usual = CALL_CYCLES + _LOCK_CYCLES * locks / 2 / len(names)
+    usual = CALL_CYCLES + LOCK_CYCLES * locks / 2 / len(names)
     between = sum(inputs.given(name, Key.BETWEEN_CALLS) or usual for name in names)
     cycles = sum(call_cycles(inputs, name) for name in names)
     cycles += max(round(between) - CALL_CYCLES, locks + 3 * len(names))

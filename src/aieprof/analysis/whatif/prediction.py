@@ -7,10 +7,11 @@ from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from aieprof.analysis.whatif.bottleneck import Bottleneck, find_bottleneck, loads
-from aieprof.analysis.whatif.build import build
+from aieprof.analysis.steady.from_model import ModelRuns
+from aieprof.analysis.whatif.bottleneck import Bottleneck, find_bottleneck
+from aieprof.analysis.whatif.build import Model, build
 from aieprof.analysis.whatif.inputs import Inputs, Key, Setting
-from aieprof.analysis.whatif.simulate import period_of
+from aieprof.analysis.whatif.simulate import period_of, simulate
 from aieprof.errors import AieprofError
 from aieprof.model.activity import Deadlock
 from aieprof.notices import Notice
@@ -27,7 +28,7 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class ChangedInput:
     name: str
     key: Key
     before: float | None
@@ -40,7 +41,7 @@ class Prediction:
 
     asked: tuple[str, ...]
     """The changes, as `--set` takes them."""
-    changes: tuple[Change, ...]
+    changes: tuple[ChangedInput, ...]
     period: float | None
     """In cycles. None if it deadlocks, or if the run did, which leaves timing unchecked."""
     gain: float | None
@@ -67,27 +68,30 @@ class Predictor:
 
     def predict(self, trial: Trial) -> Prediction:
         model = build(self.inputs.having(trial.settings))
-        outcome = period_of(model)
-        period = gain = bottleneck = None
-        if self.period is not None and not isinstance(outcome, Deadlock):
-            period, gain = outcome, 1 - outcome / self.period
-        if self.period is not None or isinstance(outcome, Deadlock):
-            bottleneck = find_bottleneck(model, outcome)
-        changes = tuple(
-            Change(each.name, each.key, self.inputs.value(each.name, each.key), each.value)
-            for each in trial.settings
-        )
-        notices = tuple(each for each in model.layout.notices if each not in self.notices)
-        return Prediction(trial.asked, changes, period, gain, bottleneck, notices)
+        return self._prediction(trial, model, simulate(model))
 
     def predict_if_it_gains(self, trial: Trial) -> Prediction | None:
         assert self.period is not None
         target = self.period * (1 - LEAST_GAIN)
         model = build(self.inputs.having(trial.settings))
-        if loads(model)[0].cycles > target:
+        if model.least_period > target:
             return None
-        period = period_of(model)
-        return None if isinstance(period, Deadlock) or period > target else self.predict(trial)
+        outcome = simulate(model)
+        gains = (period_of(model, outcome) or self.period) <= target
+        return self._prediction(trial, model, outcome) if gains else None
+
+    def _prediction(self, trial: Trial, model: Model, outcome: ModelRuns | Deadlock) -> Prediction:
+        period = gain = bottleneck = None
+        if self.period is not None and (period := period_of(model, outcome)):
+            gain = 1 - period / self.period
+        if self.period is not None or isinstance(outcome, Deadlock):
+            bottleneck = find_bottleneck(model, outcome)
+        changes = tuple(
+            ChangedInput(each.name, each.key, self.inputs.value(each.name, each.key), each.value)
+            for each in trial.settings
+        )
+        notices = tuple(each for each in model.layout.notices if each not in self.notices)
+        return Prediction(trial.asked, changes, period, gain, bottleneck, notices)
 
 
 def run_jobs(

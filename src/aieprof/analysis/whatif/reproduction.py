@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.steady.from_model import ModelRuns
 from aieprof.analysis.whatif.build import Model, build
 from aieprof.analysis.whatif.feedback import exchanges
 from aieprof.analysis.whatif.gather import Measured
-from aieprof.analysis.whatif.inputs import Key, Origin, ends_of
-from aieprof.analysis.whatif.simulate import period_of
+from aieprof.analysis.whatif.inputs import Key, Origin
+from aieprof.analysis.whatif.simulate import period_of, simulate
+from aieprof.design.dataflow import endpoints
 from aieprof.design.structure import Access, Direction, Endpoint
 from aieprof.model.activity import Deadlock
 from aieprof.notices import counted, listed
@@ -44,12 +46,12 @@ class Reproduction:
 
 def reproduce(
     measured: Measured, analysis: Analysis
-) -> tuple[Model, float | Deadlock, Reproduction]:
+) -> tuple[Model, ModelRuns | Deadlock, Reproduction]:
     """The first reading of the design that reproduces the run, or else the last."""
     for inputs in measured.readings:
         model = build(inputs)
-        outcome = period_of(model)
-        period = None if isinstance(outcome, Deadlock) else outcome
+        outcome = simulate(model)
+        period = period_of(model, outcome)
         if (result := Reproduction(measured.period, period)).reproduced:
             return model, outcome, result
     doubts = tuple(_doubts(model, outcome, measured.period, analysis))
@@ -62,7 +64,7 @@ def assumptions(model: Model) -> Iterator[str]:
     ends = _kernel_ends(model)
     if any(inputs.given(port.name, Key.MB_PER_S) is None for port in inputs.design.ports):
         yield "Whatever is outside the array keeps up with the ports."
-    if looped := exchanges(inputs, model.flow):
+    if looped := exchanges(inputs):
         yield f"Data goes round the loop through {listed(looped)} once, as each call starts."
     if streaming := [
         e.node for e in ends if e.access is not Access.BUFFER and e.node not in looped
@@ -70,12 +72,12 @@ def assumptions(model: Model) -> Iterator[str]:
         yield f"Streams and cascades flow evenly through each call of {listed(streaming)}."
     if not inputs.design.core_loops and (held := [end.node for end in ends if end.asynchronous]):
         yield f"The asynchronous buffers of {listed(held)} are each held until the next is taken."
-    if any(inputs.given(name, Key.MEMORY_STALL) for name in model.flow.calls):
+    if any(inputs.given(name, Key.MEMORY_STALL) for name in model.inputs.calls):
         yield "Memory stalls per call stay as measured, whatever else changes."
 
 
 def _doubts(
-    model: Model, outcome: float | Deadlock, measured: float | None, analysis: Analysis
+    model: Model, outcome: ModelRuns | Deadlock, measured: float | None, analysis: Analysis
 ) -> Iterator[str]:
     inputs = model.inputs
     if measured is None:
@@ -90,7 +92,7 @@ def _doubts(
             "order its reads and writes in a way that its files do not show."
         )
         return
-    if analysis.period and analysis.period.gaps < _FEWEST_STEADY_GAPS:
+    if analysis.period and 0 < analysis.period.gaps < _FEWEST_STEADY_GAPS:
         yield (
             f"The period rests on {counted(analysis.period.gaps, 'gap')}, so the run may not have "
             "reached its steady state. Record more iterations."
@@ -99,7 +101,7 @@ def _doubts(
     if unsure := [s.name for s in settings if s.origin in (Origin.SAME_FUNCTION, Origin.ASSUMED)]:
         yield f"Some inputs of {listed(unsure)} were not measured. State them with --assume."
     timed = {s.name: s.origin for s in settings if s.key is Key.CYCLES}
-    if outcome < measured:
+    if outcome.period / inputs.periods < measured:
         stall_free = [n for n in timed if inputs.given(n, Key.MEMORY_STALL) is None]
         if blind := [name for name in stall_free if timed[name] is Origin.COUNTERS]:
             yield f"Memory stalls were not counted for {listed(blind)}. Add a pass with `stalls`."
@@ -112,16 +114,16 @@ def _doubts(
 
 
 def _slow_source(model: Model, measured: float) -> Iterator[str]:
-    inputs, flow = model.inputs, model.flow
+    inputs = model.inputs
     sources = {port.name for port in inputs.design.ports if port.direction is Direction.INPUT}
     volumes = {
-        each.source.node: flow.volumes[each.name]
+        each.source.node: inputs.volumes[each.name]
         for each in inputs.design.connections
-        if each.source.node in sources and each.name in flow.volumes
+        if each.source.node in sources and each.name in inputs.volumes
     }
     if volumes:
         port = max(volumes, key=volumes.__getitem__)
-        rate = volumes[port] / flow.laps / measured * model.layout.clock_mhz
+        rate = volumes[port] / inputs.periods / measured * model.layout.clock_mhz
         setting = shlex.quote(f"{port}.{Key.MB_PER_S}={max(rate, 1):.0f}")
         yield (
             "Something outside the array may set the pace: DDR, the host or the PL. If you know "
@@ -130,5 +132,5 @@ def _slow_source(model: Model, measured: float) -> Iterator[str]:
 
 
 def _kernel_ends(model: Model) -> list[Endpoint]:
-    ends = (end for connection in model.inputs.design.connections for end in ends_of(connection))
-    return [end for end in ends if end.node in model.flow.calls]
+    ends = (end for connection in model.inputs.design.connections for end in endpoints(connection))
+    return [end for end in ends if end.node in model.inputs.calls]

@@ -1,32 +1,53 @@
-"""The steady-state period of a model."""
+"""Runs a model to its steady state, and gives that in the user's names."""
 
 from dataclasses import replace
 
+from aieprof.analysis.rows import Period
+from aieprof.analysis.steady.call_times import CallTime, CoreCalls
+from aieprof.analysis.steady.from_model import ModelRuns, run_to_steady_state
+from aieprof.analysis.steady.merge import steady_state
+from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.whatif.build import Model
+from aieprof.analysis.whatif.inputs import Key
+from aieprof.analysis.whatif.kernel_steps import call_cycles
+from aieprof.design.dataflow import Dataflow
 from aieprof.model.activity import Deadlock
-from aieprof.model.engine.array import Engine
-
-_SPANS = ((2_000, 60), (20_000, 12))
-"""Up to so many steps an iteration, the iterations to average: whole patterns of 2, 3 or 4."""
-_SHORTEST_SPAN = 2
 
 
-def period_of(model: Model) -> float | Deadlock:
-    """In the measured period's unit. Two runs share their warm-up and drain, which cancel."""
-    layout = model.layout
-    steps = sum(len(call) + 5 for calls in layout.calls.values() for call in calls)
-    steps += sum(end.volume // end.size for link in layout.links for end in link.terminals)
-    span = next((span for most, span in _SPANS if steps <= most), _SHORTEST_SPAN)
-    ends = []
-    for iterations in (max(span // 2, _SHORTEST_SPAN) + extra for extra in (0, span)):
-        outcome = Engine(model.spec).run(iterations)
-        if outcome.deadlock:
-            return _in_users_names(outcome.deadlock, model)
-        ends.append(outcome.end)
-    return (ends[1] - ends[0]) / span / model.flow.laps
-
-
-def _in_users_names(deadlock: Deadlock, model: Model) -> Deadlock:
+def simulate(model: Model) -> ModelRuns | Deadlock:
+    outcome = run_to_steady_state(model.layout)
+    if not isinstance(outcome, Deadlock):
+        return outcome
     names = model.names
-    waits = (replace(wait, node=names[wait.node], on=names[wait.on]) for wait in deadlock.waits)
-    return replace(deadlock, waits=tuple(waits))
+    waits = (replace(wait, node=names[wait.node], on=names[wait.on]) for wait in outcome.waits)
+    return replace(outcome, waits=tuple(waits))
+
+
+def period_of(model: Model, outcome: ModelRuns | Deadlock) -> float | None:
+    """The period in the measured one's unit; None after a deadlock."""
+    return None if isinstance(outcome, Deadlock) else outcome.period / model.inputs.periods
+
+
+def predicted_steady(model: Model, runs: ModelRuns) -> Steady:
+    """The model's steady state, on the user's graph with the changes made."""
+    inputs, seen = model.inputs, runs.observation()
+    flow = Dataflow(inputs.changed_design(), model.layout.clock_mhz, inputs.open_sizes)
+    seen.channels = {
+        channel._replace(name=model.names[channel.name or ""]): shares
+        for channel, shares in seen.channels.items()
+    }
+    for tile, shares in seen.cores.items():
+        names = [kernel.name for kernel in flow.design.kernels_at(tile)]
+        times = {name: _call_time(model, name) for name in names}
+        seen.calls[tile] = CoreCalls(times)
+        seen.periods[tile] = runs.period / flow.loops(names[0])
+        # The model counts the measured memory stalls as part of each call.
+        stalls = sum(flow.firings(name) * (times[name].memory or 0) for name in names)
+        shares["memory_stall"] += stalls / runs.period
+    period = Period(runs.period / inputs.periods, spread=0, gaps=0)
+    return steady_state([seen], flow, period, flow.stream_bytes * model.layout.clock_mhz)
+
+
+def _call_time(model: Model, kernel: str) -> CallTime:
+    cycles, memory = call_cycles(model.inputs, kernel), model.inputs.value(kernel, Key.MEMORY_STALL)
+    return CallTime("model", cycles, cycles - (memory or 0), memory)

@@ -7,13 +7,13 @@ from enum import StrEnum
 
 from aieprof.analysis.analyze import Analysis, analyze
 from aieprof.analysis.whatif.bottleneck import Bottleneck, find_bottleneck
+from aieprof.analysis.whatif.buffer_sizing import route_words, smallest_safe
 from aieprof.analysis.whatif.build import Model, build
 from aieprof.analysis.whatif.candidates import candidates
 from aieprof.analysis.whatif.changes import settings_of, sweep_points
 from aieprof.analysis.whatif.gather import gather
 from aieprof.analysis.whatif.inputs import Key, Setting
 from aieprof.analysis.whatif.prediction import Prediction, Predictor, Trial, run_jobs
-from aieprof.analysis.whatif.relief import route_words, smallest_safe
 from aieprof.analysis.whatif.reproduction import Reproduction, assumptions, reproduce
 from aieprof.model.activity import Deadlock
 from aieprof.model.spec.loading import spec_text
@@ -102,8 +102,8 @@ def whatif(
     if not trials and isinstance(outcome, Deadlock):
         fixes = smallest_safe(model, outcome)
         return replace(result, predictions=tuple(_cure(model, predictor, fix) for fix in fixes))
-    if not trials:
-        trials = candidates(model, bottleneck)
+    if not trials and (period := reproduction.model_period):
+        trials = candidates(model, bottleneck, period)
         found = run_jobs(predictor.predict_if_it_gains, trials, executor, progress)
         return _ranked(result, trials, found)
     return replace(

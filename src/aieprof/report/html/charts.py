@@ -4,8 +4,8 @@ import numpy as np
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.over_time import Series, over_time
+from aieprof.report.columns import run_column
 from aieprof.report.html.page import Json, tile_key
-from aieprof.report.text.page import which_run
 
 _MOST_CHARTS = 2000
 _MOST_POINTS = 120_000
@@ -21,9 +21,11 @@ def charts(analysis: Analysis) -> Json | None:
     kept = every[:_MOST_CHARTS]
     if not kept:
         return None
-    run, runs = which_run(kept)
+    run = run_column(kept)
     return {
-        "series": [_chart(each, r and f"{run} {r}") for each, r in zip(kept, runs, strict=True)],
+        "series": [
+            _chart(each, run.cell(each) and f"{run.title} {run.cell(each)}") for each in kept
+        ],
         "leftOut": len(every) - len(kept),
     }
 

@@ -1,13 +1,14 @@
 """The design's graph, with what was measured of each node and connection."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.rows import FunctionRow, PortRow
 from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import endpoints
 from aieprof.design.structure import Access, Connection, Design, Kernel, Port
 from aieprof.report.html.graph_layout import Point, Size, lay_out
 from aieprof.report.html.names import busiest_functions, nodes_of, short_names
@@ -64,7 +65,7 @@ def graph_view(analysis: Analysis) -> GraphView | None:
     design = analysis.profile.design
     if design is None or not design.connections:
         return None
-    rates = _Rates(analysis.ports, design)
+    rates = _rates(analysis)
     boxes = list(_node_boxes(analysis, design, rates))
     index = {box.name: place for place, box in enumerate(boxes)}
     roomy = len(boxes) <= _MOST_ROOMY_NODES
@@ -93,43 +94,36 @@ def graph_view(analysis: Analysis) -> GraphView | None:
     )
 
 
-class _Rates:
-    """Measured throughput, by the design's name for a port or for the end of a connection."""
-
-    def __init__(self, ports: Sequence[PortRow], design: Design) -> None:
-        self._design = design
-        self._by_name: dict[str, list[PortRow]] = defaultdict(list)
-        for row in ports:
-            channel, _, served = row.name.partition(" (")
-            self._by_name[served[:-1] if channel.startswith("DMA ") else row.name].append(row)
-
-    def of(self, *names: str | None) -> str:
-        rows = [row for name in names if name for row in self._by_name.get(name, ())]
-        for figure, unit in (
-            ("steady_mb_per_s", "MB/s"),
-            ("steady_bytes_per_cycle", "B/cycle"),
-            ("steady_beats_per_us", "beats/µs"),
-            ("mb_per_s", "MB/s overall"),
-            ("bytes_per_cycle", "B/cycle overall"),
-        ):
-            if known := [value for row in rows if (value := getattr(row, figure)) is not None]:
-                return f"{number(known[0])} {unit}"
-        return ""
-
-    def of_connection(self, connection: Connection) -> str:
-        ends = list(enumerate((connection.source, *connection.sinks)))
-        # A port's rate comes first, so that one flow of data shows one figure.
-        return self.of(
-            *(end.node for _, end in ends),
-            *(
-                self._design.dma_name(end.memory, s2mm=index > 0, channel=end.dma_channel)
-                for index, end in ends
-                if end.memory is not None and end.dma_channel is not None
-            ),
-        )
+def _rates(analysis: Analysis) -> dict[str, str]:
+    """The measured throughput of each connection and of its ports, by their names."""
+    if (flow := analysis.loads.flow) is None:
+        return {}
+    rows: dict[str, list[PortRow]] = defaultdict(list)
+    # A port's rate comes first, so that one flow of data shows one figure.
+    for row in sorted(analysis.ports, key=lambda row: row.direction is None):
+        if row.channel and (end := flow.end_of(row.channel)):
+            rows[end.connection.name].append(row)
+    rates: dict[str, str] = {}
+    for connection in flow.design.connections:
+        names = (connection.name, *(port.name for port in flow.ports_of(connection)))
+        rates |= dict.fromkeys(names, _rate(rows[connection.name]))
+    return rates
 
 
-def _node_boxes(analysis: Analysis, design: Design, rates: _Rates) -> Iterator[Box]:
+def _rate(rows: Sequence[PortRow]) -> str:
+    for figure, unit in (
+        ("steady_mb_per_s", "MB/s"),
+        ("steady_bytes_per_cycle", "B/cycle"),
+        ("steady_beats_per_us", "beats/µs"),
+        ("mb_per_s", "MB/s overall"),
+        ("bytes_per_cycle", "B/cycle overall"),
+    ):
+        if known := [value for row in rows if (value := getattr(row, figure)) is not None]:
+            return f"{number(known[0])} {unit}"
+    return ""
+
+
+def _node_boxes(analysis: Analysis, design: Design, rates: Mapping[str, str]) -> Iterator[Box]:
     short, functions = short_names(design), busiest_functions(analysis)
     nodes = {node.name: node for node in reversed(nodes_of(design))}
     for node in reversed(nodes.values()):
@@ -138,7 +132,7 @@ def _node_boxes(analysis: Analysis, design: Design, rates: _Rates) -> Iterator[B
             figures = _pace(node, functions.get(node.tile, ()))
         elif isinstance(node, Port):
             kind, about = "port", f"{node.kind.upper()} {node.direction}"
-            figures = [rates.of(node.name)]
+            figures = [rates.get(node.name, "")]
         else:
             kind, about, figures = "memory", "memory tile", [_buffers(node.size_bytes, node.count)]
         shown = [about, *figures]
@@ -164,13 +158,13 @@ def _buffers(size: int | None, count: int | None) -> str:
     return f"{count} \N{MULTIPLICATION SIGN} {size:,} B" if count else f"{size:,} B"
 
 
-def _connection_box(connection: Connection, rates: _Rates, roomy: bool) -> Box:
-    ends = (connection.source, *connection.sinks)
+def _connection_box(connection: Connection, rates: Mapping[str, str], roomy: bool) -> Box:
+    ends = endpoints(connection)
     buffered = [end for end in ends if end.access is Access.BUFFER and end.size_bytes]
     # A memory tile's end describes a transfer, and a kernel's the buffers that take turns.
     end = max(buffered, key=lambda end: end.count is not None, default=None)
     size = _buffers(end.size_bytes, end.count) if end else connection.source.access
-    lines = tuple(filter(None, (size, rates.of_connection(connection))))
+    lines = tuple(filter(None, (size, rates.get(connection.name))))
     return Box(connection.name, "link", lines if roomy else (), (connection.name, *lines))
 
 

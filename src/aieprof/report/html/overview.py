@@ -1,10 +1,16 @@
 """What the page and the summary for notebooks both say first."""
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.conclusions import Limit
-from aieprof.notices import Severity, counted
+from aieprof.analysis.conclusions import Basis, Limit
+from aieprof.notices import Severity
 from aieprof.profile.profile import Source
-from aieprof.report.text.overview import SOURCES, contents, evidence_value, gain_parts
+from aieprof.report.text.overview import (
+    SOURCES,
+    contents,
+    evidence_value,
+    gain_parts,
+    period_origin,
+)
 from aieprof.report.text.page import number
 
 HEADLINES: dict[str, str] = {
@@ -24,17 +30,20 @@ def overview(analysis: Analysis) -> dict[str, object]:
     about_period = []
     if period:
         about_period += [f"{number(clock.nanoseconds(period.cycles))} ns"] if clock else []
-        spread = f"± {number(period.spread)} cycles over" if period.gaps > 1 else "from"
-        about_period.append(f"{spread} {counted(period.gaps, 'gap')}")
+        about_period.append(period_origin(period, "±"))
+    from_host = analysis.verdict.basis is Basis.HOST
+    hardware = (
+        profile.generation.traits.title if profile.generation else "generation unknown",
+        f"{clock.mhz:g} MHz (from {clock.origin})" if clock else "clock unknown",
+    )
     return {
         "analysis": analysis,
         "model": profile.source is Source.MODEL,
         "source": SOURCES[profile.source],
-        "hardware": (
-            profile.generation.traits.title if profile.generation else "generation unknown",
-            f"{clock.mhz:g} MHz (from {clock.origin})" if clock else "clock unknown",
-        ),
-        "headline": HEADLINES[analysis.verdict.kind],
+        "hardware": ("as XRT saw it from the host",) if from_host else hardware,
+        "headline": "Most of the wall time"
+        if from_host and analysis.verdict.subject
+        else HEADLINES[analysis.verdict.kind],
         "about_period": ", ".join(about_period),
         "cautions": [each for each in analysis.notices if each.severity != Severity.INFO],
         "notes": [each for each in analysis.notices if each.severity == Severity.INFO],

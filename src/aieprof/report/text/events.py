@@ -1,8 +1,13 @@
 """Traced events, by slot and by address."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.rows import EventRow
-from aieprof.report.text.page import Page, number, which_run
+from aieprof.report.columns import EVENTS, Column, address_columns, unit_columns
+from aieprof.report.text.page import Page
+from aieprof.report.text.tables import add_table
 
 _PORT_STATES = (" running", " stalled")
 _MOST_EVENTS = 24
@@ -21,15 +26,11 @@ def events(analysis: Analysis, page: Page) -> None:
     if not rows:
         return
     shown = page.first_of(rows, _MOST_EVENTS)
-    run, runs = which_run(shown)
-    cells = []
-    for index, (row, cell) in enumerate(zip(shown, runs, strict=True)):
-        repeated = index > 0 and _unit(shown[index - 1]) == _unit(row)
-        unit = ["", "", ""] if repeated else [str(row.tile), row.module.label, cell]
-        label = row.slot.label if row.slot.event else ""
-        cells.append([*unit, str(row.slot.number), label, number(row.cycles), number(row.spans)])
+    # Each unit is named in its first row only.
+    repeats = {later for earlier, later in pairwise(shown) if _unit(earlier) == _unit(later)}
+    units = [_blank_in(column, repeats) for column in unit_columns(shown)]
     page.heading("Events")
-    page.table(["tile", "module", run, "slot", "event", "cycles", "spans"], cells, names=(0, 1, 4))
+    add_table(page, [*units, *EVENTS], shown)
     page.count_rest(analysis.events, shown)
 
 
@@ -37,22 +38,14 @@ def _unit(row: EventRow) -> tuple[object, ...]:
     return row.tile, row.module, row.launch, row.pass_index
 
 
+def _blank_in(column: Column[EventRow], rows: set[EventRow]) -> Column[EventRow]:
+    return replace(column, cell=lambda row: "" if row in rows else column.cell(row))
+
+
 def addresses(analysis: Analysis, page: Page) -> None:
     if not analysis.addresses:
         return
     shown = page.first_of(analysis.addresses, _MOST_ADDRESSES)
-    run, runs = which_run(shown)
-    rows = [
-        [
-            str(row.tile),
-            cell,
-            f"{row.pc:#x}",
-            row.function or "",
-            row.slot.label,
-            number(row.cycles),
-        ]
-        for row, cell in zip(shown, runs, strict=True)
-    ]
     page.heading("Events by address")
-    page.table(["tile", run, "PC", "function", "event", "cycles"], rows, names=(0, 3, 4))
+    add_table(page, address_columns(shown), shown)
     page.count_rest(analysis.addresses, shown)

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.rows import STALL_EVENTS, CallGroup, Distribution, FunctionRow
 from aieprof.profile.profile import Clock
-from aieprof.report.text.page import Page, number, which_run
+from aieprof.report.columns import INSTRUCTIONS, length_columns, run_column
+from aieprof.report.text.page import Page, number
+from aieprof.report.text.tables import add_table
 
 _SPLIT_TITLES = {
     "vector": "vector",
@@ -14,7 +16,6 @@ _SPLIT_TITLES = {
     "stall": "stall",
     "rest": "rest",
 }
-_LENGTHS = ("total", "min", "median", "mean", "max", "mean ns")
 _MOST_INSTRUCTIONS = 8
 
 
@@ -26,15 +27,15 @@ def functions(analysis: Analysis, page: Page) -> None:
     clock = analysis.profile.clock
     worst, places = (rows, None) if page.fits(rows) else _worst_of_each(rows)
     shown = page.first_of(worst)
-    run, runs = which_run(shown)
+    run, lengths = run_column(shown), ["total", *(each.title for each in length_columns(clock))]
     labels = [
-        [row.name + (" *" if row.wrapper else ""), _place(row, places), cell]
-        for row, cell in zip(shown, runs, strict=True)
+        [row.name + (" *" if row.wrapper else ""), _place(row, places), run.cell(row)]
+        for row in shown
     ]
-    header = ["function", "tile", run]
+    header = ["function", "tile", run.title]
     slowest = "; of each function, the slowest place" if places else ""
     page.heading("Calls", f"(own cycles, stalls included{slowest})")
-    page.table([*header, "calls", *_LENGTHS], list(_own(shown, labels, clock)), names=(0, 1))
+    page.table([*header, "calls", *lengths], list(_own(shown, labels, clock)), names=(0, 1))
     if any(row.wrapper for row in shown):
         page.say("* The compiler's code. Time in main is mostly waiting, and no hot spot.")
     page.count_rest(every, shown)
@@ -45,7 +46,7 @@ def functions(analysis: Analysis, page: Page) -> None:
     ]
     if nesting:
         page.heading("Calls with their descendants", "(cycles)")
-        page.table([*header, *_LENGTHS], nesting, names=(0, 1))
+        page.table([*header, *lengths], nesting, names=(0, 1))
     if splits := list(_splits(shown, labels)):
         page.heading("Cycles of a mean call", "(by what was measured) and between calls")
         page.table([*header, *_SPLIT_TITLES.values(), "period"], splits, names=(0, 1))
@@ -77,10 +78,7 @@ def _own(
 
 
 def _lengths(total: int | None, each: Distribution | None, clock: Clock | None) -> list[str]:
-    if each is None:
-        return [number(total), "", "", "", "", ""]
-    time = clock.nanoseconds(each.mean) if clock else None
-    return [*map(number, (total, each.min, each.median, each.mean, each.max, time))]
+    return [number(total), *(c.cell(each) if each else "" for c in length_columns(clock))]
 
 
 def _splits(rows: Sequence[FunctionRow], labels: Sequence[list[str]]) -> Iterator[list[str]]:
@@ -103,16 +101,5 @@ def stalling_instructions(analysis: Analysis, page: Page) -> None:
         return
     shown = page.first_of(analysis.stalling_instructions, _MOST_INSTRUCTIONS)
     page.heading("Instructions that stall most")
-    rows = [
-        [
-            str(row.tile),
-            row.function,
-            str(row.pc),
-            number(row.executions),
-            number(row.stall_cycles),
-            " ".join((row.assembly or "").split()),
-        ]
-        for row in shown
-    ]
-    page.table(["tile", "function", "PC", "runs", "stalled", "instruction"], rows, names=(0, 1, 5))
+    add_table(page, INSTRUCTIONS, shown)
     page.count_rest(analysis.stalling_instructions, shown)

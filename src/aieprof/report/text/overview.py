@@ -2,6 +2,7 @@
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Evidence, Finding
+from aieprof.analysis.rows import Period
 from aieprof.notices import Severity, counted
 from aieprof.profile.profile import Profile, Source
 from aieprof.report.terminal import notice_lines, paragraph
@@ -19,11 +20,13 @@ _SMALLEST_GAIN = 0.005
 
 def title(profile: Profile, page: Page) -> None:
     clock = profile.clock
-    facts = (
+    facts = [
         SOURCES[profile.source],
         profile.generation.traits.title if profile.generation else "generation unknown",
         f"{clock.mhz:g} MHz (from {clock.origin})" if clock else "clock unknown (--clock-mhz)",
-    )
+    ]
+    if profile.host_runs and not profile.has_measurements:
+        facts[1:] = ["as XRT saw it from the host"]
     page.lines += [page.styled(line, bold=True) for line in paragraph(", ".join(facts), page.width)]
 
 
@@ -61,6 +64,8 @@ def contents(analysis: Analysis) -> str:
         parts.append(f"function profiles of {counted(len(profiled), 'core')}")
     if profile.transfers:
         parts.append(f"data of {counted(len(profile.transfers), 'port')}")
+    if analysis.wall:
+        parts += analysis.wall.contents
     passes = f", in {profile.passes} passes" if profile.passes > 1 else ""
     return f"It holds {'; '.join(parts)}{passes}." if parts else ""
 
@@ -73,11 +78,14 @@ def verdict(analysis: Analysis, page: Page) -> None:
     if period := analysis.period:
         clock = analysis.profile.clock
         time = f" ({number(clock.nanoseconds(period.cycles))} ns)" if clock else ""
-        spread = f"+/- {number(period.spread)}, over " if period.gaps > 1 else "from "
-        page.heading(
-            "Period:",
-            f"{number(period.cycles)} cycles{time}, {spread}{counted(period.gaps, 'gap')}",
-        )
+        page.heading("Period:", f"{number(period.cycles)} cycles{time}, {period_origin(period)}")
+
+
+def period_origin(period: Period, plus_minus: str = "+/-") -> str:
+    """What the period was measured from, with its spread if it has one."""
+    if period.gaps > 1:
+        return f"{plus_minus} {number(period.spread)}, over {counted(period.gaps, 'gap')}"
+    return "from 1 gap" if period.gaps else "from the ports' steady rates"
 
 
 def findings(analysis: Analysis, page: Page) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 import click
 
@@ -11,13 +11,6 @@ from aieprof.report.terminal import paragraph, table
 MOST_ROWS = 16
 
 _Row = TypeVar("_Row")
-
-
-class Placed(Protocol):
-    @property
-    def launch(self) -> int: ...
-    @property
-    def pass_index(self) -> int: ...
 
 
 @dataclass
@@ -75,16 +68,6 @@ def percent(share: float | None) -> str:
     if share is None:
         return ""
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
-
-
-def which_run(rows: Sequence[Placed]) -> tuple[str, list[str]]:
-    """A column's header and cells that tell launches and passes apart, blank if there is one."""
-    launches = len({row.launch for row in rows}) > 1
-    passes = len({row.pass_index for row in rows}) > 1
-    if launches and passes:
-        return "pass/launch", [f"{row.pass_index}/{row.launch}" for row in rows]
-    cells = [str(row.launch) if launches else str(row.pass_index) if passes else "" for row in rows]
-    return "launch" if launches else "pass", cells
 
 
 def with_gaps(rows: list[list[str]]) -> list[list[str]]:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.heat import Heat, heat
-from aieprof.analysis.rows import SHARE_EVENTS, TileRow
+from aieprof.analysis.rows import TileRow
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
 from aieprof.notices import counted
-from aieprof.report.text.page import Page, number, percent, with_gaps
+from aieprof.report.columns import KERNELS, TILE_SHARES, TILE_SIZES, Column
+from aieprof.report.text.page import Page, number
+from aieprof.report.text.tables import add_table
 
 _FEWEST_MAPPED_TILES = 4
 _ROW_LABEL = 7
@@ -57,37 +59,24 @@ def tiles(analysis: Analysis, page: Page) -> None:
         return
     groups = [[row] for row in rows] if page.fits(rows) else _by_kernel(rows, analysis)
     shown = page.first_of(groups)
-    remark = "shares are of the cycles covered" if any(row.shares for row in rows) else ""
+    remark = "shares of the whole capture" if any(row.shares for row in rows) else ""
     if len(groups) < len(rows):
         remark = "; ".join(filter(None, (remark, "of those with one kernel, the busiest")))
     page.heading("Tiles", f"({remark})" if remark else "")
-    shares = [
-        [
-            *_label(same),
-            number(same[0].cycles),
-            *(percent(same[0].shares.get(k)) for k in SHARE_EVENTS),
-        ]
-        for same in shown
+    others = {same[0].tile: f" +{len(same) - 1}" for same in shown if len(same) > 1}
+    label: list[Column[TileRow]] = [
+        Column("tile", lambda row: f"{row.tile}{others.get(row.tile, '')}", "tile"),
+        KERNELS,
     ]
-    sizes = [[number(same[0].instructions), number(same[0].program_bytes)] for same in shown]
-    share_titles = [key.removesuffix("_stall") for key in SHARE_EVENTS]
-    size_titles = ["instructions", "program bytes"]
-    header = ["tile", "kernels", "cycles", *share_titles]
+    firsts = [same[0] for same in shown]
     if any(row.shares for row in rows):
-        page.table(header, with_gaps(shares), names=(0, 1))
-        if any(map(any, sizes)):
+        add_table(page, [*label, *TILE_SHARES], firsts, gaps=True)
+        if any(column.cell(row) for column in TILE_SIZES for row in firsts):
             page.lines.append("")
-            labelled = [[*_label(same), *size] for same, size in zip(shown, sizes, strict=True)]
-            page.table([*header[:2], *size_titles], with_gaps(labelled), names=(0, 1))
+            add_table(page, [*label, *TILE_SIZES], firsts, gaps=True)
     else:
-        joined = [[*share, *size] for share, size in zip(shares, sizes, strict=True)]
-        page.table([*header, *size_titles], with_gaps(joined), names=(0, 1))
+        add_table(page, [*label, *TILE_SHARES, *TILE_SIZES], firsts, gaps=True)
     page.count_rest(rows, shown)
-
-
-def _label(same: Sequence[TileRow]) -> list[str]:
-    others = f" +{len(same) - 1}" if len(same) > 1 else ""
-    return [f"{same[0].tile}{others}", ", ".join(same[0].kernels)]
 
 
 def _by_kernel(rows: Sequence[TileRow], analysis: Analysis) -> list[list[TileRow]]:

@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from aieprof.analysis.verdict.dataflow import LOCK_CYCLES, Dataflow
-from aieprof.analysis.verdict.steady import IN_CALLS, STALLED_IN_CALLS, Shares
+from aieprof.analysis.steady.call_times import (
+    LOCK_CYCLES,
+    WAIT_KEYS,
+    CoreCalls,
+    inner_waits,
+    main_cycles,
+)
+from aieprof.analysis.steady.observation import IN_CALLS, STALLED_IN_CALLS, Observation
 from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import Access
 from aieprof.model.constants import CALL_CYCLES
-
-WAIT_KEYS = {
-    Access.BUFFER: "lock_stall",
-    Access.STREAM: "stream_stall",
-    Access.CASCADE: "cascade_stall",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,46 +31,54 @@ class CoreLoad:
     """Memory stalls."""
     waits: Mapping[str, float]
     """The measured ones of `lock_stall`, `stream_stall` and `cascade_stall`, or else `stall`."""
-    conflicts: float | None = None
+    conflicts: float | None
     """Bank conflicts in the memories that it uses. Not each of them stalls a core."""
+    calls: CoreCalls
+    parts: Mapping[str, float]
+    """Each kernel's fraction of its load. Empty if the data does not tell them apart."""
 
     @property
-    def likely(self) -> float:
+    def estimate(self) -> float:
+        """`busy` or, where that is not known, `at_most`."""
         return self.at_most if self.busy is None else self.busy
 
+    @property
+    def subject(self) -> str:
+        """The name of its heaviest kernel. Failing that, of its function or its tile."""
+        if self.parts:
+            return max(self.parts, key=self.parts.__getitem__)
+        return self.calls.function if self.calls.function and not self.kernels else self.place
+
+    @property
+    def place(self) -> str:
+        return f"tile {self.tile}"
+
     def may_wait(self, access: Access, least: float) -> bool:
+        """Whether it waits on that kind of connection for at least this share, as far as known."""
         return self.waits.get(WAIT_KEYS[access], self.waits.get("stall", 1.0)) >= least
 
 
-def core_load(
-    tile: Tile,
-    shares: Shares,
-    period: float | None,
-    conflicts: Mapping[Tile, float],
-    flow: Dataflow | None,
-) -> CoreLoad:
-    kernels = flow.design.kernels_at(tile) if flow else ()
+def core_load(tile: Tile, seen: Observation, flow: Dataflow | None) -> CoreLoad:
+    """The load that a core's shares prove, given the ways in which its kernels can wait."""
+    shares, calls = seen.cores[tile], seen.calls.get(tile, CoreCalls())
+    kernels = [kernel.name for kernel in flow.design.kernels_at(tile)] if flow else []
     ends = flow.ends_at(tile) if flow else []
+    inner, main = {"stream_stall", "cascade_stall"}, CALL_CYCLES + 2 * LOCK_CYCLES
+    if flow and ends:
+        inner = {key for name in kernels for key in inner_waits(flow, name)}
+        main = sum(flow.calls_per_loop(name) * main_cycles(flow, name) for name in kernels)
     waits = {key: shares[key] for key in WAIT_KEYS.values() if key in shares}
-    # The compiler's `main` takes the locks of synchronous buffers. All else waits inside a call.
-    inner = {WAIT_KEYS[e.point.access] for e in ends if e.point.access is not Access.BUFFER}
-    if not ends:
-        inner = {"stream_stall", "cascade_stall"}
-    elif any(end.point.asynchronous for end in ends):
-        inner.add("lock_stall")
     active, memory = shares.get("active", 1.0), shares.get("memory_stall")
     memories = {end.point.memory for end in ends if end.point.memory} or {tile}
-    counted = [conflicts[each] for each in memories if each in conflicts]
-    conflicted = sum(counted) if counted else None
+    conflicts = [seen.conflicts[each] for each in memories if each in seen.conflicts]
 
     at_most = active - sum(waits.values())
     if IN_CALLS in shares and "lock_stall" not in waits:
-        main = CALL_CYCLES + 2 * LOCK_CYCLES
-        if flow and ends:
-            main = sum(kernel.repetition * flow.main_cycles(kernel.name) for kernel in kernels)
+        period = seen.periods.get(tile)
         at_most = min(at_most, shares[IN_CALLS] + (main / period if period else 0))
     busy: float | None = None
     if waits.keys() >= inner and ("lock_stall" in waits or IN_CALLS in shares):
+        # Every wait is accounted for, so any other stall is a memory stall.
         busy = at_most
         if not waits and "stall" not in shares:
             memory = shares.get(STALLED_IN_CALLS)
@@ -79,21 +88,33 @@ def core_load(
         busy = min(active - shares["stall"] + (memory or 0), at_most)
         if memory is not None:
             at_most = busy
-        elif len(counted) == len(memories):
-            at_most = min(at_most, busy + sum(counted))
+        elif len(conflicts) == len(memories):
+            at_most = min(at_most, busy + sum(conflicts))
     elif STALLED_IN_CALLS in shares:
         busy = at_most - shares[STALLED_IN_CALLS]
     if not waits and "stall" in shares:
         waits = {"stall": shares["stall"]}
     return CoreLoad(
         tile,
-        tuple(kernel.name for kernel in kernels),
+        tuple(kernels),
         None if busy is None else _fraction(busy),
         _fraction(at_most),
         memory,
         waits,
-        conflicted,
+        sum(conflicts) if conflicts else None,
+        calls,
+        _parts(kernels, calls, flow) if flow else {},
     )
+
+
+def _parts(kernels: list[str], calls: CoreCalls, flow: Dataflow) -> dict[str, float]:
+    if len(kernels) == 1:
+        return {kernels[0]: 1.0}
+    if not calls.kernels.keys() >= set(kernels):
+        return {}
+    cycles = {name: calls.kernels[name].busy * flow.calls_per_loop(name) for name in kernels}
+    total = sum(cycles.values()) or 1
+    return {name: own / total for name, own in cycles.items()}
 
 
 def _fraction(share: float) -> float:

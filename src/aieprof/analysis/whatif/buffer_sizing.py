@@ -1,4 +1,4 @@
-"""Searches for the buffers and FIFOs that must grow, and by how much."""
+"""Buffer sizing: searches for the buffers and FIFOs that must grow, and by how much."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -7,35 +7,49 @@ from dataclasses import replace
 from aieprof.analysis.whatif.build import Model, build
 from aieprof.analysis.whatif.changes import RANGES
 from aieprof.analysis.whatif.inputs import Key, Setting
-from aieprof.analysis.whatif.simulate import period_of
+from aieprof.analysis.whatif.simulate import period_of, simulate
+from aieprof.design.dataflow import WORD_BYTES
 from aieprof.model.activity import Deadlock
 from aieprof.model.engine.network import Network
 
 Test = Callable[[Sequence[Setting]], bool]
 
 _SPARE_BUFFERS = 2
-_WORD_BYTES = 4
+_SHORTER = 0.98
+_MOST_BUFFERS = 6
 
 
-def ample(model: Model) -> list[Setting]:
+def lacking_room(model: Model, period: float) -> list[Setting]:
+    """The buffers and FIFOs that must all grow before the period gets shorter."""
+
+    def gains(settings: Sequence[Setting]) -> bool:
+        changed = build(model.inputs.having(settings))
+        return (period_of(changed, simulate(changed)) or period) <= _SHORTER * period
+
+    return _needed(_ample(model), gains, _MOST_BUFFERS)
+
+
+def _ample(model: Model) -> list[Setting]:
     """For each buffer and FIFO, room for more than an iteration. The scarcest come first."""
     inputs, settings = model.inputs, []
     links = {link.name: link for link in model.layout.links}
     counts = inputs.stated[Key.COUNT]
     for name in sorted(counts, key=lambda name: inputs.value(name, Key.COUNT) or 1):
-        if name in model.flow.fillings:
+        if name in model.inputs.fillings:
             settings.append(_grown(model, name, Key.COUNT, _SPARE_BUFFERS))
         elif name in links:
             transfers = max(end.volume // end.size for end in links[name].terminals)
             settings.append(_grown(model, name, Key.COUNT, transfers + _SPARE_BUFFERS))
     # An object FIFO's depth is its count. mlir-aie has no way to ask for a stream FIFO.
-    for name in () if inputs.design.core_loops else inputs.stated[Key.FIFO_DEPTH]:
-        words = model.flow.volumes.get(name, 0) // _WORD_BYTES
+    if inputs.design.core_loops:
+        return settings
+    for name in inputs.stated[Key.FIFO_DEPTH]:
+        words = model.inputs.volumes.get(name, 0) // WORD_BYTES
         settings.append(_grown(model, name, Key.FIFO_DEPTH, 2 * words))
     return settings
 
 
-def needed(candidates: Sequence[Setting], passes: Test, most: int | None = None) -> list[Setting]:
+def _needed(candidates: Sequence[Setting], passes: Test, most: int | None = None) -> list[Setting]:
     """Some candidates that pass together, and of which none can be spared; none if all fail.
 
     Bisection finds each with a few runs. After `most` it stops, and the set may be incomplete.
@@ -57,13 +71,13 @@ def smallest_safe(model: Model, deadlock: Deadlock) -> list[list[Setting]]:
     """The least FIFO depths, and the least buffer counts, that each end the deadlock."""
 
     def finishes(settings: Sequence[Setting]) -> bool:
-        return not isinstance(period_of(build(model.inputs.having(settings))), Deadlock)
+        return not isinstance(simulate(build(model.inputs.having(settings))), Deadlock)
 
     involved = {wait.connection for wait in deadlock.waits}
-    candidates = sorted(ample(model), key=lambda setting: setting.name not in involved)
+    candidates = sorted(_ample(model), key=lambda setting: setting.name not in involved)
     by_kind = ([s for s in candidates if s.key is key] for key in (Key.FIFO_DEPTH, Key.COUNT))
-    fixes = [fix for own in by_kind if (fix := needed(own, finishes))]
-    fixes = fixes or list(filter(None, [needed(candidates, finishes)]))
+    fixes = [fix for own in by_kind if (fix := _needed(own, finishes))]
+    fixes = fixes or list(filter(None, [_needed(candidates, finishes)]))
     for fix in fixes:
         for index in range(len(fix)):
             fix[index] = _least(model, fix[index], [*fix[:index], *fix[index + 1 :]], finishes)

@@ -1,4 +1,4 @@
-"""The cycle of a timed event graph that needs the most time per iteration."""
+"""The maximum cycle ratio of a timed event graph: the most time that an iteration needs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Edge(NamedTuple):
 
 
 def ratio_of(cycle: Sequence[Edge]) -> float:
-    """Infinite for a cycle that waits for itself."""
+    """The cycle's time per iteration; infinite if it waits for itself."""
     lag = sum(edge.lag for edge in cycle)
     return sum(edge.time for edge in cycle) / lag if lag > 0 else float("inf")
 

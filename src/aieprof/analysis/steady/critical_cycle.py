@@ -1,4 +1,4 @@
-"""Stages that take turns: the closed chain of waits that needs the most of the period.
+"""The critical cycle: the closed chain of waits that needs the most of the period.
 
 A writer waits for a free buffer, and a reader for a full one. With the measured length of each
 call and transfer, these waits form a timed event graph, whose slowest cycle bounds the period.
@@ -11,27 +11,30 @@ from dataclasses import dataclass, field
 from math import gcd, inf, lcm
 from typing import NamedTuple
 
-from aieprof.analysis.verdict.core_loads import CoreLoad
-from aieprof.analysis.verdict.cycle_ratio import Edge, ratio_of, slowest_cycle
-from aieprof.analysis.verdict.dataflow import Dataflow, End, ends_of
-from aieprof.analysis.verdict.loads import Loads
+from aieprof.analysis.steady.core_loads import CoreLoad
+from aieprof.analysis.steady.cycle_ratio import Edge, ratio_of, slowest_cycle
+from aieprof.analysis.steady.link_loads import LinkLoad
+from aieprof.analysis.thresholds import NEARLY_SATURATED
+from aieprof.design.dataflow import Actor, Dataflow, End
 from aieprof.design.structure import Access, Connection
-from aieprof.model.constants import CALL_CYCLES, CASCADE_WORDS
+from aieprof.model.constants import CALL_CYCLES, CASCADE_WORDS, SWITCH_WORDS
 
-WAITS = 0.005
+_WAITS = 0.005
 """A smaller share of stalls is the cost of taking a free lock."""
 _LEAST = 0.3
-_EXPLAINS = 0.88
+"""A cycle with a lower load explains nothing."""
 _TOO_SLOW = 1.15
+"""A cycle cannot need more than the period. Beyond this error, one of its waits does not exist."""
 _FAR_TOO_SLOW = 1.35
 """Up to here, a chain through a stream may only be overrated. It stands if no other fits."""
 _MOST_FIRINGS = 20_000
+"""Beyond this, the search would take longer than the rest of the report."""
 _MOST_DOUBTS = 12
-_ROUTE_WORDS = 24
-"""About what the switches on a short route hold."""
+_ROUTE_WORDS = 3 * SWITCH_WORDS
+"""About what a short route holds. A design does not state its routes."""
 
 
-class Room(NamedTuple):
+class Capacity(NamedTuple):
     """The place whose lack of space holds a writer back."""
 
     name: str
@@ -41,11 +44,11 @@ class Room(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Turns:
+class CriticalCycle:
     load: float
     stages: Mapping[str, float]
     """Each kernel's and transfer's part of `load`, in the order in which they wait."""
-    rooms: tuple[Room, ...]
+    capacities: tuple[Capacity, ...]
     """Tightest first. Empty if the stages wait only for each other's results."""
 
 
@@ -67,12 +70,12 @@ class _Stage:
         return self.first + 2 * -(-(turn % turns + 1) * self.firings // turns) - 1
 
     def may_wait(self, access: Access) -> bool:
-        return self.core is None or self.core.may_wait(access, WAITS)
+        return self.core is None or self.core.may_wait(access, _WAITS)
 
 
 class _Meaning(NamedTuple):
     stage: str | None = None
-    room: Room | None = None
+    room: Capacity | None = None
     assumed: bool = False
     """True if it rests on a guess, such as that a call uses a stream at an even pace."""
 
@@ -101,9 +104,9 @@ class _Graph:
         firings = [(s.first + 2 * i, s.name) for s in stages for i in range(s.firings)]
         for index, (start, name) in enumerate(firings):
             meaning = _Meaning(name, assumed=len(stages) > 1)
-            self.add(firings[index - 1][0] + 1, start, gap, index == 0, meaning)
+            self.add(firings[index - 1][0] + 1, start, gap, int(index == 0), meaning)
 
-    def buffer(self, writer: _Stage, reader: _Stage, turns: int, room: Room) -> None:
+    def buffer(self, writer: _Stage, reader: _Stage, turns: int, room: Capacity) -> None:
         for turn in range(turns):
             if reader.may_wait(Access.BUFFER):
                 self.add(writer.end(turn, turns), reader.start(turn, turns), 0, 0, _Meaning())
@@ -113,7 +116,7 @@ class _Graph:
                 self.add(ends, starts, 0, -(freed // turns), _Meaning(room=room))
 
     def stream(
-        self, writer: _Stage, reader: _Stage, access: Access, slack: float, room: Room
+        self, writer: _Stage, reader: _Stage, access: Access, slack: float, room: Capacity
     ) -> None:
         """`slack` is the part of an iteration's data that the route can hold."""
         turns = gcd(writer.firings, reader.firings)
@@ -134,13 +137,17 @@ class _Graph:
                     self.add(event, written, time, -(read // turns), _Meaning(name, room, True))
 
 
-def slowest_turns(loads: Loads, kernel_loads: Mapping[str, float]) -> Turns | None:
-    """None without a design, or if no chain of several stages needs much of the period."""
-    flow = loads.flow
-    if flow is None or sum(map(flow.turns, (*flow.kernels, *flow.shared))) > _MOST_FIRINGS:
+def critical_cycle(
+    flow: Dataflow,
+    cores: Sequence[CoreLoad],
+    links: Sequence[LinkLoad],
+    rates: Mapping[Actor, float],
+) -> CriticalCycle | None:
+    """None if no chain of several stages needs much of the period."""
+    if sum(map(flow.firings, (*flow.kernels, *flow.shared))) > _MOST_FIRINGS:
         return None
     spare: Counter[str] = Counter()
-    graph, overrated = _Builder(flow, loads, kernel_loads, spare).graph, None
+    graph, overrated = _Builder(flow, cores, links, rates, spare).graph, None
     for _ in range(_MOST_DOUBTS):
         cycle = slowest_cycle(graph.edges, _LEAST)
         if not cycle:
@@ -149,12 +156,12 @@ def slowest_turns(loads: Loads, kernel_loads: Mapping[str, float]) -> Turns | No
         guesses = [index for index in cycle if graph.meanings[index].assumed]
         if load <= _TOO_SLOW or not (guesses or load == inf):
             found = _describe(graph, cycle, load)
-            return found if load >= _EXPLAINS else overrated or found
-        rooms = (graph.meanings[index].room for index in cycle)
-        if buffers := [room.name for room in rooms if room and room.buffers]:
+            return found if load >= NEARLY_SATURATED else overrated or found
+        capacities = (graph.meanings[index].room for index in cycle)
+        if buffers := [room.name for room in capacities if room and room.buffers]:
             if load == inf:  # The run did not hang, so the route must hold a buffer's worth.
                 spare.update(buffers[:1])
-                graph = _Builder(flow, loads, kernel_loads, spare).graph
+                graph = _Builder(flow, cores, links, rates, spare).graph
                 continue
             if load <= _FAR_TOO_SLOW:
                 overrated = _describe(graph, cycle, load)
@@ -175,63 +182,64 @@ def _remove_like(graph: _Graph, doubted: int) -> None:
     graph.meanings = [graph.meanings[index] for index in kept]
 
 
-def _describe(graph: _Graph, cycle: list[int], load: float) -> Turns | None:
+def _describe(graph: _Graph, cycle: list[int], load: float) -> CriticalCycle | None:
     # Begin where a writer has found room, so that the stages follow the data.
     first = next((i for i, index in enumerate(cycle) if graph.meanings[index].room), 0)
     cycle = cycle[first:] + cycle[:first]
     lag = sum(graph.edges[index].lag for index in cycle)
     stages: dict[str, float] = defaultdict(float)
-    rooms = []
+    capacities = []
     for index in cycle:
         meaning = graph.meanings[index]
         if meaning.stage:
             stages[meaning.stage] += graph.edges[index].time / lag
-        if meaning.room and meaning.room not in rooms:
-            rooms.append(meaning.room)
+        if meaning.room and meaning.room not in capacities:
+            capacities.append(meaning.room)
     if len(stages) < 2:
         return None
-    rooms.sort(key=_roominess)
-    return Turns(load, {name: share for name, share in stages.items() if share > 0}, tuple(rooms))
-
-
-def _roominess(room: Room) -> float:
-    """Waits for buffers are certain, and those for room in a stream only assumed."""
-    return room.buffers or inf
+    # Waits for buffers are certain, and those for room in a stream only assumed.
+    capacities.sort(key=lambda each: each.buffers or inf)
+    return CriticalCycle(
+        load, {name: share for name, share in stages.items() if share > 0}, tuple(capacities)
+    )
 
 
 class _Builder:
     def __init__(
         self,
         flow: Dataflow,
-        loads: Loads,
-        kernel_loads: Mapping[str, float],
+        cores: Sequence[CoreLoad],
+        links: Sequence[LinkLoad],
+        rates: Mapping[Actor, float],
         spare: Mapping[str, int],
     ) -> None:
-        self.graph, self._flow, self._rates = _Graph(spare=spare), flow, loads.rates
+        self.graph, self._flow, self._rates = _Graph(spare=spare), flow, rates
         self._kernels: dict[str, _Stage] = {}
         self._shared: dict[tuple[str, bool], list[tuple[_Stage, End]]] = defaultdict(list)
-        for core in loads.cores.values():
-            self._add_core(core, kernel_loads)
-        busy = {id(link.connection): link.busy or 0 for link in loads.links}
+        for core in cores:
+            self._add_core(core)
+        busy = {link.name: link.busy or 0 for link in links}
         for connection in flow.design.connections:
-            self._add_connection(connection, busy.get(id(connection), 0))
+            self._add_connection(connection, busy.get(connection.name, 0))
         for name, buffer in flow.shared.items():
             for writer, end in self._shared[name, False]:
-                room = Room(name, end.connection, end.point.count or buffer.count)
+                room = Capacity(name, end.connection, end.point.count or buffer.count)
                 for reader, _ in self._shared[name, True]:
-                    self.graph.buffer(writer, reader, flow.turns(name), room)
+                    self.graph.buffer(writer, reader, flow.firings(name), room)
 
     def _rate(self, node: str) -> float:
         return self._rates.get(self._flow.group(node), 0)
 
-    def _add_core(self, core: CoreLoad, kernel_loads: Mapping[str, float]) -> None:
+    def _add_core(self, core: CoreLoad) -> None:
         if not core.kernels:
             return
         # `main` holds no buffer while it prepares the next call.
         gap = CALL_CYCLES * self._rate(core.kernels[0])
         for name in core.kernels:
-            firings = self._flow.turns(name)
-            share = max(kernel_loads[name] - gap * firings, 0)
+            firings = self._flow.firings(name)
+            # Only certain work counts, since a call that holds a wait would complete any cycle.
+            load = (core.busy or 0) * core.parts.get(name, 1 / len(core.kernels))
+            share = max(load - gap * firings, 0)
             self._kernels[name] = self.graph.stage(name, firings, share, core)
         self.graph.in_order([self._kernels[name] for name in core.kernels], gap)
 
@@ -239,49 +247,50 @@ class _Builder:
         flow = self._flow
         ends = [
             end
-            for end in ends_of(connection)
-            if (end.point.node in self._kernels or end.point.node in flow.shared)
-            and not end.point.asynchronous
+            for end in flow.ends_of(connection)
+            if (end.node in self._kernels or end.node in flow.shared) and not end.point.asynchronous
         ]
-        sized = flow.sized_end(connection)
-        if flow.shares_memory(connection) or connection.source.access is Access.CASCADE:
-            for sink in ends[1:] if ends and ends[0].writes else ():
-                self._join(connection, self._kernels[connection.source.node], sink)
-        elif ends and sized:
-            firings = lcm(*(flow.turns(end.point.node) for end in ends))
+        if not flow.is_routed(connection):
+            if ends and ends[0].writes:
+                for sink in ends[1:]:
+                    self._join(connection, self._kernels[connection.source.node], sink)
+        elif ends and (words := flow.words(connection)):
+            firings = lcm(*(flow.firings(end.node) for end in ends))
             if firings > _MOST_FIRINGS:
                 return
             transfer = self.graph.stage(connection.name, firings, busy)
             self.graph.in_order([transfer], 0)
             for end in ends:
-                self._attach(transfer, end, flow.words(sized))
+                self._attach(transfer, end, words)
 
     def _join(self, connection: Connection, writer: _Stage, sink: End) -> None:
-        """Neighbours that need no transfer."""
-        reader = self._kernels[sink.point.node]
+        """Add the waits of neighbours that need no transfer."""
+        reader = self._kernels[sink.node]
         if sink.point.access is Access.BUFFER:
-            room = Room(connection.name, connection, sink.point.count or connection.source.count)
+            room = Capacity(
+                connection.name, connection, sink.point.count or connection.source.count
+            )
             self.graph.buffer(writer, reader, gcd(writer.firings, reader.firings), room)
         elif size := sink.point.size_bytes:
             word = self._flow.design.geometry.generation.traits.cascade_bytes
             slack = CASCADE_WORDS * word / (size * reader.firings)
-            room = Room(connection.name, connection, None)
+            room = Capacity(connection.name, connection, None)
             self.graph.stream(writer, reader, Access.CASCADE, slack, room)
 
     def _attach(self, transfer: _Stage, end: End, words: float) -> None:
-        node, connection = end.point.node, end.connection
+        node, connection = end.node, end.connection
         if node in self._flow.shared:
             self._shared[node, end.writes].append((transfer, end))
             return
         kernel = self._kernels[node]
         writer, reader = (kernel, transfer) if end.writes else (transfer, kernel)
         if end.point.access is Access.BUFFER:
-            room = Room(connection.name, connection, end.point.count)
+            room = Capacity(connection.name, connection, end.point.count)
             self.graph.buffer(writer, reader, kernel.firings, room)
         else:
             # The route's FIFO lies on one side of the transfer only.
             holds = not end.writes or connection.sinks[0].access is Access.BUFFER
             holds |= connection.sinks[0].node in self._flow.ports
             slack = ((connection.fifo_depth or 0) + _ROUTE_WORDS) / words if holds else 0
-            room = Room(connection.name, connection, None)
+            room = Capacity(connection.name, connection, None)
             self.graph.stream(writer, reader, Access.STREAM, slack, room)

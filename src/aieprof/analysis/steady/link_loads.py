@@ -5,16 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from statistics import median
 
-from aieprof.analysis.verdict.dataflow import Dataflow, End, ends_of
-from aieprof.analysis.verdict.steady import HELD_BACK, Channel, Shares
+from aieprof.analysis.steady.call_times import main_cycles
+from aieprof.analysis.steady.observation import Shares
+from aieprof.analysis.thresholds import HELD_BACK
 from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import Actor, Channel, Dataflow, End
 from aieprof.design.structure import Access, Connection, Direction, Port
 from aieprof.profile.counters import direction_of_side
 
 _AGREEMENT = 0.25
 """Within this, a measured share confirms the sizes that the design states."""
 _IMPOSSIBLE = 1.1
+"""Of a top speed. No error of the window explains more."""
 _TELLING_SHARE = 0.002
+"""A channel that runs for less moves too few words in a window to give a rate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +26,14 @@ class LinkLoad:
     """A connection through the stream switches or, without a design, one watched channel."""
 
     name: str
-    busy: float | None
-    """`running` as a share of `top_speed`. None if neither measured nor implied by the period."""
     running: float | None
+    """The share in which a word moves. None if neither measured nor implied by the period."""
     stalled: float | None
     """The share in which what lies downstream held it up."""
     measured: bool
-    """False if `running` follows from the design's sizes and the period."""
+    """False if `running` follows only from the design's sizes and the period."""
+    channels: tuple[Channel, ...]
+    """Where it was watched, nearest to the interface first."""
     top_speed: float | None = 1.0
     """As a fraction of a stream's. None for a PLIO whose width or clock is not stated."""
     direction: Direction | None = None
@@ -36,10 +41,15 @@ class LinkLoad:
     port: Port | None = None
     """Its slowest."""
     connection: Connection | None = None
-    tile: Tile | None = None
-    """Where it was measured."""
+    narrow_port: bool = False
+    """True if a PLIO's width and clock set `top_speed`."""
     between_calls: float = 0.0
     """A stream that a core itself reads or writes stands still while `main` makes the next call."""
+
+    @property
+    def busy(self) -> float | None:
+        """`running` as a share of `top_speed`."""
+        return None if self.running is None else min(self.running / (self.top_speed or 1), 1.0)
 
     @property
     def occupied(self) -> float:
@@ -48,31 +58,42 @@ class LinkLoad:
 
     @property
     def subject(self) -> str:
+        """The name of its port or, inside the array, its own."""
         return self.port.name if self.port else self.name
 
+    @property
+    def tile(self) -> Tile | None:
+        """Where it was measured."""
+        return self.channels[0].tile if self.channels else None
 
-def rates_from_channels(flow: Dataflow, channels: Mapping[Channel, Shares]) -> dict[object, float]:
+
+def rates_from_channels(flow: Dataflow, channels: Mapping[Channel, Shares]) -> dict[Actor, float]:
     """Iterations per cycle of each group of nodes, from the words that its channels moved."""
     rates = defaultdict(list)
     for channel, shares in channels.items():
         end, running = flow.end_of(channel), _running(shares) or 0
-        if end and running >= _TELLING_SHARE and (sized := flow.sized_end(end.connection)):
-            rates[flow.group(sized.node)].append(running / flow.words(sized))
+        if end and running >= _TELLING_SHARE:
+            group, words = flow.group_of(end.connection), flow.words_at(end)
+            if group is not None and words:
+                rates[group].append(running / words)
     return {group: median(each) for group, each in rates.items()}
 
 
 def link_loads(
-    channels: Mapping[Channel, Shares], flow: Dataflow | None, rates: Mapping[object, float]
+    channels: Mapping[Channel, Shares], flow: Dataflow | None, rates: Mapping[Actor, float]
 ) -> Iterator[LinkLoad]:
-    watched = defaultdict(list)
-    for channel, shares in channels.items():
+    """The load of each routed connection, and of each other channel that moved data."""
+    watched: dict[str, dict[Channel, Shares]] = defaultdict(dict)
+    # The interface tile is nearest to the port, whose stalls matter most.
+    for channel in sorted(channels, key=lambda each: each.tile.row if each.tile else 0):
+        shares = channels[channel]
         if flow and (end := flow.end_of(channel)):
-            watched[id(end.connection)].append((channel, shares))
+            watched[end.connection.name][channel] = shares
         elif _running(shares) and not (channel.port and channel.port.kind in ("trace", "ctrl")):
             yield _lone_channel(channel, shares, flow)
-    for connection in flow.design.connections if flow else ():
-        if flow and flow.is_streamed(connection):
-            yield _connection(flow, connection, watched[id(connection)], rates)
+    if flow:
+        for connection in filter(flow.is_routed, flow.design.connections):
+            yield _connection(flow, connection, watched[connection.name], rates)
 
 
 def _running(shares: Shares) -> float | None:
@@ -83,44 +104,38 @@ def _running(shares: Shares) -> float | None:
 
 def _lone_channel(channel: Channel, shares: Shares, flow: Dataflow | None) -> LinkLoad:
     tile, port, name = channel
-    if flow and tile and port and port.kind == "dma":
+    is_dma = port is not None and port.kind == "dma"
+    if flow and tile and port and is_dma:
         name = flow.design.dma_name(tile, s2mm=port.master, channel=port.number)
+    if name is None:
+        name = f"{port} of tile {tile}" if is_dma else f"the stream {port} of tile {tile}"
     at_edge = tile is not None and tile.row == 0
-    direction = None
-    if at_edge and port and port.kind in ("south", "dma"):
-        direction = direction_of_side(port.master)
-    if name is None or name.endswith(" port") or name.startswith("monitor"):
-        stream = "the stream " if name is None and port and port.kind != "dma" else ""
-        name = f"{stream}{name or port} of tile {tile}"
-    running = _running(shares)
+    leads_out = at_edge and port is not None and port.kind in ("south", "dma")
     return LinkLoad(
         name,
-        None if running is None else min(running, 1.0),
-        running,
+        _running(shares),
         shares.get("stalled"),
         measured=True,
-        top_speed=None if at_edge and not (port and port.kind == "dma") else 1.0,
-        direction=direction,
-        tile=tile,
+        channels=(channel,),
+        top_speed=None if at_edge and not is_dma else 1.0,
+        direction=direction_of_side(port.master) if port and leads_out else None,
     )
 
 
 def _connection(
     flow: Dataflow,
     connection: Connection,
-    watched: list[tuple[Channel, Shares]],
-    rates: Mapping[object, float],
+    watched: Mapping[Channel, Shares],
+    rates: Mapping[Actor, float],
 ) -> LinkLoad:
     port = min(flow.ports_of(connection), key=lambda p: flow.top_speed(p) or 1, default=None)
     top_speed = flow.top_speed(port) if port else 1.0
-    # The interface tile is nearest to the port, whose stalls matter most.
-    watched = sorted(watched, key=lambda each: each[0].tile.row if each[0].tile else 0)
-    seen = [share for _, shares in watched if (share := _running(shares)) is not None]
+    seen = [share for shares in watched.values() if (share := _running(shares)) is not None]
     running = max(seen, default=None)
-    sized = flow.sized_end(connection)
-    if sized and (rate := rates.get(flow.group(sized.node))):
+    group, words = flow.group_of(connection), max(map(flow.words_at, flow.ends_of(connection)))
+    if group is not None and words and rates.get(group):
         # A window may catch a burst, or miss one. The period does neither.
-        implied = flow.words(sized) * rate
+        implied = words * rates[group]
         possible = implied <= _IMPOSSIBLE * (top_speed or 1)
         if possible and (running is None or abs(implied - running) <= _AGREEMENT * implied):
             running = implied
@@ -128,35 +143,35 @@ def _connection(
         top_speed = None  # The port ran at another clock than the design states.
     return LinkLoad(
         connection.name,
-        None if running is None else min(running / (top_speed or 1), 1.0),
         running,
         _stalled(flow, connection, watched),
         measured=bool(seen),
+        channels=tuple(watched),
         top_speed=top_speed,
         direction=port.direction if port else None,
         port=port,
         connection=connection,
-        tile=watched[0][0].tile if watched else None,
-        between_calls=max(_between_calls(flow, end, rates) for end in ends_of(connection)),
+        narrow_port=top_speed is not None and top_speed < 1,
+        between_calls=max(_between_calls(flow, end, rates) for end in flow.ends_of(connection)),
     )
 
 
 def _stalled(
-    flow: Dataflow, connection: Connection, watched: list[tuple[Channel, Shares]]
+    flow: Dataflow, connection: Connection, watched: Mapping[Channel, Shares]
 ) -> float | None:
-    """One branch of a multicast can run freely while another holds the source up."""
-    seen = [(flow.end_of(at), shares["stalled"]) for at, shares in watched if "stalled" in shares]
+    """The share in which the source was held up, which one branch of a multicast can do alone."""
+    seen = [(flow.end_of(at), s["stalled"]) for at, s in watched.items() if "stalled" in s]
     if len(connection.sinks) == 1:
         return seen[0][1] if seen else None
     if at_source := [share for end, share in seen if end and end.writes]:
         return at_source[0]
     worst = max((share for _, share in seen), default=None)
-    every_branch = len({id(end.point) for end, _ in seen if end}) == len(connection.sinks)
+    every_branch = len({end for end, _ in seen}) == len(connection.sinks)
     return worst if every_branch or (worst or 0) >= HELD_BACK else None
 
 
-def _between_calls(flow: Dataflow, end: End, rates: Mapping[object, float]) -> float:
-    node = end.point.node
+def _between_calls(flow: Dataflow, end: End, rates: Mapping[Actor, float]) -> float:
+    node = end.node
     if node not in flow.kernels or end.point.access is not Access.STREAM:
         return 0
-    return flow.main_cycles(node) * flow.turns(node) * rates.get(flow.group(node), 0)
+    return main_cycles(flow, node) * flow.firings(node) * rates.get(flow.group(node), 0)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aieprof.analysis.verdict.cycle_ratio import Edge, ratio_of, slowest_cycle
+from aieprof.analysis.steady.cycle_ratio import Edge, ratio_of, slowest_cycle
 
 EVENTS = 5
 graphs = st.dictionaries(

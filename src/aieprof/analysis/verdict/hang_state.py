@@ -9,8 +9,9 @@ import numpy as np
 
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
-from aieprof.analysis.verdict.steady import Channel, channel_state
+from aieprof.analysis.steady.observation import channel_state
 from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import Channel
 from aieprof.profile.counters import Counter, dma_channel_of
 from aieprof.profile.traces import Trace
 
@@ -25,7 +26,7 @@ _HUNG_TOTAL = 0.6
 
 
 @dataclass
-class Standstill:
+class HangState:
     stalls: dict[Tile, set[str]] = field(default_factory=lambda: defaultdict(set))
     """The stuck cores, each with the keys of the stalls that lasted to the end."""
     watched: set[Tile] = field(default_factory=set)
@@ -40,33 +41,33 @@ class Standstill:
     """False if only totals were counted, in which a slow run looks like a stuck one."""
 
 
-def final_standstill(figures: Figures, *, hung: bool) -> Standstill:
-    """`hung` says that the run is known not to have finished."""
-    still = Standstill()
+def hang_state(figures: Figures, *, hung: bool) -> HangState:
+    """What was stuck at the end. `hung` says that the run is known not to have finished."""
+    state = HangState()
     period = figures.period.cycles * figures.period.pattern if figures.period else 0
     last_launch = {trace.pass_index: 0 for trace in figures.profile.traces}
     for trace in figures.profile.traces:
         last_launch[trace.pass_index] = max(last_launch[trace.pass_index], trace.launch)
     for trace in figures.profile.traces:
         if trace.launch == last_launch[trace.pass_index]:
-            _add_trace(still, trace, 0 if hung else period)
-    traced = set(still.watched)
-    for counter, cycles in _stuck_counters(figures.profile.counters, still, hung):
+            _add_trace(state, trace, 0 if hung else period)
+    traced = set(state.watched)
+    for counter, cycles in _stuck_counters(figures.profile.counters, state, hung):
         if counter.event in _STALL_KEYS and counter.tile not in traced:
-            still.stalls[counter.tile].add(_STALL_KEYS[counter.event])
-            still.cycles = max(still.cycles, cycles)
+            state.stalls[counter.tile].add(_STALL_KEYS[counter.event])
+            state.cycles = max(state.cycles, cycles)
         elif channel_state(counter.event, counter.module) == "stalled":
-            still.blocked.add(Channel(counter.tile, counter.port or dma_channel_of(counter.event)))
-    return still
+            state.blocked.add(Channel(counter.tile, counter.port or dma_channel_of(counter.event)))
+    return state
 
 
-def _add_trace(still: Standstill, trace: Trace, period: float) -> None:
+def _add_trace(state: HangState, trace: Trace, period: float) -> None:
     tail = trace.cycles // _PART_OF_RUN
     if period:
         tail = min(tail, round(_MOST_PERIODS * period))
     tail = max(tail, _SHORTEST, round(2 * period))
     if trace.mask_of(*STALL_EVENTS.values()).bit_count() == len(STALL_EVENTS):
-        still.watched.add(trace.tile)
+        state.watched.add(trace.tile)
     if tail > trace.cycles:
         return
     at_end = trace.runs.window(trace.end - tail, trace.end).slot_cycles()
@@ -74,19 +75,19 @@ def _add_trace(still: Standstill, trace: Trace, period: float) -> None:
         if cycles < _THROUGHOUT * tail or slot.event is None or slot.unmasked:
             continue
         if slot.event in _STALL_KEYS:
-            still.stalls[trace.tile].add(_STALL_KEYS[slot.event])
-            still.cycles = max(still.cycles, tail)
+            state.stalls[trace.tile].add(_STALL_KEYS[slot.event])
+            state.cycles = max(state.cycles, tail)
         elif channel_state(slot.event, trace.module) == "stalled":
-            still.blocked.add(Channel(trace.tile, slot.port or dma_channel_of(slot.event)))
+            state.blocked.add(Channel(trace.tile, slot.port or dma_channel_of(slot.event)))
     if trace.mask_of("INSTR_CALL") and trace.mask_of("INSTR_RETURN") and not trace.gaps:
         totals = Tally[str | None]()
         for slot, cycles in zip(trace.slots, trace.runs.slot_cycles(), strict=False):
             totals[slot.event] += cycles
-        still.depth[trace.tile] = totals["INSTR_CALL"] - totals["INSTR_RETURN"]
+        state.depth[trace.tile] = totals["INSTR_CALL"] - totals["INSTR_RETURN"]
 
 
 def _stuck_counters(
-    counters: Sequence[Counter], still: Standstill, hung: bool
+    counters: Sequence[Counter], state: HangState, hung: bool
 ) -> Iterator[tuple[Counter, int]]:
     """Those that counted every cycle of the last part of their pass, with its length."""
     for counter in counters:
@@ -102,5 +103,5 @@ def _stuck_counters(
         if share >= _THROUGHOUT:
             yield counter, cycles
         elif since == 0 and share >= (_HUNG_TOTAL if hung else 0.98):
-            still.sampled = False
+            state.sampled = False
             yield counter, round(share * cycles)

@@ -1,0 +1,195 @@
+"""What traces observe of the steady state, over whole iterations of each launch."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from aieprof.analysis.calls import REGION, Launches
+from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
+from aieprof.analysis.steady.call_times import WAIT_KEYS
+from aieprof.analysis.steady.iterations import IterationCalls, PacingCore, typical_period
+from aieprof.analysis.steady.observation import IN_CALLS, Observation, channel_state, slow_down
+from aieprof.analysis.steady.traced_calls import traced_calls
+from aieprof.analysis.steady.window import Stretch, steady_time
+from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import Channel, Dataflow
+from aieprof.profile.counters import dma_channel_of
+from aieprof.profile.traces import Calls, Slot, Trace
+
+_MASKS = np.arange(256)
+_KEYS = {event: key for key, event in SHARE_EVENTS.items()}
+_STALLS = (*STALL_EVENTS.values(), SHARE_EVENTS["stall"])
+_WAITS = [STALL_EVENTS[key] for key in WAIT_KEYS.values()]
+_WORK = ("INSTR_", "PORT_RUNNING")
+_MOST_COMPARED_PERIODS = 32
+
+_Measured = tuple[Tile | Channel, str]
+"""A core or a channel, and the key of one of its shares."""
+
+
+def observe_traces(
+    launches: Launches, every_calls: Sequence[Calls], pace: PacingCore | None, flow: Dataflow | None
+) -> Observation:
+    """Each core over its own iterations, and other units over those of the pacing core."""
+    iterations = pace.beats if pace else {}
+    windows = {(t, each.run): each.window() for t, runs in iterations.items() for each in runs}
+    repeat = pace.period.cycles * pace.period.pattern if pace else None
+    asserted: Counter[_Measured] = Counter()
+    covered: Counter[_Measured] = Counter()
+    for run, traces in launches.by_run.items():
+        common = (pace and windows.get((pace.tile, run))) or _middle_of_work(traces)
+        for trace in traces:
+            if trace.tile in iterations:
+                window = windows.get((trace.tile, run), [])
+            else:
+                window = common if trace.aligned else _middle_of_work([trace])
+            for what, cycles, length in _tally(trace, window, repeat):
+                asserted[what] += cycles
+                covered[what] += length
+    seen = Observation("trace", max(covered.values(), default=None))
+    every_trace = (trace for traces in launches.by_run.values() for trace in traces)
+    seen.traces_calls = bool(every_calls) or any(t.mask_of("INSTR_CALL") for t in every_trace)
+    running = _running_cores(launches) | iterations.keys()
+    for (subject, key), length in covered.items():
+        if isinstance(subject, Channel):
+            seen.channels.setdefault(subject, {})[key] = asserted[subject, key] / length
+        elif subject in running:
+            seen.cores.setdefault(subject, {})[key] = asserted[subject, key] / length
+    if pace:
+        _add_iterations(seen, pace)
+        seen.both_waiting = partial(_both_waiting, launches, pace)
+    # Of a core's passes and launches, named calls go before regions, and many before few.
+    for calls in sorted(every_calls, key=lambda each: (REGION in each.functions, -len(each))):
+        known = seen.calls.get(calls.tile)
+        if known is None or known.between is None:
+            own = next((i for i in iterations.get(calls.tile, ()) if i.calls is calls), None)
+            found = traced_calls(calls, own, launches.beside(calls), flow)
+            seen.calls[calls.tile] = known.completed_by(found) if known else found
+    return seen
+
+
+def traced_channel(tile: Tile, slot: Slot) -> Channel:
+    """The key of the port or DMA channel that a slot watches."""
+    event = slot.event or ""
+    if port := slot.port or dma_channel_of(event):
+        return Channel(tile, port)
+    return Channel(tile, None, slot.name or f"monitor port {event[-1:]} of tile {tile}")
+
+
+def _middle_of_work(traces: Sequence[Trace]) -> list[Stretch]:
+    """The steady window of a launch without repeated calls."""
+    extents = [extent for trace in traces if (extent := _working_extent(trace))]
+    if not extents:
+        return []
+    first, last = min(start for start, _ in extents), max(end for _, end in extents)
+    part = steady_time(last - first)
+    return [(first + part.start, first + part.stop)]
+
+
+def _working_extent(trace: Trace) -> Stretch | None:
+    events = [s.event for s in trace.slots if s.event and s.event.startswith(_WORK)]
+    if extent := trace.runs.extent(trace.mask_of(*events)):
+        return extent
+    # From the end of the first stall to the start of the last.
+    stalls = trace.runs.only(trace.mask_of(*_STALLS))
+    if len(stalls) < 2:
+        return None
+    return int(stalls.time[0]) + int(stalls.count[0]), int(stalls.time[-1])
+
+
+def _tally(
+    trace: Trace, window: Sequence[Stretch], repeat: float | None
+) -> Iterator[tuple[_Measured, int, int]]:
+    """What is measured, for how many cycles it was asserted, and of how many."""
+    masks = dict(_masks(trace))
+    flows = {
+        subject: trace.runs.extent(mask)
+        for (subject, key), mask in masks.items()
+        if key == "running" and repeat
+    }
+    by_stretch: dict[Stretch, list[_Measured]] = defaultdict(list)
+    for what in masks:
+        for start, last in window:
+            end = last
+            # An input runs ahead of the cores, and so ends whole periods before they do.
+            if repeat and (flow := flows.get(what[0])) and start + repeat <= flow[1] < last:
+                end = start + round((flow[1] - start) // repeat * repeat)
+            by_stretch[max(start, trace.start), min(end, trace.end)].append(what)
+    for (start, end), measured in by_stretch.items():
+        lost = sum(max(min(end, stop) - max(start, begin), 0) for begin, stop in trace.gaps)
+        if end - start > lost:
+            by_mask = trace.runs.window(start, end).mask_cycles()
+            for what in measured:
+                yield what, int(by_mask[_MASKS & masks[what] > 0].sum()), end - start - lost
+
+
+def _masks(trace: Trace) -> Iterator[tuple[_Measured, int]]:
+    for bit, slot in enumerate(trace.slots):
+        if slot.event is None or slot.unmasked:
+            continue
+        if slot.event in _KEYS:
+            yield (trace.tile, _KEYS[slot.event]), 1 << bit
+        elif state := channel_state(slot.event, trace.module):
+            yield (traced_channel(trace.tile, slot), state), 1 << bit
+
+
+def _running_cores(launches: Launches) -> set[Tile]:
+    """The cores that were seen to run. One that only lends its memory never stalls either."""
+    core_events = {*_KEYS, "INSTR_CALL", "INSTR_EVENT_0"}
+    return {
+        trace.tile
+        for traces in launches.by_run.values()
+        for trace in traces
+        for slot, cycles in zip(trace.slots, trace.runs.slot_cycles(), strict=False)
+        if cycles and slot.event in core_events
+    }
+
+
+def _add_iterations(seen: Observation, pace: PacingCore) -> None:
+    """Add each core's period and its time in calls."""
+    paced = _count(pace.beats[pace.tile])
+    for tile, runs in pace.beats.items():
+        shares = seen.cores.setdefault(tile, {})
+        inside, whole = np.sum([_in_calls(each) for each in runs], axis=0).tolist()
+        shares[IN_CALLS] = inside / max(whole, 1)
+        seen.periods[tile] = period = typical_period(runs).cycles
+        if _count(runs) == paced and 0 < period < pace.period.cycles:
+            seen.lifetimes[tile] = period / pace.period.cycles
+            seen.periods[tile] = pace.period.cycles
+            slow_down(shares, seen.lifetimes[tile])
+
+
+def _count(runs: Sequence[IterationCalls]) -> int:
+    return sum(len(each.starts) // each.per_iteration for each in runs)
+
+
+def _in_calls(iterations: IterationCalls) -> tuple[int, int]:
+    """The cycles of the window that lie inside the user's functions, and all its cycles."""
+    calls, outermost, window = iterations.calls, iterations.outermost(), iterations.window()
+    starts, ends = calls.start[outermost], calls.end[outermost]
+    inside = sum(int((ends.clip(*each) - starts.clip(*each)).sum()) for each in window)
+    return inside, sum(end - start for start, end in window)
+
+
+def _both_waiting(launches: Launches, pace: PacingCore, first: Tile, second: Tile) -> float | None:
+    """The share of the steady state in which neither core works. It needs one time base."""
+    if first not in pace.beats:
+        return None
+    iterations = pace.beats[first][0]
+    start, end = iterations.window()[0]
+    end = min(end, start + round(_MOST_COMPARED_PERIODS * iterations.period.cycles))
+    stalls = {
+        trace.tile: trace
+        for trace in launches.by_run[iterations.run]
+        if trace.tile in (first, second) and trace.mask_of(*_WAITS)
+    }
+    usable = [t for t in stalls.values() if t.aligned and t.start <= start < end <= t.end]
+    if len(usable) != 2 or any(trace.gaps for trace in usable):
+        return None
+    one, other = usable
+    window, mask = one.runs.window(start, end), other.mask_of(*_WAITS)
+    waits = (window.spans(bit) for bit, slot in enumerate(one.slots) if slot.event in _WAITS)
+    together = sum(int(other.runs.cycles_within([mask], *spans).sum()) for spans in waits)
+    return together / (end - start)
