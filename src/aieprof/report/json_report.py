@@ -9,6 +9,7 @@ from aieprof.analysis.conclusions import Evidence, Finding, Verdict
 from aieprof.analysis.rows import Distribution, FunctionRow, Period, PortRow
 from aieprof.arch.generations import Tile
 from aieprof.profile.counters import Counter
+from aieprof.report.loads_json import loads_document
 
 SCHEMA = 1
 
@@ -41,6 +42,7 @@ def report_document(analysis: Analysis) -> _Json:
         "verdict": _verdict(analysis.verdict),
         "findings": [_finding(finding) for finding in analysis.findings],
         **_period(analysis.period),
+        "loads": loads_document(analysis.loads),
         "coverage": [
             {
                 **_unit(row),
@@ -129,7 +131,7 @@ def _unit(row: Any) -> _Json:
 def _period(period: Period | None) -> _Json:
     return {
         "period_cycles": period and period.cycles,
-        "period_spread_cycles": period and period.spread,
+        "period_spread_cycles": period.spread if period and period.gaps else None,
     }
 
 

@@ -2,12 +2,13 @@
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.report.terminal import printable
-from aieprof.report.text import events, functions, metrics, overview, tiles, traffic
+from aieprof.report.text import events, functions, loads, metrics, overview, tiles, traffic
 from aieprof.report.text.page import Page
 
 _SECTIONS = (
     overview.verdict,
     overview.findings,
+    loads.loads,
     tiles.heat_map,
     functions.functions,
     functions.stalling_instructions,
