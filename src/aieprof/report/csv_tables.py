@@ -19,6 +19,10 @@ TABLES = (
     "counters",
     "metrics",
     "stalling_instructions",
+    "host_calls",
+    "compute_units",
+    "pl_streams",
+    "layers",
 )
 
 _KEYS = ("column", "row", "module", "launch", "pass", "slot", "channel", "pc")

@@ -1,36 +1,26 @@
 """The report as JSON. Scripts depend on these names: add members freely, and rename none."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.conclusions import Evidence, Finding, Verdict
+from aieprof.analysis.conclusions import Verdict
 from aieprof.analysis.rows import Distribution, FunctionRow, Period, PortRow
-from aieprof.arch.generations import Tile
 from aieprof.profile.counters import Counter
+from aieprof.report.json_rows import Json, evidence_rows, finding_row, json_text, place_members
 from aieprof.report.loads_json import loads_document
+from aieprof.report.wall_json import wall_members
 
 SCHEMA = 1
 
-_Json = dict[str, Any]
 _STATISTICS = ("min", "median", "mean", "max", "stdev")
 
 
 def render_json(analysis: Analysis) -> str:
-    """One line per row: easy to read and to diff, and far quicker than full indentation."""
-    encode = json.JSONEncoder(allow_nan=False).encode
-    members = []
-    for name, value in report_document(analysis).items():
-        if isinstance(value, list) and value:
-            rows = ",\n".join(f"    {encode(row)}" for row in value)
-            members.append(f'  "{name}": [\n{rows}\n  ]')
-        else:
-            members.append(f'  "{name}": {encode(value)}')
-    return "{\n" + ",\n".join(members) + "\n}\n"
+    return json_text(report_document(analysis))
 
 
-def report_document(analysis: Analysis) -> _Json:
+def report_document(analysis: Analysis) -> Json:
     profile = analysis.profile
     return {
         "schema": SCHEMA,
@@ -40,9 +30,10 @@ def report_document(analysis: Analysis) -> _Json:
         "clock_origin": profile.clock and profile.clock.origin,
         "notices": [asdict(notice) for notice in analysis.notices],
         "verdict": _verdict(analysis.verdict),
-        "findings": [_finding(finding) for finding in analysis.findings],
+        "findings": [finding_row(finding) for finding in analysis.findings],
         **_period(analysis.period),
         "loads": loads_document(analysis.loads),
+        **wall_members(analysis.wall),
         "coverage": [
             {
                 **_unit(row),
@@ -58,7 +49,7 @@ def report_document(analysis: Analysis) -> _Json:
         "functions": [_function(row) for row in analysis.functions],
         "tiles": [
             {
-                **_place(row.tile),
+                **place_members(row.tile),
                 "kernels": list(row.kernels),
                 "cycles": row.cycles,
                 "instructions": row.instructions,
@@ -81,7 +72,7 @@ def report_document(analysis: Analysis) -> _Json:
         ],
         "addresses": [
             {
-                **_place(row.tile),
+                **place_members(row.tile),
                 "launch": row.launch,
                 "pass": row.pass_index,
                 "pc": row.pc,
@@ -95,7 +86,7 @@ def report_document(analysis: Analysis) -> _Json:
         "counters": [_counter(counter) for counter in profile.counters],
         "metrics": [
             {
-                **_place(row.tile),
+                **place_members(row.tile),
                 "module": row.module,
                 "pass": row.pass_index,
                 "channel": row.channel,
@@ -108,7 +99,7 @@ def report_document(analysis: Analysis) -> _Json:
         ],
         "stalling_instructions": [
             {
-                **_place(row.tile),
+                **place_members(row.tile),
                 "pc": row.pc,
                 "function": row.function,
                 "assembly": row.assembly,
@@ -120,28 +111,29 @@ def report_document(analysis: Analysis) -> _Json:
     }
 
 
-def _place(tile: Tile | None) -> _Json:
-    return {"column": tile and tile.column, "row": tile and tile.row}
+def _unit(row: Any) -> Json:
+    return {
+        **place_members(row.tile),
+        "module": row.module,
+        "launch": row.launch,
+        "pass": row.pass_index,
+    }
 
 
-def _unit(row: Any) -> _Json:
-    return {**_place(row.tile), "module": row.module, "launch": row.launch, "pass": row.pass_index}
-
-
-def _period(period: Period | None) -> _Json:
+def _period(period: Period | None) -> Json:
     return {
         "period_cycles": period and period.cycles,
         "period_spread_cycles": period.spread if period and period.gaps else None,
     }
 
 
-def _statistics(distribution: Distribution | None, prefix: str = "") -> _Json:
+def _statistics(distribution: Distribution | None, prefix: str = "") -> Json:
     return {prefix + name: getattr(distribution, name, None) for name in _STATISTICS}
 
 
-def _function(row: FunctionRow) -> _Json:
+def _function(row: FunctionRow) -> Json:
     return {
-        **_place(row.tile),
+        **place_members(row.tile),
         "launch": row.launch,
         "pass": row.pass_index,
         "name": row.name,
@@ -168,10 +160,10 @@ def _function(row: FunctionRow) -> _Json:
     }
 
 
-def _port(row: PortRow) -> _Json:
+def _port(row: PortRow) -> Json:
     return {
         "name": row.name,
-        **_place(row.tile),
+        **place_members(row.tile),
         "launch": row.launch,
         "pass": row.pass_index,
         "direction": row.direction,
@@ -190,9 +182,9 @@ def _port(row: PortRow) -> _Json:
     }
 
 
-def _counter(counter: Counter) -> _Json:
+def _counter(counter: Counter) -> Json:
     return {
-        **_place(counter.tile),
+        **place_members(counter.tile),
         "module": counter.module,
         "pass": counter.pass_index,
         "channel": counter.channel,
@@ -204,31 +196,13 @@ def _counter(counter: Counter) -> _Json:
     }
 
 
-def _evidence(evidence: tuple[Evidence, ...]) -> list[_Json]:
-    return [
-        {"name": each.name, "value": each.value, "unit": each.unit, **_place(each.tile)}
-        for each in evidence
-    ]
-
-
-def _verdict(verdict: Verdict) -> _Json:
+def _verdict(verdict: Verdict) -> Json:
     return {
         "kind": verdict.kind,
         "basis": verdict.basis,
         "subject": verdict.subject,
         "message": verdict.message,
-        "evidence": _evidence(verdict.evidence),
+        "evidence": evidence_rows(verdict.evidence),
         "path": list(verdict.path),
         "next_step": verdict.next_step,
-    }
-
-
-def _finding(finding: Finding) -> _Json:
-    return {
-        "rule": finding.rule,
-        "subject": finding.subject,
-        "message": finding.message,
-        "evidence": _evidence(finding.evidence),
-        "advice": finding.advice,
-        "gain": finding.gain,
     }

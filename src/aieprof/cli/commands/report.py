@@ -24,6 +24,12 @@ from aieprof.report.csv_tables import TABLES
     type=click.Choice(TABLES, case_sensitive=False),
     help="As CSV, write this one table with a column per figure.",
 )
+@click.option(
+    "--wall-us",
+    type=float,
+    metavar="MICROSECONDS",
+    help="Your own timing of the traced launch, from its start to the wait's return, to be split.",
+)
 @reading_options
 @force_option
 def command(
@@ -32,13 +38,14 @@ def command(
     output: Path | None,
     everything: bool,
     table: str | None,
+    wall_us: float | None,
     reading: Reading,
     force: bool,
 ) -> None:
     """Say what limits a design, with the figures behind it.
 
-    Each PATH is a trace, a counter CSV, simulator output, or a folder of them. Several runs of
-    one design merge into one report.
+    Each PATH is a trace, a counter CSV, simulator output, XRT's host trace, or a folder of them.
+    Several runs of one design merge into one report.
 
     \b
     Examples:
@@ -49,4 +56,13 @@ def command(
     if table and format_name not in (None, "csv"):
         raise click.UsageError("--table writes CSV, so it goes with no other --format.")
     format_name = "csv" if table else format_name
-    report(paths, reading, format_name, output, force=force, everything=everything, table=table)
+    report(
+        paths,
+        reading,
+        format_name,
+        output,
+        force=force,
+        everything=everything,
+        table=table,
+        wall_us=wall_us,
+    )

@@ -9,6 +9,7 @@ from aieprof.report.html.overview import overview
 from aieprof.report.html.page import fill_page
 from aieprof.report.html.tables import tables
 from aieprof.report.html.timeline import timeline_view
+from aieprof.report.html.wall import wall_view
 from aieprof.report.terminal import printable
 
 
@@ -28,6 +29,7 @@ def render_html(analysis: Analysis, run_arguments: str) -> str:
         array=array,
         graph=graph_view(analysis),
         timeline=timeline,
+        wall=analysis.wall and wall_view(analysis, analysis.wall),
         data={
             "run": printable(run_arguments),
             "cycleNs": clock.nanoseconds(1) if clock else None,

@@ -2,13 +2,14 @@
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.report.terminal import printable
-from aieprof.report.text import events, functions, loads, metrics, overview, tiles, traffic
+from aieprof.report.text import events, functions, loads, metrics, overview, tiles, traffic, wall
 from aieprof.report.text.page import Page
 
 _SECTIONS = (
     overview.verdict,
     overview.findings,
     loads.loads,
+    wall.wall_time,
     tiles.heat_map,
     functions.functions,
     functions.stalling_instructions,
@@ -46,8 +47,8 @@ def _next_steps(analysis: Analysis, run_arguments: str) -> list[str]:
     steps = []
     if analysis.verdict.next_step:
         steps.append(analysis.verdict.next_step.replace(" RUN", f" {run_arguments}", 1))
-    if analysis.profile.has_measurements:
+    if analysis.profile.has_measurements or analysis.wall:
         steps.append(f"aieprof report {run_arguments} -o report.html")
-    if analysis.profile.traces:
+    if analysis.profile.traces or (analysis.wall and analysis.wall.parts):
         steps.append(f"aieprof export {run_arguments} -o timeline.pftrace")
     return steps
