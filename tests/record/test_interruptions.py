@@ -18,6 +18,7 @@ from tests.record.support import DESIGN, OWN, STALLS, soon
 CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.chown", "os.truncate"}
 STOPPED = 99
 ONE_KERNEL = """\
+version = 1
 device = "vc1902"
 iterations = 3
 ports = { in = {}, out = {} }
