@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import subprocess
 import sys
 from contextlib import contextmanager
 from itertools import count
@@ -11,9 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from aieprof.record import passes
+from aieprof import AieprofError, load
+from aieprof.record import guard, passes
 from tests.folders import contents
-from tests.record.support import DESIGN, OWN, STALLS, soon
+from tests.record.support import OWN, STALLS, script, soon
 
 CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "os.chown", "os.truncate"}
 STOPPED = 99
@@ -53,8 +55,8 @@ def run_until(aieprof, words, step, manner):
             raise KeyboardInterrupt
 
     try:
-        if manner == "power cut":
-            passes.guarded = no_guard
+        if manner == "kill":
+            passes.guarded = guard.guarded
         sys.addaudithook(stop)
         aieprof(*words)
     finally:
@@ -80,14 +82,14 @@ def stops(aieprof, words, manner, prepare=lambda: None):
         shutil.copytree(start, here, dirs_exist_ok=True)
 
 
-def state_of_run(aieprof):
-    """The number of counters that `run` is reported to hold, or None if not as a whole run."""
-    result = aieprof("report", "run", "--format", "json")
-    if result.exit_code:
+def state_of_run():
+    """The number of counters that `run` is read to hold, or None if not as a whole run."""
+    try:
+        profile = load("run")
+    except AieprofError:
         return None
-    document = json.loads(result.stdout)
-    damaged = {"run-damaged", "run-incomplete"} & {each["code"] for each in document["notices"]}
-    return None if damaged else len(document["counters"])
+    damaged = {"run-damaged", "run-incomplete"} & {each.code for each in profile.notices}
+    return None if damaged else len(profile.counters)
 
 
 def add_files(*names):
@@ -106,10 +108,15 @@ def as_released():
 
 
 @pytest.mark.parametrize("manner", ["power cut", "kill", "ctrl-c"])
-def test_record(aieprof, manner):
-    def words(*passes):
-        return ("record", *DESIGN, *passes, "--force", "-o", "run", "./host.exe", "counters")
+def test_record(aieprof, manner, monkeypatch):
+    def words(*inis):
+        return ("record", "--design", "design.toml", *inis, "--force", "-o", "run", "./host.sh")
 
+    monkeypatch.setattr(passes, "guarded", no_guard)
+    Path("design.toml").write_text(ONE_KERNEL)
+    subprocess.run(["./host.exe", "counters"], check=True)
+    Path("aie_profile_edge.csv").rename("saved")
+    script("host.sh", "cp saved aie_profile_edge.csv")
     aieprof(*words("--ini", "stalls.ini"))
     mine = add_files("aie_profile_edge.csv", "run/notes.txt", "run/pass-1/notes.txt")
     mine["xrt.ini"] = OWN
@@ -122,14 +129,14 @@ def test_record(aieprof, manner):
             assert soon(lambda: not list(Path().glob("?*.aieprof-*"))), step
             wait_for_guard()
         assert manner == "power cut" or all_is_back(), step
-        state = state_of_run(aieprof)
+        state = state_of_run()
         assert state in (1, 2) or (state is None and Path("run/.aieprof-ready").is_dir()), step
         assert aieprof(*words(*TWO_PASSES)).exit_code == 0, step
         # After a power cut the host's file is the newer one, and so it keeps the name.
         if manner == "power cut" and Path("aie_profile_edge.csv.aieprof-earlier").exists():
             Path("aie_profile_edge.csv.aieprof-earlier").replace("aie_profile_edge.csv")
         assert all_is_back(), step
-        assert state_of_run(aieprof) == 2, step
+        assert state_of_run() == 2, step
 
 
 def wait_for_guard():
@@ -153,20 +160,20 @@ def test_run(aieprof, manner, earlier):
     words = ("run", "design.toml", "--ini", "stalls.ini", "--force", "-o", "run")
     first = aieprof(*words, "--ini", "stalls.ini")
     assert first.exit_code == 0, first.output
-    old = state_of_run(aieprof)
+    old = state_of_run()
     mine = add_files("run/notes.txt", "run/pass-1/notes.txt")
     precious = set(add_files("run/Work/mine.txt").values())
     if earlier == "released":
         as_released()
         precious |= set(contents("run").values())
     for step in stops(aieprof, words, manner):
-        state = state_of_run(aieprof)
+        state = state_of_run()
         assert state in (old, old // 2) or Path("run/.aieprof-ready").is_dir(), step
         assert state in (old, old // 2, None), step
         assert aieprof(*words).exit_code == 0, step
         assert mine.items() <= contents(".").items(), step
         assert precious <= set(contents("run").values()), step
-        assert state_of_run(aieprof) == old // 2, step
+        assert state_of_run() == old // 2, step
 
 
 @pytest.mark.parametrize("linked", [False, True])

@@ -86,7 +86,7 @@ def test_a_failure_is_passed_on_even_if_the_data_is_unreadable(record):
 
 @pytest.mark.parametrize(
     ("version", "cause"),
-    [("2.24.0", "loads an xclbin"), ("2.13.0", "older than 2022.2"), (None, "No XRT library")],
+    [("2.24.0", "loads an xclbin"), (None, "No XRT library")],
 )
 def test_a_silent_xrt_is_explained(record, version, cause):
     library = Path("lib/libxrt_coreutil.so.2.24.0")

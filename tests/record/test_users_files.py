@@ -1,5 +1,6 @@
 """`aieprof record` loses nothing: not an earlier run, and not a file of the user's."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -111,6 +112,22 @@ def test_an_ini_that_is_saved_during_a_pass_is_kept_with_the_earlier_one(record)
     assert "Both are kept" in record("touch=xrt.ini", "counters").said
     assert Path("xrt.ini").read_text().isdigit()
     assert Path("xrt.ini.aieprof-earlier").read_bytes() == OWN
+
+
+def test_a_host_trace_does_not_make_up_for_counters(record):
+    record("counters")
+    before = contents("run")
+    options = ("--ini", "xrt.ini", "--force")
+    Path("xrt.ini").write_text(STALLS.replace("[Debug]", "[Debug]\nnative_xrt_trace = true"))
+    assert record("touch=native_trace.csv", options=options).exit_code == 1
+    assert before.items() <= contents("run").items()
+
+
+def test_a_name_that_is_not_utf8_does_not_spoil_the_manifest(aieprof):
+    name = os.fsdecode(b"h\xfcst")
+    script(name, "true")
+    assert aieprof("record", *DESIGN, "-o", "run", f"./{name}").exit_code == 1
+    assert "h?st" in said(aieprof("report", "run"))
 
 
 def test_an_earlier_summary_is_not_overwritten(record):

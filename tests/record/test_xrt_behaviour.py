@@ -40,6 +40,12 @@ def test_a_longer_run_is_advised_only_where_xrt_saves_trace_early(record, versio
     assert ("file_dump_interval_s" in result.said) is saves_early
 
 
+def test_todays_settings_are_rewritten_for_an_xrt_without_their_section(record):
+    Path("lib/libxrt_coreutil.so.2.24.0").rename("lib/libxrt_coreutil.so.2.13.0")
+    assert record("show", "counters").exit_code == 0
+    assert "aie_profile_core_metrics = stalls" in Path("seen.ini").read_text()
+
+
 def test_a_profiling_directory_does_not_reach_xrt(record, monkeypatch):
     Path("xrt.ini").write_text("[Debug]\nprofiling_directory = prof\n")
     monkeypatch.setenv("Debug.profiling_directory", "prof")

@@ -63,14 +63,15 @@ def manifest_text(manifest: Manifest) -> str:
     stored = StoredManifest.model_validate(
         {**vars(manifest), "version": VERSION, "design": design, "programs": programs}
     )
-    return json.dumps(stored.model_dump(mode="json", exclude_defaults=True), indent=1) + "\n"
+    members = stored.model_dump(mode="json", exclude_defaults=True)
+    return json.dumps(members, indent=1, ensure_ascii=False) + "\n"
 
 
 def write_manifest(folder: Path, manifest: Manifest, *, force: bool) -> None:
     if not force:
         check_writable(folder / MANIFEST_NAME, force=False)
     with replacing(folder / MANIFEST_NAME) as stream:
-        stream.write(manifest_text(manifest).encode())
+        stream.write(manifest_text(manifest).encode(errors="replace"))
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -10,8 +10,6 @@ from aieprof.record.host import Ending, Host, Outcome
 from aieprof.record.install_ini import ignores_environment, xrt_version
 from aieprof.settings.resources import is_npu
 
-_FIRST_WITH_SETTINGS_SECTIONS = (2, 14)
-"""XRT 2022.2."""
 _LAST_TO_SAVE_TRACE_EARLY = (2, 19)
 """XRT 2025.1. Xilinx/XRT a9577bd6e6 removed the thread that wrote trace while the host ran."""
 
@@ -62,11 +60,6 @@ def why_no_data(
         return (
             "No XRT library was found on this machine. Run this on the board, after sourcing "
             f"XRT's setup.sh, and check that {host.executable.name} runs the graph through XRT."
-        )
-    if version < _FIRST_WITH_SETTINGS_SECTIONS:
-        return (
-            f"XRT {version[0]}.{version[1]} is older than 2022.2, and knows few of these "
-            "settings. Upgrade it, or use the XSDB flow."
         )
     as_root = ""
     if ignores_environment(host):

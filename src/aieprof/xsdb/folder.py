@@ -43,7 +43,7 @@ class Destination:
         self,
         recording: Recording,
         notices: Iterable[Notice],
-        warn: Callable[[Iterable[Notice]], None] = lambda _: None,
+        warn: Callable[[Iterable[Notice]], None],
     ) -> list[Path]:
         """The files that were written. `warn` is told of any others that had to be set aside."""
         with new_run(self.folder) as run:
