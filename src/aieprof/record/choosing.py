@@ -20,7 +20,7 @@ from aieprof.settings.planning import intended_settings
 from aieprof.settings.questions import Question, plan_question
 from aieprof.settings.reading.intent import read_intent
 from aieprof.settings.reading.older_releases import read_for_release
-from aieprof.settings.recorders import Recorder
+from aieprof.settings.recorders import XrtRecorder
 from aieprof.settings.releases import NEWEST, Release, release_name
 from aieprof.settings.rewriting import rewrite_for_xrt
 from aieprof.settings.source import IniFile, Settings
@@ -31,7 +31,7 @@ class PassSettings(NamedTuple):
     ini_text: str
     kinds: tuple[Kind, ...]
     """Whether it counts, traces or does both."""
-    recorders: tuple[Recorder, ...] = ()
+    recorders: tuple[XrtRecorder, ...] = ()
 
 
 class Choice(NamedTuple):

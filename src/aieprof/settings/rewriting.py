@@ -13,7 +13,7 @@ from aieprof.settings.checks.channels import check_entries, with_npu_name
 from aieprof.settings.checks.differences import compare, select_as_xrt
 from aieprof.settings.checks.options import check_options
 from aieprof.settings.entries import AnyEntry, Scope
-from aieprof.settings.passes import Pass, Passes, out_of_reach
+from aieprof.settings.passes import Passes, XrtPass, out_of_reach
 from aieprof.settings.planning import plan_from_settings
 from aieprof.settings.reading.entry_checks import xrt_can_read
 from aieprof.settings.selection import Selection, select
@@ -38,7 +38,7 @@ def rewrite_for_xrt(settings: Settings, design: Design) -> Passes:
         return Passes([], notices)
     runs, unnamed = respell(settings, design, idle_memory_too=True)
     later = replace(settings, options={**settings.options, keys.MICROCONTROLLER_KEY: ""})
-    passes = [Pass.of(entries, later if n else settings) for n, entries in enumerate(runs)]
+    passes = [XrtPass.of(entries, later if n else settings) for n, entries in enumerate(runs)]
     if len(passes) > 1:
         sets = listed(each.description for each in passes[1:])
         message = (
