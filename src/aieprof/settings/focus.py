@@ -172,6 +172,3 @@ def _unknown(word: str, name: str, choices: Sequence[str], owner: str) -> Aiepro
     guess = closest(name, [*choices, *(each.rpartition(".")[2] for each in choices)])
     advice = f"Did you mean {guess}?" if guess else f"It has {listed(choices, most=8) or 'none'}."
     return AieprofError(f"{owner} has no {word} {name}. {advice}")
-
-
-Part = DesignPart
