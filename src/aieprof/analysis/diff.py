@@ -53,6 +53,10 @@ class Summary:
     figures: tuple[Figure, ...]
     cautions: tuple[Notice, ...] = ()
 
+    @property
+    def period(self) -> Figure | None:
+        return next((figure for figure in self.figures if figure.kind == Kind.PERIOD), None)
+
 
 @dataclass(frozen=True, slots=True)
 class Change:

@@ -81,7 +81,7 @@ class _Meaning(NamedTuple):
 
 
 @dataclass
-class _Graph:
+class _EventGraph:
     edges: list[Edge] = field(default_factory=list)
     meanings: list[_Meaning] = field(default_factory=list)
     events: int = 0
@@ -147,7 +147,7 @@ def critical_cycle(
     if sum(map(flow.firings, (*flow.kernels, *flow.shared))) > _MOST_FIRINGS:
         return None
     spare: Counter[str] = Counter()
-    graph, overrated = _Builder(flow, cores, links, rates, spare).graph, None
+    graph, overrated = _EventGraphBuilder(flow, cores, links, rates, spare).graph, None
     for _ in range(_MOST_DOUBTS):
         cycle = slowest_cycle(graph.edges, _LEAST)
         if not cycle:
@@ -161,7 +161,7 @@ def critical_cycle(
         if buffers := [room.name for room in capacities if room and room.buffers]:
             if load == inf:  # The run did not hang, so the route must hold a buffer's worth.
                 spare.update(buffers[:1])
-                graph = _Builder(flow, cores, links, rates, spare).graph
+                graph = _EventGraphBuilder(flow, cores, links, rates, spare).graph
                 continue
             if load <= _FAR_TOO_SLOW:
                 overrated = _describe(graph, cycle, load)
@@ -171,7 +171,7 @@ def critical_cycle(
     return overrated
 
 
-def _remove_like(graph: _Graph, doubted: int) -> None:
+def _remove_like(graph: _EventGraph, doubted: int) -> None:
     room = graph.meanings[doubted].room
     kept = [
         index
@@ -182,7 +182,7 @@ def _remove_like(graph: _Graph, doubted: int) -> None:
     graph.meanings = [graph.meanings[index] for index in kept]
 
 
-def _describe(graph: _Graph, cycle: list[int], load: float) -> CriticalCycle | None:
+def _describe(graph: _EventGraph, cycle: list[int], load: float) -> CriticalCycle | None:
     # Begin where a writer has found room, so that the stages follow the data.
     first = next((i for i, index in enumerate(cycle) if graph.meanings[index].room), 0)
     cycle = cycle[first:] + cycle[:first]
@@ -204,7 +204,7 @@ def _describe(graph: _Graph, cycle: list[int], load: float) -> CriticalCycle | N
     )
 
 
-class _Builder:
+class _EventGraphBuilder:
     def __init__(
         self,
         flow: Dataflow,
@@ -213,7 +213,7 @@ class _Builder:
         rates: Mapping[Actor, float],
         spare: Mapping[str, int],
     ) -> None:
-        self.graph, self._flow, self._rates = _Graph(spare=spare), flow, rates
+        self.graph, self._flow, self._rates = _EventGraph(spare=spare), flow, rates
         self._kernels: dict[str, _Stage] = {}
         self._shared: dict[tuple[str, bool], list[tuple[_Stage, End]]] = defaultdict(list)
         for core in cores:
