@@ -1,12 +1,13 @@
 """`DebugInfo`: which source lines each address comes from, and what was inlined there."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
+
+from aieprof.program.code import Routine
 
 _GENERATED = re.compile(r"(^|/)\d+_\d+\.cc$")
 _LIBRARY = re.compile(
@@ -53,27 +54,38 @@ class InlinedCall:
         return any(pc in each for each in self.ranges)
 
 
+class RoutineLines(NamedTuple):
+    """For each bundle of a function, by its index. One with no line continues the one before."""
+
+    rows: list[tuple[SourceLine, ...]]
+    """Those of the line table, which are mostly in the libraries' headers."""
+    users: list[tuple[SourceLine, ...]]
+
+
 @dataclass(frozen=True, eq=False)
 class DebugInfo:
     rows: Mapping[int, tuple[SourceLine, ...]]
     """By address. One bundle has many, as its slots come from different lines."""
     inlined: tuple[InlinedCall, ...]
 
-    def rows_at(self, pc: int, start: int) -> tuple[SourceLine, ...]:
-        """The rows in force at an address of the function that begins at `start`."""
-        index = bisect_right(self._addresses, pc) - 1
-        if index < 0 or self._addresses[index] < start:
-            return ()
-        return self.rows[self._addresses[index]]
+    def users_lines(self, pc: int) -> set[SourceLine]:
+        """The user's own lines at an address: its rows, and the calls that were inlined at it."""
+        rows = {line for line in self.rows.get(pc, ()) if line.is_users}
+        return rows | self._call_sites.get(pc, set())
 
-    def users_lines(self, pc: int, start: int) -> frozenset[SourceLine]:
-        """The user's own lines behind a bundle: its rows, and the calls that were inlined at it."""
-        rows = [line for line in self.rows_at(pc, start) if line.is_users]
-        return frozenset((*rows, *self._call_sites.get(pc, ())))
-
-    @cached_property
-    def _addresses(self) -> list[int]:
-        return sorted(self.rows)
+    def lines_of(self, routine: Routine) -> RoutineLines:
+        rows: list[tuple[SourceLine, ...]] = []
+        users: list[tuple[SourceLine, ...]] = []
+        in_force: tuple[SourceLine, ...] = ()
+        lines: tuple[SourceLine, ...] = ()
+        for bundle in routine.bundles:
+            in_force = self.rows.get(bundle.pc, in_force)
+            own = self.users_lines(bundle.pc).union(line for line in in_force if line.is_users)
+            lines = tuple(sorted(own)) or lines
+            rows.append(in_force)
+            users.append(lines)
+        first = next(filter(None, users), ())
+        return RoutineLines(rows, [lines or first for lines in users])
 
     @cached_property
     def _call_sites(self) -> dict[int, set[SourceLine]]:

@@ -28,8 +28,8 @@ from aieprof.analysis.kernels.timing import Timing
 from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import INSTRUCTION_SETS
 from aieprof.program.build import CoreBuild
-from aieprof.program.code import Routine, emulates_float
-from aieprof.program.lines import DebugInfo
+from aieprof.program.code import emulates_float
+from aieprof.program.lines import RoutineLines
 from aieprof.program.operations import Role
 
 
@@ -38,7 +38,7 @@ class SharedWork:
     """What cores that run the same function need worked out only once."""
 
     estimates: KnownEstimates = field(default_factory=dict)
-    debug: dict[Routine, DebugInfo] = field(default_factory=dict)
+    lines: dict[tuple[str, bytes], RoutineLines] = field(default_factory=dict)
 
 
 class AnnotatedCore:
@@ -106,25 +106,25 @@ class AnnotatedKernel:
             for loop in other.scope.loops
         ]
         return [
-            loop_row(self.core.timing, self.scope, loop, self._debug, self._estimate)
+            loop_row(self.core.timing, self.scope, loop, self._lines, self._estimate)
             for loop in self.scope.loops
             if loop not in taken
         ]
 
     @cached_property
     def stalls(self) -> list[StallRow]:
-        return list(stall_rows(self.core.timing, self.scope, self._debug, self.core.uses))
+        return list(stall_rows(self.core.timing, self.scope, self._lines, self.core.uses))
 
     @cached_property
     def lines(self) -> list[LineRow]:
-        if self._debug is None or not self.scope.is_users:
+        if self._lines is None or not self.scope.is_users:
             return []
-        return list(line_rows(self.core.timing, self.scope, self._debug, self._estimate))
+        return list(line_rows(self.core.timing, self.scope, self._lines, self._estimate))
 
     @cached_property
     def bundles(self) -> list[BundleRow]:
-        debug = self._debug if self.scope.is_users else None
-        return list(bundle_rows(self.core.timing, self.scope, debug))
+        lines = self._lines if self.scope.is_users else None
+        return list(bundle_rows(self.core.timing, self.scope, lines))
 
     @cached_property
     def estimate(self) -> EstimateRow | None:
@@ -144,16 +144,15 @@ class AnnotatedKernel:
         return [*rows, *self._emulated_float()]
 
     @cached_property
-    def _debug(self) -> DebugInfo | None:
-        if not self._needs_lines or self.core.build.read_debug is None:
+    def _lines(self) -> RoutineLines | None:
+        build, routine, known = self.core.build, self.scope.routine, self.core.shared.lines
+        if not self._needs_lines or build.read_debug is None:
             return None
-        routine, known = self.scope.routine, self.core.shared.debug
-        if routine.is_main or routine not in known:
-            debug = self.core.build.debug
-            if routine.is_main or debug is None:
-                return debug
-            known[routine] = debug
-        return known[routine]
+        # Linking changes addresses from core to core, but not the lengths of the bundles.
+        shape = (routine.name, bytes(len(bundle.encoding) for bundle in routine.bundles))
+        if (routine.is_main or shape not in known) and (debug := build.debug):
+            known[shape] = debug.lines_of(routine)
+        return known.get(shape)
 
     @cached_property
     def _estimate(self) -> Estimate:

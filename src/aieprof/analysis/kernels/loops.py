@@ -14,12 +14,12 @@ from aieprof.arch.generations import Tile
 from aieprof.program.build import CoreBuild, Schedule
 from aieprof.program.code import Bundle
 from aieprof.program.flow import ControlFlow, Loop, LoopKind
-from aieprof.program.lines import DebugInfo
+from aieprof.program.lines import RoutineLines
 from aieprof.program.operations import immediate
 
 
 def loop_row(
-    timing: Timing, scope: Scope, loop: Loop, debug: DebugInfo | None, estimate: Estimate
+    timing: Timing, scope: Scope, loop: Loop, lines: RoutineLines | None, estimate: Estimate
 ) -> LoopRow:
     build, flow = timing.build, scope.flow
     body = flow.body(loop)
@@ -35,13 +35,13 @@ def loop_row(
         scheduled_ii=None if loop.children else len(body),
         traced_cycles=traced_cycles(build, body) or None,
     )
-    if debug:
-        lines = tuple(line for line, _ in body_lines(flow, loop, debug).most_common())
-        row = replace(row, line=loop_line(flow, loop, debug), body_lines=lines)
+    if lines:
+        in_body = tuple(line for line, _ in body_lines(loop, lines).most_common())
+        row = replace(row, line=loop_line(flow, loop, lines), body_lines=in_body)
     if scope.routine.has_assembly and not loop.children:
         row = _with_assembly(row, flow, loop)
-    fitting = logged(flow, loop, debug, build.schedules) or logged(
-        flow, loop, debug, build.other_schedules
+    fitting = logged(flow, loop, lines, build.schedules) or logged(
+        flow, loop, lines, build.other_schedules
     )
     if fitting:
         row = _with_schedules(row, fitting)

@@ -95,7 +95,7 @@ def _loop_sentence(timing: Timing, scope: Scope, loop: Loop) -> str:
     cycles = timing.own_cycles(scope.routine, loop.indices)
     cycles += timing.callee_cycles(scope.routine, loop.indices)
     calls = timing.calls(scope) or 1
-    line = debug and loop_line(flow, loop, debug)
+    line = debug and loop_line(flow, loop, debug.lines_of(scope.routine))
     place = f"address {flow.bundles[loop.first].pc}"
     if line and line.is_users:
         place = f"line {line.number} of {line.file}"

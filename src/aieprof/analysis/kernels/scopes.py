@@ -143,12 +143,7 @@ def _from_debug(
 def _is_kernel(call: InlinedCall, debug: DebugInfo) -> bool:
     """The generated code also inlines ADF's helpers for locks, buffers and streams."""
     if not _ADF_HELPER.match(call.name):
-        return any(
-            line.is_users
-            for pc in debug.rows
-            if call.covers(pc)
-            for line in debug.users_lines(pc, 0)
-        )
+        return any(debug.users_lines(pc) for addresses in call.ranges for pc in addresses)
     inner = (each.call_sites for each in debug.inlined if len(each.call_sites) == 2)
     return any(outer == call.call_sites[0] and site.is_users for outer, site in inner)
 

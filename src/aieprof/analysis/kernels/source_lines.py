@@ -2,35 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 
 from aieprof.analysis.kernels.rows import BundleRow, LineRow
 from aieprof.analysis.kernels.scopes import Scope
 from aieprof.analysis.kernels.static.estimates import Estimate
 from aieprof.analysis.kernels.timing import Timing
-from aieprof.program.code import Routine
-from aieprof.program.lines import DebugInfo, SourceLine
+from aieprof.program.lines import RoutineLines, SourceLine
 from aieprof.program.operations import is_nop
 
 
-@lru_cache(maxsize=256)
-def lines_by_bundle(routine: Routine, debug: DebugInfo) -> list[tuple[SourceLine, ...]]:
-    """A bundle that the compiler ties to none of the user's lines continues the one before it."""
-    found: list[tuple[SourceLine, ...]] = []
-    lines: tuple[SourceLine, ...] = ()
-    for bundle in routine.bundles:
-        lines = tuple(sorted(debug.users_lines(bundle.pc, routine.pc))) or lines
-        found.append(lines)
-    first = next(filter(None, found), ())
-    return [lines or first for lines in found]
-
-
 def line_rows(
-    timing: Timing, scope: Scope, debug: DebugInfo, estimate: Estimate
+    timing: Timing, scope: Scope, known: RoutineLines, estimate: Estimate
 ) -> Iterator[LineRow]:
     """In source order. A stall counts on the lines of its cause, and a call on its caller's."""
     routine = scope.routine
-    lines = lines_by_bundle(routine, debug)
+    lines = known.users
     stalled: dict[int, float] = defaultdict(float)
     for stall in timing.stalls_in(scope):
         stalled[routine.index_of[stall.cause_pc or stall.pc]] += stall.cycles
@@ -58,12 +44,12 @@ def line_rows(
         )
 
 
-def bundle_rows(timing: Timing, scope: Scope, debug: DebugInfo | None) -> Iterator[BundleRow]:
+def bundle_rows(timing: Timing, scope: Scope, known: RoutineLines | None) -> Iterator[BundleRow]:
     routine = scope.routine
     for index in sorted(scope.indices):
         bundle = routine.bundles[index]
         count = timing.count(routine, index) if timing.build.counts else (None, None)
-        lines = lines_by_bundle(routine, debug)[index] if debug else ()
+        lines = known.users[index] if known else ()
         parts = (part.strip() for part in bundle.assembly.split(";"))
         assembly = "; ".join(part for part in parts if not is_nop(part))
         yield BundleRow(bundle.pc, assembly or bundle.assembly[:3], lines, *count)

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from aieprof.analysis.kernels.rows import StallRow
 from aieprof.analysis.kernels.scopes import Scope
-from aieprof.analysis.kernels.source_lines import lines_by_bundle
 from aieprof.analysis.kernels.stalls import Cause, Stall
 from aieprof.analysis.kernels.static.state import STACK
 from aieprof.analysis.kernels.static.survey import first_uses
 from aieprof.analysis.kernels.timing import Timing
 from aieprof.arch.vliw import INSTRUCTION_SETS
 from aieprof.program.build import CoreBuild
-from aieprof.program.lines import DebugInfo
+from aieprof.program.lines import RoutineLines
 from aieprof.program.operations import MEMORY, Operation, Role, operations_in
 
 _STALL_EVENTS = {
@@ -35,12 +34,12 @@ def stall_uses(timing: Timing) -> dict[int, list[int | None]]:
 
 
 def stall_rows(
-    timing: Timing, scope: Scope, debug: DebugInfo | None, uses: _Uses
+    timing: Timing, scope: Scope, known: RoutineLines | None, uses: _Uses
 ) -> Iterator[StallRow]:
     build, routine = timing.build, scope.routine
     for stall in timing.stalls_in(scope):
         index = routine.index_of[stall.cause_pc or stall.pc]
-        lines = lines_by_bundle(routine, debug)[index] if debug and scope.is_users else ()
+        lines = known.users[index] if known and scope.is_users else ()
         causing = [
             text.strip()
             for text in routine.bundles[index].assembly.split(";")

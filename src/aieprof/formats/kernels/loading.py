@@ -110,14 +110,21 @@ def read_builds(
 
 
 def _distinct(files: list[InputFile]) -> list[InputFile]:
-    return list({file.path.absolute(): file for file in files}.values())
+    """Without repeats, and without the compiler's scratch files, which are most of a build."""
+    kept = (file for file in files if file.named or "chesswork" not in file.path.parts[-4:])
+    return list({file.path.absolute(): file for file in kept}.values())
+
+
+def _traces(files: Sequence[InputFile]) -> list[InputFile]:
+    outside_builds = (file for file in files if file.named or "Work" not in file.path.parts[-6:])
+    return [f for f in outside_builds if kind_of(f) is None and trace_files.claims(f)]
 
 
 def _builds_beside(paths: Sequence[Path], files: list[InputFile]) -> list[InputFile]:
     """A simulator's folder lies beside `Work`, and a trace beside mlir-aie's build."""
     folders = [design_files.work_folder_beside(path) for path in paths if path.is_dir()]
     beside: list[InputFile] = []
-    for trace in filter(trace_files.claims, files):
+    for trace in _traces(files):
         beside += files_in(trace.path.parent)
         folders += [each for name in _BUILD_FOLDERS for each in trace.path.parent.glob(name)]
     beside += [file for folder in dict.fromkeys(folders) if folder for file in files_at(folder)]
@@ -210,7 +217,7 @@ def _nothing_usable(found: KernelFiles) -> AieprofError:
 
 def _traced(found: KernelFiles) -> dict[Tile | None, dict[str, Counter[int]]]:
     """Each core's cycles by event and address, from any event-PC trace among the files."""
-    traces = [file.path for file in found.files if trace_files.claims(file)]
+    traces = [file.path for file in _traces(found.files)]
     if not traces:
         return {}
     from aieprof.formats.loading import load
