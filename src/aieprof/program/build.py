@@ -32,7 +32,8 @@ class CoreBuild:
     read_debug: DebugReader | None = None
     """None without an ELF that has a line table."""
     data: tuple[DataSymbol, ...] = ()
-    schedules: tuple[Schedule, ...] = ()
+    schedules: tuple[Schedule, ...] | None = None
+    """None without a log."""
     other_schedules: tuple[Schedule, ...] = ()
     """Those of all the logs. A core that reuses another's object file has none of its own."""
     counts: Mapping[int, Count] = field(default_factory=dict)

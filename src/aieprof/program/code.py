@@ -60,6 +60,9 @@ class Routine:
     marked_loops: tuple[tuple[int, int], ...] = ()
     """The first and last bundle of each hardware loop that symbols or a listing's marks give."""
 
+    jump_targets: frozenset[int] = frozenset()
+    """By an ELF's labels, which are all that shows a branch where there is no assembly."""
+
     def __hash__(self) -> int:
         return hash((self.name, self.bundles[0], self.bundles[-1], len(self.bundles)))
 

@@ -126,6 +126,8 @@ class ControlFlow:
 
     def is_straight(self, loop: Loop) -> bool:
         """Whether every trip runs each bundle of the body once, and nothing else."""
+        if not self.routine.has_assembly:
+            return self.routine.jump_targets.isdisjoint(each.pc for each in self.body(loop)[1:])
         inside = [each for each in self.transfers.values() if each.index in loop.indices]
         return not loop.children and len(inside) == (loop.kind is LoopKind.BRANCH)
 

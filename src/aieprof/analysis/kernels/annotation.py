@@ -48,7 +48,7 @@ class Annotation:
     def logged_loops(self) -> list[LoopRow]:
         """Those of the cores for which there is a log and no program."""
         alone = [build for build in self.builds if not build.code.routines]
-        return [logged_loop_row(build.tile, each) for build in alone for each in build.schedules]
+        return [logged_loop_row(b.tile, each) for b in alone for each in b.schedules or ()]
 
     @cached_property
     def stalls(self) -> list[StallRow]:

@@ -29,6 +29,7 @@ from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import INSTRUCTION_SETS
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import emulates_float
+from aieprof.program.flow import LoopKind
 from aieprof.program.lines import RoutineLines
 from aieprof.program.operations import Role
 
@@ -137,10 +138,13 @@ class AnnotatedKernel:
 
     @cached_property
     def findings(self) -> list[FindingRow]:
-        # mlir-aie's cores may do their work in the core's own function.
-        if not (self.scope.is_users or self.scope.routine.is_main) or self.scope.name == "main":
-            return []
-        rows = [row for facts in self._loop_facts() for row in loop_findings(facts)]
+        loops = list(self._loop_facts())
+        if not self.scope.is_users:
+            # mlir-aie's cores may do their work in the core's own function.
+            if not self.scope.routine.is_main or self.scope.name == "main":
+                return []
+            loops = [each for each in loops if each.row.kind is LoopKind.HARDWARE]
+        rows = [row for facts in loops for row in loop_findings(facts)]
         return [*rows, *self._emulated_float()]
 
     @cached_property

@@ -30,8 +30,8 @@ class LoopFacts:
 
     @property
     def subject(self) -> str:
-        function = f" in {self.row.function}" if self.row.function else ""
-        return f"The loop at {self.row.place}{function}"
+        function = f" of {self.row.function}" if self.row.function else ""
+        return f"The loop at {self.row.place}{'' if self.row.line else function}"
 
     @property
     def slot_bound(self) -> int | None:
@@ -58,7 +58,9 @@ class LoopFacts:
 
 def loop_findings(loop: LoopFacts) -> Iterator[FindingRow]:
     # A scalar loop's schedule is beside the point, so that finding stands for those on it.
-    schedule = _scalar(loop) or _dependence(loop) or _not_pipelined(loop) or _one_slot(loop)
+    schedule = _scalar(loop) or _branching(loop)
+    if loop.row.straight:
+        schedule = schedule or _dependence(loop) or _not_pipelined(loop) or _one_slot(loop)
     others: tuple[Callable[[LoopFacts], Finding | None], ...] = (_few_trips, _spills, _one_bank)
     for finding in (schedule, *(rule(loop) for rule in others)):
         if finding and (finding.gain is None or finding.gain >= SMALLEST_GAIN):
@@ -79,16 +81,31 @@ def emulated_float(function: str, helpers: Sequence[str], share: float | None) -
 
 def _scalar(loop: LoopFacts) -> Finding | None:
     use = loop.row.per_trip
-    if use is None or use.vector_operations or not use.scalar_bytes:
+    if use is None or use.vector_operations or use.calls or not use.scalar_bytes:
         return None
+    length = counted(loop.ii, "cycle" if loop.row.straight else "bundle")
     return loop.finding(
         "scalar-loop",
-        f"is scalar: it {use.work()} in {counted(loop.ii, 'cycle')}, while one vector load or "
-        f"store moves {loop.vector_bytes} bytes in a cycle.",
+        f"is scalar: it {use.work()} in {length}, while one vector load or store moves "
+        f"{loop.vector_bytes} bytes in a cycle.",
         "Work on whole vectors, with aie::load_v, aie::store_v or a vector iterator. Mark the "
         "pointers __restrict, so that trips can overlap.",
         loop.share(loop.ii - use.scalar_bytes / 2 / loop.vector_bytes, loop.trips),
         bytes_a_trip=use.scalar_bytes,
+    )
+
+
+def _branching(loop: LoopFacts) -> Finding | None:
+    use = loop.row.per_trip
+    if use is None or loop.row.straight or loop.ii < _CLEARLY_ABOVE * use.bound:
+        return None
+    return loop.finding(
+        "loop-not-pipelined",
+        f"is not pipelined, since its body has a {'call' if use.calls else 'branch'}. The body has "
+        f"{loop.ii} bundles, and its slots would allow {use.bound}.",
+        "Inline what it calls, and turn its conditions into aie::select or move them out of it.",
+        loop.share(loop.ii - use.bound, loop.trips),
+        lower_bound=use.bound,
     )
 
 
@@ -124,9 +141,8 @@ def _not_pipelined(loop: LoopFacts) -> Finding | None:
         "loop-not-pipelined",
         f"is not pipelined: a trip ends before the next starts. It takes {loop.ii} cycles a trip, "
         f"and {limit} would allow {bound}.",
-        "Take calls and branches out of the body, mark pointers __restrict, and state the fewest "
-        "trips: chess_prepare_for_pipelining with chess_loop_range for Chess, or "
-        "AIE_LOOP_MIN_ITERATION_COUNT for Peano.",
+        "Mark pointers __restrict, and state the fewest trips: chess_prepare_for_pipelining with "
+        "chess_loop_range for Chess, or a min_iteration_count pragma for Peano.",
         loop.share(loop.ii - bound, loop.trips),
         lower_bound=bound,
     )

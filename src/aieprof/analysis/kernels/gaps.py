@@ -49,16 +49,20 @@ def _missing_files(annotation: Annotation, builds: Sequence[CoreBuild]) -> Itera
             f"The core's ELF with its line table would add source lines{_on(lacking, builds)}. "
             "Vitis writes it to Work/aie/C_R/Release/C_R. With mlir-aie, compile with -g.",
         )
-    loops = [row for part in kernels for row in part.loops if row.leaf]
+    # The compiler schedules no other loop as a whole.
+    loops = [row for part in kernels for row in part.loops if row.straight]
     if loops and all(row.critical_cycle is None for row in loops):
-        logged = any(build.other_schedules for build in builds)
-        yield Notice.info(
-            "log-missing",
-            "No loop in the compiler's log fits these, so it is of another build or is cut short."
-            if logged
-            else "Chess's log, written with -v to Work/aie/C_R/C_R.log, would add each loop's "
-            "dependence and resource bounds.",
+        message = (
+            "Chess's log, Work/aie/C_R/C_R.log, would add each loop's dependence and resource "
+            "bounds. The compiler writes them with -v."
         )
+        if any(build.schedules is not None for build in builds):
+            message = (
+                "The compiler's log has no entry for these loops, so their bounds are missing. It "
+                "was written without -v, is of another build, or is of a core that reused "
+                "another's object file: add that core's log."
+            )
+        yield Notice.info("log-missing", message)
     if lacking := [build for build in builds if not (build.counts or build.traced)]:
         yield Notice.info(
             "instruction-profile-missing",

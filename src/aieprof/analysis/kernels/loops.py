@@ -23,6 +23,8 @@ def loop_row(
 ) -> LoopRow:
     build, flow = timing.build, scope.flow
     body = flow.body(loop)
+    straight = flow.is_straight(loop)
+    leaf = not loop.children if scope.routine.has_assembly else straight or None
     row = LoopRow(
         build.tile,
         scope.name,
@@ -30,9 +32,10 @@ def loop_row(
         start_pc=body[0].pc,
         end_pc=body[-1].pc,
         nesting=loop.depth if scope.routine.has_assembly else None,
-        leaf=not loop.children,
+        leaf=leaf,
+        straight=straight,
         body_bundles=len(body),
-        scheduled_ii=None if loop.children else len(body),
+        scheduled_ii=len(body) if leaf else None,
         traced_cycles=traced_cycles(build, body) or None,
     )
     if lines:
@@ -40,7 +43,7 @@ def loop_row(
         row = replace(row, line=loop_line(flow, loop, lines), body_lines=in_body)
     if scope.routine.has_assembly and not loop.children:
         row = _with_assembly(row, flow, loop)
-    fitting = logged(flow, loop, lines, build.schedules) or logged(
+    fitting = logged(flow, loop, lines, build.schedules or ()) or logged(
         flow, loop, lines, build.other_schedules
     )
     if fitting:

@@ -50,7 +50,10 @@ class LoopRow:
     """The address of its last bundle."""
     nesting: int | None = None
     """1 for an outermost loop of the linked function."""
-    leaf: bool = True
+    leaf: bool | None = True
+    """Whether it has no loop inside it."""
+    straight: bool = True
+    """Whether its body has no branch and no call, so that each trip runs the same bundles."""
     body_bundles: int | None = None
     line: SourceLine | None = None
     """Its `for` or `while`."""

@@ -33,6 +33,7 @@ class SlotUse:
     """Spills, or accesses to a local array."""
     stream_ops: int
     cascade_ops: int
+    calls: int
     scalar_bytes: int
     """The most that scalar loads, or scalar stores, move."""
 
@@ -75,6 +76,7 @@ def slot_use(body: tuple[Bundle, ...]) -> SlotUse:
         stack_accesses=sum(each.on_stack for each in operations),
         stream_ops=sum(bool(each.ports & {"ss", "ms"}) for each in operations),
         cascade_ops=sum(bool(each.ports & {"scd", "mcd"}) for each in operations),
+        calls=roles[Role.CALL],
         scalar_bytes=max(_scalar_bytes(operations, role) for role in MEMORY),
     )
 

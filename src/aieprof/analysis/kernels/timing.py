@@ -38,8 +38,12 @@ class Timing:
         return None
 
     def calls(self, scope: Scope) -> int | None:
+        """0 for a function that never got to its end."""
         if not scope.inlined:
-            return self.count(scope.routine, 0).executions
+            flow = scope.flow
+            ends = [i for i in flow.transfers if i < len(flow.bundles) and not flow.successors(i)]
+            ended = any(self.count(scope.routine, index).executions for index in ends)
+            return self.count(scope.routine, 0).executions if ended else 0
         if scope.call_loop is None:
             return None
         # The first bundle also runs for a last iteration that waits for input in vain.

@@ -64,7 +64,9 @@ def _routine(
     name = function_name(symbol.name)
     if len(encoded) != symbol.size or bundles[-1].next_pc != end:
         raise InputError(path, f"the code of {name} is cut short or damaged", REMEDY)
-    return Routine(name, bundles, marked_loops(_labels(image.symbols, symbol)))
+    labels = _labels(image.symbols, symbol)
+    targets = frozenset(address for label, address in labels if label.startswith(("TGT_", ".LBB")))
+    return Routine(name, bundles, marked_loops(labels), targets)
 
 
 def _bundles(pc: int, encoded: bytes, instructions: InstructionSet) -> Iterator[Bundle]:

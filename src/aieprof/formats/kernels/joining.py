@@ -37,11 +37,13 @@ class _Listed:
     code: Code
 
 
-def read_schedules(files: CoreFiles, notices: list[Notice]) -> tuple[Schedule, ...]:
+def read_schedules(files: CoreFiles, notices: list[Notice]) -> tuple[Schedule, ...] | None:
     """Those of the first log that has any. A rebuild that only links leaves one without."""
+    if FileKind.LOG not in files:
+        return None
     logs = (
         read_each([file], lambda file: parse_log(file.read_text(_LIMIT_BYTES)), notices)
-        for file in files.get(FileKind.LOG, [])
+        for file in files[FileKind.LOG]
     )
     return next((log for read in logs for log in read if log), ())
 

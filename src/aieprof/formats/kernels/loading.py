@@ -96,7 +96,7 @@ def read_builds(
     # A core that reuses another's object file logs only the link.
     others = [files for tile, files in found.cores.items() if tile not in wanted and programs]
     logs = [*(build.schedules for build in builds), *(read_schedules(f, notices) for f in others)]
-    schedules = tuple(dict.fromkeys(each for log in logs for each in log))
+    schedules = tuple(dict.fromkeys(each for log in logs for each in log or ()))
     traced = _traced(found)
     return [
         replace(

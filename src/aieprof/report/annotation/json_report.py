@@ -13,7 +13,7 @@ SCHEMA = 1
 
 _FUNCTION = ("pc", "bundles", "inlined", "calls", "cycles", "callee_cycles", "stall_cycles")
 _LOOP = (
-    *("kind", "start_pc", "end_pc", "nesting", "leaf", "body_bundles"),
+    *("kind", "start_pc", "end_pc", "nesting", "leaf", "straight", "body_bundles"),
     *("scheduled_ii", "resource_bound", "critical_cycle", "critical_cycle_max"),
     *("folded_iterations", "prologue_bundles", "epilogue_bundles", "fill_cycles"),
     *("entries", "trips", "cycles", "callee_cycles", "stall_cycles", "cycles_per_trip"),

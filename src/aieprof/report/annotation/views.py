@@ -10,9 +10,11 @@ from aieprof.analysis.kernels.annotation import Annotation, ranked
 from aieprof.analysis.kernels.cores import AnnotatedKernel
 from aieprof.analysis.kernels.rows import EstimateRow, LineRow, LoopRow, StallRow
 from aieprof.analysis.kernels.stalls import Cause
+from aieprof.design.symbols import bare_name
 from aieprof.notices import counted, listed
 from aieprof.report.text.page import number, percent, with_gaps
 
+_LONGEST_NAME = 60
 _CONTEXT_LINES = 1
 _SMALLEST_GAIN = 0.005
 
@@ -22,6 +24,10 @@ class Table(NamedTuple):
     rows: list[list[str]]
     names: tuple[int, ...]
     """The columns that hold text."""
+
+    @property
+    def used_columns(self) -> list[int]:
+        return [index for index in range(len(self.header)) if any(row[index] for row in self.rows)]
 
 
 class SourceRow(NamedTuple):
@@ -61,7 +67,7 @@ def kernel_view(annotation: Annotation, cores: Sequence[AnnotatedKernel]) -> Ker
     stalls = [row for each in (part, *around) for row in each.stalls if row.cause is not Cause.DONE]
     measure = "cycles of all calls" if part.row.cycles else "stall-free cycles of a call"
     return KernelView(
-        part.row.function,
+        short_name(part.row.function),
         _where(cores),
         " ".join(_summary(part, cores)),
         [row.finding for row in ranked(part.findings)],
@@ -75,6 +81,11 @@ def kernel_view(annotation: Annotation, cores: Sequence[AnnotatedKernel]) -> Ker
         },
         part,
     )
+
+
+def short_name(function: str) -> str:
+    """The libraries' templates have names of several lines. JSON keeps them whole."""
+    return function if len(function) <= _LONGEST_NAME else bare_name(function)[:_LONGEST_NAME]
 
 
 def headline(annotation: Annotation) -> str:
@@ -99,8 +110,8 @@ def gain_words(finding: Finding) -> tuple[str, str, str]:
 def kernel_table(kernels: Sequence[Sequence[AnnotatedKernel]]) -> Table:
     rows = [
         [
-            part.row.function,
-            number(len(others) + 1) if others else "",
+            short_name(part.row.function),
+            counted(len(others) + 1, "core") if others else str(part.row.tile or ""),
             number(part.row.calls),
             number(part.row.cycles_a_call),
             _range(part.estimate.min_cycles, part.estimate.max_cycles) if part.estimate else "",
@@ -108,17 +119,18 @@ def kernel_table(kernels: Sequence[Sequence[AnnotatedKernel]]) -> Table:
         ]
         for part, *others in kernels
     ]
-    header = ("kernel", "cores", "calls", "cycles a call", "without stalls", "loops")
-    return Table(header, with_gaps(rows), (0,))
+    header = ("kernel", "on", "calls", "cycles a call", "without stalls", "loops")
+    return Table(header, with_gaps(rows), (0, 1))
 
 
 def loop_table(loops: Sequence[LoopRow]) -> Table:
-    header = ("loop", "addresses", "II", "dependence", "resources", "trips", "a trip", "cycles")
+    header = ("loop", "addresses", "II", "bundles", "dep", "res", "trips", "a trip", "cycles")
     rows = [
         [
             _loop_name(row, loops),
             "" if row.start_pc is None else f"{row.start_pc}-{row.end_pc}",
-            number(row.scheduled_ii),
+            number(row.scheduled_ii) if row.straight else "",
+            "" if row.straight else number(row.body_bundles),
             _range(row.critical_cycle, row.critical_cycle_max),
             number(row.resource_bound),
             _trips(row),
@@ -155,7 +167,7 @@ def _stall_table(stalls: Sequence[StallRow], kernel: str) -> Table:
             row.cause,
             number(row.cycles),
             str(row.pc if row.cause_pc is None else row.cause_pc),
-            row.function
+            short_name(row.function)
             if row.function != kernel
             else f"line {row.line.number}"
             if row.line
@@ -221,7 +233,7 @@ def _summary(part: AnnotatedKernel, cores: Sequence[AnnotatedKernel]) -> Iterato
     if any(row.traced_cycles.values()):
         events = (f"{event} {cycles:,}" for event, cycles in row.traced_cycles.items() if cycles)
         yield f"The trace has these cycles in it: {listed(events, 8)}."
-    if part.estimate:
+    if part.estimate and part.scope.routine.has_assembly:
         yield _estimate(part.estimate)
     if idle := sum(each.cycles for each in part.core.timing.stalls if each.cause is Cause.DONE):
         yield f"The core then idled for {counted(idle, 'cycle')} after the graph ended."

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 from aieprof.analysis.kernels.scopes import Scope
+from aieprof.analysis.kernels.static.nests import NestWalk
 from aieprof.analysis.kernels.static.state import Span, State
 from aieprof.analysis.kernels.static.survey import Survey
-from aieprof.analysis.kernels.static.walk import ENDLESS, TooLongError, Walk
+from aieprof.analysis.kernels.static.walk import ENDLESS, TooLongError
 from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
 from aieprof.program.code import Code, Routine
 from aieprof.program.flow import ControlFlow, Loop, Transfer, flow_of
@@ -105,7 +106,7 @@ class Estimator:
         )
 
 
-class _ScopeWalk(Walk):
+class _ScopeWalk(NestWalk):
     """Of `main`, counts only the bundles of the kernel that was inlined, and what they call."""
 
     def __init__(self, code: Code, instructions: InstructionSet, steps: int, scope: Scope) -> None:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from aieprof.analysis.kernels.static.effects import address_of, source
 from aieprof.analysis.kernels.static.state import State
-from aieprof.analysis.kernels.static.walk import TooLongError, Walk
+from aieprof.analysis.kernels.static.walk import Paths, TooLongError, Walk
 from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code
 from aieprof.program.flow import ControlFlow, Loop, Transfer
@@ -32,15 +32,13 @@ class Survey(Walk):
             return True
         return False
 
-    def run_loop(
-        self, flow: ControlFlow, loop: Loop, entering: dict[int, State]
-    ) -> dict[int, State]:
+    def run_loop(self, flow: ControlFlow, loop: Loop, entering: Paths) -> Paths:
         again, exits = self.region(flow, loop, entering)
         return exits if again is None else self.run_unbounded(flow, loop, again, exits)
 
     def region(
-        self, flow: ControlFlow, loop: Loop | None, pending: dict[int, State]
-    ) -> tuple[State | None, dict[int, State]]:
+        self, flow: ControlFlow, loop: Loop | None, pending: Paths
+    ) -> tuple[State | None, Paths]:
         if loop and flow.routine.is_main and loop.first in pending:
             start = pending[loop.first].restarted()
             self.loop_starts[loop] = start.joined(self.loop_starts.get(loop))

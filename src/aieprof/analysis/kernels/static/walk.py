@@ -24,7 +24,7 @@ _WORTH_SKIPPING = 64
 """The bundles left in a hardware loop above which its trips are multiplied and not walked."""
 _TAKEN_IF_ZERO = ("BEQZ", "JZ")
 
-_Paths = dict[int, State]
+Paths = dict[int, State]
 """States by the index of the bundle that each has reached."""
 
 
@@ -53,7 +53,8 @@ class Walk:
         self.executions: Counter[tuple[str, range]] = Counter()
         """How often each block of each function runs, on the paths that reach it."""
         self.entries: Counter[Loop] = Counter()
-        self._weight = 1
+        self.weight = 1
+        """How many times the bundles being walked count."""
         self._nesting = 0
 
     def call(self, routine: Routine, state: State) -> State | None:
@@ -62,20 +63,20 @@ class Walk:
         return exits.get(_RETURNED)
 
     def region(
-        self, flow: ControlFlow, loop: Loop | None, pending: _Paths
-    ) -> tuple[State | None, _Paths]:
+        self, flow: ControlFlow, loop: Loop | None, pending: Paths
+    ) -> tuple[State | None, Paths]:
         """One trip, or a whole function: the state that goes round, and those that leave."""
         self._nesting += 1
         if self._nesting > _DEEPEST_NESTING:
             raise TooLongError
         inner = loop.children if loop else [each for each in flow.loops if each.parent is None]
         again: State | None = None
-        exits: _Paths = {}
+        exits: Paths = {}
         while pending:
             index = min(pending)
             state = pending.pop(index)
             if child := next((each for each in inner if each.first <= index <= each.last), None):
-                self.entries[child] += self._weight
+                self.entries[child] += self.weight
                 reached = self.run_loop(flow, child, {index: state})
             else:
                 reached = self._run_block(flow, index, state)
@@ -89,7 +90,7 @@ class Walk:
         self._nesting -= 1
         return again, exits
 
-    def run_loop(self, flow: ControlFlow, loop: Loop, entering: _Paths) -> _Paths:
+    def run_loop(self, flow: ControlFlow, loop: Loop, entering: Paths) -> Paths:
         """The states that leave the loop."""
         while True:
             steps = self.steps
@@ -103,7 +104,7 @@ class Walk:
                 again = self._skip_trips(flow, loop, again, left - 1)
             entering = {loop.first: again}
 
-    def run_unbounded(self, flow: ControlFlow, loop: Loop, state: State, exits: _Paths) -> _Paths:
+    def run_unbounded(self, flow: ControlFlow, loop: Loop, state: State, exits: Paths) -> Paths:
         """The states that leave a loop after any number of trips."""
         _, later = self._uncounted_trip(flow, loop, self.at_any_trip(flow, loop, state))
         for index, leaving in later.items():
@@ -141,10 +142,10 @@ class Walk:
 
     def _uncounted_trip(
         self, flow: ControlFlow, loop: Loop, state: State
-    ) -> tuple[State | None, _Paths]:
-        weight, self._weight = self._weight, 0
+    ) -> tuple[State | None, Paths]:
+        weight, self.weight = self.weight, 0
         result = self.region(flow, loop, {loop.first: state.copy()})
-        self._weight = weight
+        self.weight = weight
         return result
 
     def _skip_trips(self, flow: ControlFlow, loop: Loop, state: State, trips: int) -> State:
@@ -153,19 +154,19 @@ class Walk:
         again, exits = self._uncounted_trip(flow, loop, typical)
         if again is None or exits or again.unbounded:
             return state
-        weight, self._weight = self._weight, self._weight * trips
+        weight, self.weight = self.weight, self.weight * trips
         self.region(flow, loop, {loop.first: typical})
-        self._weight = weight
+        self.weight = weight
         again.write("lc", 1)
         cycles = state.cycles.plus(again.cycles, trips)
         return replace(again, cycles=cycles, unbounded=state.unbounded, at_marker=state.at_marker)
 
-    def _run_block(self, flow: ControlFlow, first: int, state: State) -> _Paths:
+    def _run_block(self, flow: ControlFlow, first: int, state: State) -> Paths:
         block = _block(flow, first, self.instructions)
         self.steps -= len(block.indices)
         if self.steps < 0:
             raise TooLongError
-        self.executions[flow.routine.name, block.indices] += self._weight
+        self.executions[flow.routine.name, block.indices] += self.weight
         transfer, taken = block.transfer, None
         for index, effects in enumerate(block.effects, first):
             if transfer and index == transfer.index:
@@ -181,7 +182,7 @@ class Walk:
         state.cycles = Span(state.cycles.low + cycles, state.cycles.high + cycles)
         return self._onward(flow, block, state, taken)
 
-    def _onward(self, flow: ControlFlow, block: _Block, state: State, taken: bool | None) -> _Paths:
+    def _onward(self, flow: ControlFlow, block: _Block, state: State, taken: bool | None) -> Paths:
         following, transfer = block.indices.stop, block.transfer
         role = transfer and transfer.operation.role
         target = flow.target_index(transfer) if transfer else None
@@ -192,7 +193,7 @@ class Walk:
             if after is None or role is not Role.CALL:
                 return {} if after is None else {_RETURNED: after}
             state = after
-        paths: _Paths = {}
+        paths: Paths = {}
         if target is not None and taken is not False:
             if taken:
                 return {target: state}
