@@ -41,7 +41,7 @@ def overview(analysis: Analysis) -> dict[str, object]:
         "model": profile.source is Source.MODEL,
         "source": SOURCES[profile.source],
         "hardware": ("as XRT saw it from the host",) if from_host else hardware,
-        "headline": "Most of the wall time"
+        "headline": "The largest part of the wall time"
         if from_host and analysis.verdict.subject
         else HEADLINES[analysis.verdict.kind],
         "about_period": ", ".join(about_period),

@@ -46,7 +46,7 @@ def tile_key(tile: Tile | None) -> str:
 
 def _prose(text: str) -> Markup:
     """A browser would break an option such as `--design` after its hyphens."""
-    return Markup(_OPTION.sub(r'<code class="option">\g<0></code>', escape(printable(text))))
+    return Markup(_OPTION.sub(r'<code class="option">\g<0></code>', str(escape(printable(text)))))
 
 
 def _with_imports(name: str, modules: dict[str, str]) -> dict[str, str]:
