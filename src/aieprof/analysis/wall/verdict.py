@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
 from aieprof.analysis.wall.figures import WallTime
 from aieprof.analysis.wall.launch import LaunchSplit
-from aieprof.analysis.wall.split import Part, Role
+from aieprof.analysis.wall.split import Part, Role, role_of
 from aieprof.analysis.wall.wording import as_percent, in_ms
 from aieprof.notices import counted
 from aieprof.profile.host import NS_PER_MS, StreamTotal
@@ -151,6 +151,10 @@ def _without_a_bound(wall: WallTime) -> Iterator[str]:
     if wall.calls and not wall.parts:
         call = wall.calls[0]
         yield f"Of XRT's calls, {call.name} took longest: {in_ms(call.total_ms)}."
+        wait = next((each for each in wall.calls if role_of(each.name) is Role.WAITS), None)
+        if wait and run_ms:
+            share = as_percent(wait.total_ms / run_ms)
+            yield f"The host waited in {wait.name} for {in_ms(wait.total_ms)} ({share})."
     if wall.units:
         yield _busiest_unit(wall).strip()
     if wall.layers:

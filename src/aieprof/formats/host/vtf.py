@@ -6,7 +6,6 @@ The layout is that of XDP's `profile/writer`, and has not changed since 2020.2.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from io import StringIO
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
@@ -186,8 +185,7 @@ class _Damage:
 
 def _events_in(text: str, separator: str, lines_before: int, damaged: _Damage) -> NDArray[Any]:
     try:
-        # The light OpenCL trace has a thread's address where the others have a size.
-        return _parsed(text.replace(",0X", ",0,"))
+        return _parsed(text)
     except ValueError:
         return _parsed("".join(_clean_lines(text, separator, lines_before, damaged)))
 
@@ -211,9 +209,13 @@ def _parsed(text: str) -> NDArray[Any]:
         return np.zeros(0, EVENT)
     if '"' in text or " " in text:
         raise ValueError("a type may be quoted or padded")
-    padded = text.replace("\n", ",0\n") + ",0"
+    if "X" in text:
+        # The light OpenCL trace has a thread's address where the others have a size.
+        text = text.replace(",0X", ",0,")
+    # Some closing lines have no sixth cell.
+    padded = (text.replace("\n", ",0\n") + ",0").split("\n")
     columns = range(len(_LINE.names or ()))
-    lines = np.loadtxt(StringIO(padded), _LINE, None, ",", usecols=columns, ndmin=1)
+    lines = np.loadtxt(padded, _LINE, None, ",", usecols=columns, ndmin=1)
     if not (np.abs(lines["ms"]) < LATEST_MS).all():
         raise ValueError("a time is out of range")
     events = np.empty(len(lines), EVENT)
