@@ -41,7 +41,8 @@ def device_work(host: HostCalls, enqueues: Intervals) -> DeviceWork | None:
     pending, unawaited = _pending(launches.start, waits.end)
     if len(enqueues):
         # OpenCL's waits cover transfers too, but it records each kernel's own end.
-        return DeviceWork(launches, waits, union([enqueues]), 0)
+        last = waits.end[waits.end >= enqueues.end.max()].min(initial=waits.end.max())
+        return DeviceWork(launches, waits.where(waits.end <= last), union([enqueues]), 0)
     if len(launches) and launches.start[0] > waits.end.max():
         return None
     return DeviceWork(launches, waits, union([pending, waits]), unawaited)

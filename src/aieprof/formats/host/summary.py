@@ -35,6 +35,7 @@ class RunSummary(NamedTuple):
 @dataclass
 class _Table:
     title: str
+    """In lower case, with any other lone lines above the columns."""
     columns: list[str] = field(default_factory=list)
     """In lower case, without markup and spaces."""
     rows: list[list[str]] = field(default_factory=list)
@@ -54,7 +55,7 @@ def read_summary(file: InputFile) -> RunSummary:
         (row[0].upper(), row[1]): row[2]
         for table in reader.tables
         for row in table.rows
-        if table.title.startswith("guidance") and len(row) > 2
+        if "guidance" in table.title and len(row) > 2
     }
     run_ms = (value for (key, _), value in guidance.items() if key == "APPLICATION_RUN_TIME_MS")
     totals = RunTotals(
@@ -110,7 +111,9 @@ class _Tables:
         elif tag == "ENTRY":
             table.rows.append([rest, *cells[1:]])
         elif len(cells) == 1 and tag != "SECTION":
-            self.tables.append(_Table(cells[0].lower()))
+            if table.columns or table.rows:
+                self.tables.append(_Table(""))
+            self.tables[-1].title += cells[0].lower()
         elif not table.columns and cells[0].lower() in _HEADINGS:
             table.columns = [_column_key(cell) for cell in cells]
         elif tag != "SECTION":

@@ -193,7 +193,7 @@ def _events_in(text: str, separator: str, lines_before: int, damaged: _Damage) -
 def _clean_lines(text: str, separator: str, lines_before: int, damaged: _Damage) -> Iterator[str]:
     """The events as XRT would have written them. Other lines are counted in `damaged`."""
     for number, line in enumerate(text.split("\n"), lines_before + 1):
-        cells = [cell.replace(",", ".") for cell in cells_of(line, separator)]
+        cells = [cell.replace(",", ".").removesuffix(".0") for cell in cells_of(line, separator)]
         match = _ANY_EVENT.match(",".join(cells))
         if match and abs(float(match[3])) < LATEST_MS:
             yield ",".join(match.groups("0")) + "\n"

@@ -75,6 +75,8 @@ class WallView:
     tables: list[WallTable]
     strips: list[Strip]
     lanes_left_out: int
+    errors: list[str]
+    """How exactly the PL and the array lie on the strips."""
     colours = _COLOURS
     steps = STEPS
     most_rows = MOST_ROWS
@@ -88,7 +90,9 @@ def wall_view(analysis: Analysis, wall: WallTime) -> WallView | None:
     shown = [lane._replace(intervals=union([lane.intervals])) for lane in lanes[:MOST_LANES]]
     strips = [_strip(title, first, last, shown) for title, first, last in _windows(wall, shown)]
     lead = "" if analysis.verdict.basis is Basis.HOST else device_sentence(wall)
-    return WallView(lead, tables, strips, len(lanes) - len(shown))
+    alignments = filter(None, (wall.pl_alignment, wall.array_alignment))
+    errors = [each.reason for each in alignments if each.aligned]
+    return WallView(lead, tables, strips, len(lanes) - len(shown), errors)
 
 
 def _lanes(analysis: Analysis, wall: WallTime) -> list[Lane]:
