@@ -176,6 +176,7 @@ def test_a_launch_is_split_by_its_trace(aieprof, tmp_path, wall_us, before, rest
         (("--wall-us", 20), "at least 500 MHz"),
         (("--wall-us", 5, "--clock-mhz", 1000), "The trace alone lasts 10.0 us"),
         (("--wall-us", "nan"), "is no time"),
+        (("--wall-us", 20, "--from", 100), "splits a whole launch"),
     ],
 )
 def test_a_timing_that_cannot_be_split_is_refused(aieprof, tmp_path, options, cause):

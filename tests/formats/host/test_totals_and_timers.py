@@ -55,6 +55,11 @@ def test_after_an_overflow_the_counters_give_the_units_time(aieprof, tmp_path):
     assert document["wall"]["pl_busy_ms"] is None
 
 
+def test_xrts_checkpoint_does_not_replace_the_summary(aieprof, tmp_path):
+    (tmp_path / "summary.csv.chkpt").write_text(SUMMARY.replace("120.5", "60"))
+    assert report(aieprof, save(tmp_path, summary=SUMMARY))["wall"]["run_ms"] == 120.5
+
+
 def test_a_summary_cut_within_a_number_does_not_give_that_number(aieprof, tmp_path):
     document = report(aieprof, save(tmp_path, summary=SUMMARY[: SUMMARY.index("1.2e-05") + 3]))
     assert document["host_calls"] == []

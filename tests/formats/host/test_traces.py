@@ -85,6 +85,22 @@ def test_two_layers_of_xrt_count_each_moment_and_transfer_once(aieprof, tmp_path
     assert [each["bytes"] for each in document["wall"]["transfers"]] == [4096]
 
 
+def test_the_names_and_groups_of_xrt_2020_2(aieprof, tmp_path):
+    hal = host_trace(
+        [("Open", 0, 5), ("SyncBO", 5, 7), ("ExecBuf", 7, 8), ("ExecWait", 8, 12)], HAL
+    )
+    rows = ["Group_Start,Stream Transfers", "Static_Row,1,a/out-b/in", "Static_Row,2,Link Stall"]
+    events = event_lines(
+        [(1, "KERNEL_STREAM_READ", "", 8, 11), (2, "KERNEL_STREAM_READ_STALL", "", 9, 10)]
+    )
+    device = vtf("\n".join(rows), [], events, device=True)
+    document = report(aieprof, save(tmp_path, hal_host_trace=hal, device_trace_0=device))
+    assert list(parts(document).values()) == [5, 2, 1, 4, 0]
+    assert [(s["name"], s["active_ms"], s["stalled_ms"]) for s in document["pl_streams"]] == [
+        ("a/out-b/in", 3, 1)
+    ]
+
+
 def test_an_interval_may_end_in_the_next_part_of_a_continuous_trace(aieprof, tmp_path):
     names = ["xclExecWait"]
     files = {

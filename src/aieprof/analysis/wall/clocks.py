@@ -137,6 +137,8 @@ def shares_run_with_array(profile: Profile) -> bool:
 def align_array(profile: Profile, fit: TimerFit | None) -> Alignment | None:
     if not profile.has_measurements:
         return None
+    if profile.source in (Source.SIMULATOR, Source.MODEL):
+        return Alignment(False, f"The array's figures are the {profile.source}'s, not this run's.")
     if not shares_run_with_array(profile):
         return Alignment(False, "The array's data is not from this one run of the host program.")
     if not profile.traces:

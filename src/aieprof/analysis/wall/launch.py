@@ -44,6 +44,8 @@ def split_launch(profile: Profile, calls: Sequence[Calls], wall_us: float) -> La
     """Of several launches, the one of median length is split."""
     if not (math.isfinite(wall_us) and 0 < wall_us < _LONGEST_US):
         raise AieprofError(f"--wall-us {wall_us:g} is no time. Give microseconds, as in 850.")
+    if any(notice.code == "narrowed" for notice in profile.notices):
+        raise AieprofError("--wall-us splits a whole launch, so it goes without --from and --to.")
     launches = sorted(traces_by_launch(profile), key=traced_cycles)
     if not launches:
         raise AieprofError(

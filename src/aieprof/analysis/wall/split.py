@@ -30,14 +30,14 @@ _ROLES = {
     Role.WAITS: r"xrt::(run|runlist|graph)::(wait2?|end|state)|xclExecWait"
     r"|xrt(Run(Wait\w*|State)|Graph(Wait\w*|End)|GMIOWait)|cl(Finish|WaitForEvents)",
     Role.SYNCS: r"xrt::(aie::)?bo::(sync|read|write|copy)|xrtBO(Sync|Read|Write|Copy)"
-    r"|xrt\w*SyncBO\w*|xcl((Sync|Read|Write|Copy)BO|UnmgdP\w+)"
+    r"|xrt\w*SyncBO\w*|xcl((Sync|Read|Write|Copy)BO|Unmgd\w+)"
     r"|clEnqueue(Migrate|Read|Write|Copy|Fill|Map|Unmap)\w+|cl(Read|Write)Stream",
     Role.OTHER: r".*((read|write)_?(register|aie_\w+|port)|update_port|RTP|Profiling(::\w+)?)"
     r"|xcl(Reg)?(Read|Write)|unnamed.*",
 }
 _LOADS = r".*load_?xclbin.*|.*register_xclbin|clCreateProgramWithBinary"
 _CLOSES = r"xclClose|xrtDeviceClose|clReleaseProgram"
-_BUFFER_CALLS = r"xrt::bo::\w+|xrtBO\w+|xcl\w+BO|xclGetBOProperties"
+_BUFFER_CALLS = r"xrt::bo::\w+|xrtBO\w+|xcl\w+BO|xclGetBOProp\w*"
 _MAPS = r"xrt::bo::map|xclMapBO"
 
 
@@ -62,8 +62,13 @@ class Gap:
 
 
 def role_of(name: str) -> Role:
-    matching = (role for role, pattern in _ROLES.items() if re.fullmatch(pattern, name, re.I))
-    return next(matching, Role.SET_UP)
+    return next((role for role, pattern in _ROLES.items() if _is(pattern, name)), Role.SET_UP)
+
+
+def _is(pattern: str, name: str) -> bool:
+    # Up to 2021.1 the HAL trace wrote `ExecWait` for `xclExecWait`.
+    full_name = f"xcl{name}" if re.match("[A-Z][a-z]", name) else name
+    return bool(re.fullmatch(pattern, full_name, re.IGNORECASE))
 
 
 class HostCalls:
@@ -81,7 +86,7 @@ class HostCalls:
         return np.asarray(np.array([each is role for each in self._roles])[self.calls.name])
 
     def named(self, pattern: str) -> NDArray[np.bool_]:
-        matches = [bool(re.fullmatch(pattern, name, re.I)) for name in self.calls.names]
+        matches = [_is(pattern, name) for name in self.calls.names]
         return np.asarray(np.array(matches)[self.calls.name])
 
     def time_in(self, role: Role) -> Intervals:

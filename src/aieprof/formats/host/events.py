@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aieprof.formats.host.vtf import TYPES, Vtf
+from aieprof.formats.host.vtf import TYPES, Vtf, VtfRow
 from aieprof.notices import Notice, counted, listed
 from aieprof.profile.host import BufferMoves, Intervals, NamedIntervals, PlMonitor
 
@@ -20,6 +20,7 @@ _MONITOR_ROWS = {
     "intra-kernel dataflow stall": ("unit", "stalled"),
     "inter-kernel pipe stall": ("unit", "stalled"),
     "stream activity": ("stream", "active"),
+    "stream port": ("stream", "active"),
     "link stall": ("stream", "stalled"),
     "link starve": ("stream", "starved"),
     "read channel": ("memory", "read"),
@@ -83,7 +84,7 @@ class PairedTrace:
         found: dict[tuple[str, str], dict[str, list[NDArray[np.intp]]]] = defaultdict(dict)
         for match in filter(None, map(_UNIT_GROUP.fullmatch, self._groups)):
             found["unit", match[1]] = {}
-        for row_id, row in self._rows.items():
+        for row_id, row in _in_todays_layout(self._rows):
             kind, role = _MONITOR_ROWS.get(row.name.lower(), ("", ""))
             if kind and row.groups:
                 rows = found[kind, _monitor_name(kind, row.groups)]
@@ -151,8 +152,22 @@ def _pairs(events: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return opening[forwards], closing[forwards]
 
 
+def _in_todays_layout(rows: Mapping[int, VtfRow]) -> Iterator[tuple[int, VtfRow]]:
+    """XRT 2020.2 gave a stream's name to its first row, and not to its group."""
+    stream = ""
+    for row_id, row in rows.items():
+        if row.groups[-1:] != ("Stream Transfers",):
+            yield row_id, row
+        elif row.name.startswith("Link "):
+            yield row_id, VtfRow(row.name, (stream,))
+        else:
+            stream = row.name
+            yield row_id, VtfRow("Stream Activity", (stream,))
+
+
 def _monitor_name(kind: str, groups: tuple[str, ...]) -> str:
     units = [match[1] for match in map(_UNIT_GROUP.fullmatch, groups) if match]
     if kind == "unit" and units:
         return units[0]
-    return "/".join([*units, groups[-1]]) if kind == "memory" else groups[-1]
+    name = groups[-1].removesuffix(" AXI Stream Monitor")
+    return "/".join([*units, name]) if kind == "memory" else name

@@ -57,13 +57,16 @@ def _read_folder(files: _Files, notices: list[Notice]) -> list[HostRun]:
         notices += vtf.notices
     processes = sorted(by_pid.values(), key=lambda own: _begun(own) or datetime.min, reverse=True)
     runs = [_traced_run(own, notices) for own in processes]
-    for summary in read_each(files[FileKind.SUMMARY], read_summary, notices):
+    summaries = read_each(files[FileKind.SUMMARY], read_summary, notices)
+    # The fullest comes last and so wins, as over the checkpoint that XRT leaves beside it.
+    summaries.sort(key=lambda each: (len(each.totals.calls), each.totals.run_ms or 0))
+    for summary in summaries:
         notices += summary.notices
         owners = (i for i, own in enumerate(processes) if _is_from(summary, _begun(own)))
-        if (index := next(owners, None)) is None:
-            runs.append(_with_summary(HostRun(()), summary))
-        else:
-            runs[index] = _with_summary(runs[index], summary)
+        index = next(owners, len(processes))
+        if index == len(runs):
+            runs.append(HostRun(()))
+        runs[index] = _with_summary(runs[index], summary)
     latest = _with_timers(runs[0] if runs else HostRun(()), files, notices)
     notices += _unread_notices(files)
     return [latest, *runs[1:]] if latest.files else []
@@ -115,18 +118,19 @@ def _traced_run(files: Sequence[Vtf], notices: list[Notice]) -> HostRun:
 def _traces(files: Sequence[Vtf]) -> list[list[Vtf]]:
     """The files of each trace. A continuous trace has the parts `NAME`, `2-NAME` and so on."""
     traces = defaultdict(list)
-    firsts = set()
+    seen = set()
     for vtf in sorted(files, key=lambda vtf: -len(vtf.events)):
-        outermost = "".join(vtf.groups[:1]).lower()
-        first = (outermost, vtf.events[:1].tobytes())
-        if len(vtf.events) and first in firsts:
+        title = " ".join(vtf.groups[:2]).lower()
+        beginning = (title, vtf.events[:1].tobytes())
+        if len(vtf.events) and beginning in seen:
             continue  # A copy under another name.
-        firsts.add(first)
+        seen.add(beginning)
         device = re.search(r"device_trace_\d+", vtf.path.name)
-        traces[outermost, device and device[0]].append(vtf)
-    if any(outermost.startswith("opencl") for outermost, _ in traces):
-        return [own for key, own in traces.items() if not key[0].startswith("low overhead")]
-    return list(traces.values())
+        traces[title, device and device[0]].append(vtf)
+    # The light OpenCL trace repeats the calls of the full one.
+    light = [key for key in traces if key[0].startswith("low overhead")]
+    has_full = any("opencl api calls" in key[0] for key in traces if key not in light)
+    return [own for key, own in traces.items() if not (has_full and key in light)]
 
 
 def _with_summary(run: HostRun, summary: RunSummary) -> HostRun:

@@ -1,6 +1,6 @@
 """One file in XRT's trace layout (VTF): a header, rows, strings, and a line for each event.
 
-The layout is that of XDP's `profile/writer`, and has not changed since 2020.2.
+The layout is that of XDP's `profile/writer`, from 2020.2 on.
 """
 
 import re
