@@ -1,5 +1,6 @@
 import json
 
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ from tests.formats.host.writing import (
     time_stamps,
 )
 from tests.formats.xrt_trace.recording import FIR, codes, report, timed
+from tests.report.timeline.readers import read_perfetto
 
 START, WAIT = "xrt::run::start", "xrt::run::wait"
 MARKS = ("--slots", "INSTR_EVENT_0,INSTR_EVENT_1")
@@ -131,6 +133,18 @@ def test_a_unit_outside_its_launch_is_not(aieprof, tmp_path, start, end, fault):
     assert fault in document["wall"]["pl_alignment"]["reason"]
     assert "clock-not-aligned" in codes(document)
     assert not any("mover" in name for name, _, _ in exported(aieprof, tmp_path))
+
+
+def test_perfetto_and_parquet_hold_overlapping_calls_and_the_pl(aieprof, tmp_path):
+    run = run_of(tmp_path / "run", [*ONE_LAUNCH, ("xrt::bo::map", 85, 95)], (1, 81, 88))
+    for name in ("out.pftrace", "out.parquet"):
+        assert aieprof("export", run, "-o", tmp_path / name).exit_code == 0
+    tracks = read_perfetto(tmp_path / "out.pftrace")
+    assert tracks["Host", "calls, level 2"] == [("xrt::bo::map", 85e6, 95e6, 0)]
+    assert tracks["PL", "mover_1 running"] == [("mover_1 running", 81e6, 88e6, 0)]
+    row = pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()[-1]
+    assert (row["kind"], row["start_ns"], row["duration_ns"]) == ("pl", 81e6, 7e6)
+    assert row["column"] is row["cycles"] is None
 
 
 def test_time_stamps_put_the_array_on_the_hosts_clock(aieprof, tmp_path):

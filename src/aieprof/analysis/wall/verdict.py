@@ -82,7 +82,7 @@ def launch_sentence(launch: LaunchSplit) -> str:
         return f"The trace covers {traced}."
     least = "" if launch.whole else "at least "
     kernels = as_percent(launch.kernels_ms / launch.wall_ms)
-    return f"The trace covers {traced}, and the traced kernels, with their waits, take {least}{kernels}."
+    return f"The trace covers {traced}. Its kernels, with their waits, take {least}{kernels}."
 
 
 def back_pressure(wall: WallTime) -> str:
