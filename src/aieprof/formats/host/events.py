@@ -169,5 +169,7 @@ def _monitor_name(kind: str, groups: tuple[str, ...]) -> str:
     units = [match[1] for match in map(_UNIT_GROUP.fullmatch, groups) if match]
     if kind == "unit" and units:
         return units[0]
-    name = groups[-1].removesuffix(" AXI Stream Monitor")
-    return "/".join([*units, name]) if kind == "memory" else name
+    if kind == "memory":
+        # The port is followed by all its kernel arguments, in brackets.
+        return "/".join([*units, groups[-1].partition("(")[0]])
+    return groups[-1].removesuffix(" AXI Stream Monitor")
