@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from aieprof.analysis.diff import Comparison, Kind
+from aieprof.analysis.diff import Comparison
 from aieprof.profile.profile import Source
 from aieprof.report.diff import cells, remarks, sections
 from aieprof.report.html.overview import HEADLINES
@@ -21,7 +21,7 @@ def render_diff_html(
         model=any(run.source == Source.MODEL for run in runs),
         sources=SOURCES,
         headlines=HEADLINES,
-        periods=[next((f for f in run.figures if f.kind == Kind.PERIOD), None) for run in runs],
+        periods=[run.period for run in runs],
         sections=sections(comparison),
         cells=cells,
         remarks=remarks(comparison, gate, failures),
