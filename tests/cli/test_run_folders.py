@@ -115,6 +115,13 @@ def test_a_folder_that_lacks_something_is_damaged(aieprof, report, name, has_lis
     assert "no damage found" not in aieprof("report", "run").stdout
 
 
+def test_the_function_profiles_may_go_as_a_whole_but_not_in_part(report):
+    next(Path("run/aiesimulator_output").iterdir()).unlink()
+    assert "run-damaged" in notices(report())
+    shutil.rmtree("run/aiesimulator_output")
+    assert {"run-damaged", "run-part-removed"} & notices(report()).keys() == {"run-part-removed"}
+
+
 @pytest.mark.parametrize("damaged", ["run", "saved.json"])
 def test_no_gate_passes_on_a_damaged_run(aieprof, whole, damaged):
     shutil.rmtree("run/pass-4")

@@ -86,11 +86,7 @@ def test_a_design_and_its_symbols_survive(tmp_path):
     passes, notices = (Pass("a"), Pass("b", "trace")), (Notice.error("host-failed", "Status 3."),)
     manifest = Manifest(Source.HARDWARE, Generation.AIE_ML, 1150, passes, design, notices)
     write_manifest(tmp_path, manifest, force=False)
-    found = read_manifest(tmp_path / MANIFEST_NAME)
-    assert manifest_text(found) == manifest_text(manifest)
-    assert (found.passes, found.notices) == (passes, notices)
-    assert (found.design.programs, found.design.origin) == (design.programs, design.origin)
-    assert [each.tile for each in found.design.kernels] == [each.tile for each in design.kernels]
+    assert read_manifest(tmp_path / MANIFEST_NAME) == manifest
 
 
 def test_stored_columns_count_from_the_start_of_the_partition(tmp_path):

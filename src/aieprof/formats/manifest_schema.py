@@ -56,6 +56,21 @@ class StoredGraph(Stored):
     dma_tiles: tuple[Tile, ...] = ()
 
 
+class StoredArgument(Stored):
+    restores = structure.Argument
+    element_type: str
+    shape: tuple[int, ...] = ()
+    value: int | None = None
+
+
+class StoredParameter(Stored):
+    restores = structure.Parameter
+    port: str
+    direction: structure.Direction
+    synchronous: bool
+    size_bytes: int | None = None
+
+
 class StoredKernel(Stored):
     restores = structure.Kernel
     name: str
@@ -65,6 +80,18 @@ class StoredKernel(Stored):
     repetition: int = 1
     selector: str = ""
     dma_tiles: tuple[Tile, ...] = ()
+    symbol: str | None = None
+    arguments: tuple[StoredArgument, ...] = ()
+    parameters: tuple[StoredParameter, ...] = ()
+
+
+class StoredPortTasks(Stored):
+    restores = structure.PortTasks
+    total_bytes: int
+    count: int
+    batches: int = 1
+    row_bytes: int | None = None
+    pitch_bytes: int | None = None
 
 
 class StoredPort(Stored):
@@ -81,6 +108,7 @@ class StoredPort(Stored):
     clock_mhz: float | None = None
     element_type: str | None = None
     data_file: str | None = None
+    tasks: StoredPortTasks | None = None
     descriptor: int | None = None
 
 
@@ -114,6 +142,7 @@ class StoredEndpoint(Stored):
     dma_channel: int | None = None
     asynchronous: bool = False
     port: str | None = None
+    margin_bytes: int = 0
 
 
 class StoredConnection(Stored):
@@ -122,6 +151,8 @@ class StoredConnection(Stored):
     source: StoredEndpoint
     sinks: tuple[StoredEndpoint, ...]
     fifo_depth: int | None = None
+    fifo_in_memory: bool = False
+    packet_streams: tuple[str, ...] = ()
 
 
 class StoredStep(Stored):

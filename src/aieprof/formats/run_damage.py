@@ -15,6 +15,7 @@ from aieprof.formats.run_layout import (
     PROFILE_FOLDER,
     READY_FOLDER,
     TRACE_CONFIGS,
+    WORK_FOLDER,
     files_matching,
 )
 from aieprof.notices import Notice, listed
@@ -27,20 +28,28 @@ _NOT_MEASURED = (DESIGN_NAME, PAGE_NAME, INI_NAME)
 
 
 def damage(folder: Path, manifest: Manifest) -> list[Notice]:
-    """An error if the folder lacks something that its manifest lists."""
+    """An error if the folder lacks something that its manifest lists.
+
+    Only a warning if that is all of `Work` or of the function profiles: no pass needs them.
+    """
+    removed = sorted(_removed_folders(folder, manifest))
+    notices = []
+    if removed:
+        message = f"The run no longer has {listed(removed)}, so the report does without."
+        notices.append(Notice.warning("run-part-removed", message))
     if (folder / READY_FOLDER).exists():
         causes = ["aieprof was stopped while it put a new run there"]
     elif manifest.files is None:
         causes = list(_missing_from_passes(folder, manifest))
     else:
-        causes = list(_missing_files(folder, manifest))
+        causes = list(_missing_files(folder, manifest, removed))
     if not causes:
-        return []
+        return notices
     message = (
         f"The run in {folder.name or folder} is damaged: {'; '.join(causes)}. The figures cover "
         "only what is left. Copy the whole folder again, or repeat the run."
     )
-    return [Notice.error(RUN_DAMAGED, message)]
+    return [Notice.error(RUN_DAMAGED, message), *notices]
 
 
 def strangers(folder: Path, manifest: Manifest, paths: Sequence[Path]) -> set[Path]:
@@ -69,8 +78,17 @@ def left_out(paths: Sequence[Path]) -> list[Notice]:
     return [Notice.warning("not-in-run", message)]
 
 
-def _missing_files(folder: Path, manifest: Manifest) -> Iterator[str]:
-    files = [each for each in manifest.files or () if Path(each.name).name not in _NOT_MEASURED]
+def _removed_folders(folder: Path, manifest: Manifest) -> set[str]:
+    tops = {each.name.partition("/")[0] for each in manifest.files or ()}
+    return {name for name in tops & {PROFILE_FOLDER, WORK_FOLDER} if not (folder / name).exists()}
+
+
+def _missing_files(folder: Path, manifest: Manifest, removed: Sequence[str]) -> Iterator[str]:
+    files = [
+        each
+        for each in manifest.files or ()
+        if Path(each.name).name not in _NOT_MEASURED and each.name.partition("/")[0] not in removed
+    ]
     note_inputs(folder / each.name for each in files)
     present = {each for each in files if (folder / each.name).is_file()}
     if missing := [each.name for each in files if each not in present]:

@@ -14,10 +14,11 @@ from aieprof.formats.xrt_ini import parse_ini, read_ini
 from aieprof.notices import Notice, Severity
 from aieprof.record.host import Host
 from aieprof.record.install_ini import xrt_version
+from aieprof.settings import keys
 from aieprof.settings.focus import Focus
 from aieprof.settings.passes import Passes
 from aieprof.settings.planning import intended_settings
-from aieprof.settings.questions import Question, plan_question
+from aieprof.settings.questions import WHOLE_RUN_PLANS, Question, plan_question
 from aieprof.settings.reading.intent import read_intent
 from aieprof.settings.reading.older_releases import read_for_release
 from aieprof.settings.recorders import XrtRecorder
@@ -32,6 +33,7 @@ class PassSettings(NamedTuple):
     kinds: tuple[Kind, ...]
     """Whether it counts, traces or does both."""
     recorders: tuple[XrtRecorder, ...] = ()
+    """Those whose files count as data."""
 
 
 class Choice(NamedTuple):
@@ -66,12 +68,19 @@ def choose(
             each.description,
             _writing_in_place(each.ini_text(base)),
             (*filter(each.settings.is_on, Kind),),
-            tuple(each.settings.recorders),
+            _wanted_recorders(each.settings, question),
         )
         for source, base in sources
         for each in source.passes
     ]
     return Choice(passes, notices)
+
+
+def _wanted_recorders(settings: Settings, question: Question | None) -> tuple[XrtRecorder, ...]:
+    """A host trace that is merely on beside counters does not make up for them. A status does."""
+    if question in WHOLE_RUN_PLANS or not any(map(settings.is_on, Kind)):
+        return tuple(settings.recorders)
+    return tuple(each for each in settings.recorders if each.key == keys.STATUS)
 
 
 def _installed_release() -> Release:

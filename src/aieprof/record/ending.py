@@ -40,10 +40,10 @@ def end_processes(target: int, reap: Callable[[], object] = lambda: None) -> boo
 
 def end_on_windows(process: "subprocess.Popen[bytes]") -> bool:
     """As `end_processes`. Ctrl-Break is the only request that one group can be sent there."""
-    assert sys.platform == "win32"
     try:
         with suppress(OSError, subprocess.TimeoutExpired):
-            process.send_signal(signal.CTRL_BREAK_EVENT)
+            if sys.platform == "win32":
+                process.send_signal(signal.CTRL_BREAK_EVENT)
             process.wait(GRACE_SECONDS[0])
     except KeyboardInterrupt:
         return True

@@ -26,7 +26,6 @@ from aieprof.record.guard import guarded
 from aieprof.record.host import Ending, Host, Outcome
 from aieprof.record.install_ini import environment_for, folders_for_ini
 from aieprof.record.no_output_causes import why_no_data
-from aieprof.settings import keys
 
 _DATA_NAMES = {Kind.PROFILE: "counters", Kind.TRACE: "trace"}
 _UNFINISHED = Notice.error(
@@ -140,8 +139,7 @@ def _check_data(
 ) -> None:
     """Note whether the pass has what it was for, and else `why` not."""
     found = [kind for kind in Kind if has_data(folder, kind)]
-    # A host trace that is on beside counters does not make up for them, but a hang's status does.
-    wanted = [each for each in settings.recorders if each.key == keys.STATUS or not settings.kinds]
+    wanted = settings.recorders
     others = files_matching([folder], (pattern for each in wanted for pattern in each.files))
     partly = bool(found or others)
     recorded.has_data |= partly
