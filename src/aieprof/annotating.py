@@ -1,10 +1,11 @@
 """`aieprof.annotate`: reads a build and its run, and looks inside each kernel."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.kernels.annotation import Annotation, annotated_parts, is_called
 from aieprof.analysis.kernels.gaps import gap_notices
@@ -12,11 +13,17 @@ from aieprof.analysis.kernels.rows import EstimateRow
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError
-from aieprof.formats.kernels.loading import find_files, read_builds
+from aieprof.formats.kernels.loading import KernelFiles, find_files, read_builds
 from aieprof.formats.kernels.sources import read_sources
 from aieprof.formats.walking import files_at
 from aieprof.notices import Notice
+from aieprof.program.build import CoreBuild
 from aieprof.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from aieprof.analysis.analyze import Analysis
+
+_MOST_CORES_IN_REPORT = 6
 
 _Path = str | PathLike[str]
 
@@ -51,17 +58,31 @@ def annotate(
     wanted = {Tile(*tile) for tile in tiles}
     if kernel and (placed := dict(_placed(found.design, kernel))):
         wanted, kernel = wanted or set(placed) & set(found.cores), _function(placed, kernel)
-    builds = read_builds(found, wanted, progress)
-    annotation = Annotation(builds, annotated_parts(builds, kernel))
-    notices: list[Notice] = []
-    lines = chain((row.line for row in annotation.lines), (row.line for row in annotation.loops))
-    recorded = {line.path for line in lines if line and line.is_users}
-    names = {path.name for path in named_sources}
-    others = (path for path in found.source_candidates() if path.name not in names)
-    sources = read_sources(recorded, chain(named_sources, others), notices) if recorded else {}
-    annotation = replace(annotation, sources=sources)
-    notices = [*gap_notices(annotation), *notices]
-    return replace(annotation, notices=tuple(dict.fromkeys([*found.notices, *notices])))
+    return _annotation(found, read_builds(found, wanted, progress), kernel, named_sources)
+
+
+def annotate_run(
+    analysis: "Analysis", paths: Sequence[Path], design: Path | None
+) -> Annotation | None:
+    """For a report: the slowest core of each of its slowest kernels, if their code is at hand."""
+    profile = analysis.profile
+    programs = profile.design.programs if profile.design else {}
+    with_code = {core.tile for core in profile.cores if core.by_instruction}
+    with_code |= {tile for tile, program in programs.items() if program.read_debug}
+    slowest: dict[str, Tile] = {}
+    for row in sorted(analysis.functions, key=lambda row: -row.cycles):
+        if row.tile in with_code and not row.wrapper:
+            slowest.setdefault(row.name, row.tile)
+    tiles = [*slowest.values(), *(trace.tile for trace in profile.pc_traces)] or sorted(with_code)
+    if not tiles:
+        return None
+    try:
+        found = find_files(paths, design)
+        wanted = list(dict.fromkeys(tiles))[:_MOST_CORES_IN_REPORT]
+        builds = read_builds(found, wanted, pc_traces=profile.pc_traces)
+    except AieprofError:
+        return None  # The report has its own notices on these files.
+    return _annotation(found, builds, None, [])
 
 
 def static_estimates(folder: _Path) -> list[EstimateRow]:
@@ -86,3 +107,18 @@ def _placed(design: Design | None, name: str) -> Iterator[tuple[Tile, str]]:
 def _function(placed: dict[Tile, str], name: str) -> str:
     function = next(iter(placed.values()))
     return name if is_called(function, name) else function
+
+
+def _annotation(
+    found: KernelFiles, builds: list[CoreBuild], kernel: str | None, named_sources: list[Path]
+) -> Annotation:
+    annotation = Annotation(builds, annotated_parts(builds, kernel))
+    notices: list[Notice] = []
+    lines = chain((row.line for row in annotation.lines), (row.line for row in annotation.loops))
+    recorded = {line.path for line in lines if line and line.is_users}
+    names = {path.name for path in named_sources}
+    others = (path for path in found.source_candidates() if path.name not in names)
+    sources = read_sources(recorded, chain(named_sources, others), notices) if recorded else {}
+    annotation = replace(annotation, sources=sources)
+    notices = [*gap_notices(annotation), *notices]
+    return replace(annotation, notices=tuple(dict.fromkeys([*found.notices, *notices])))

@@ -22,6 +22,8 @@ class Schedule:
     resource_bound: int | None
     folded: int | None
     """The trips that pipelining moved into the prologue and epilogue."""
+    number: int
+    """The compiler's number for the loop, which grows with what precedes it in its function."""
 
 
 @dataclass(frozen=True, eq=False)

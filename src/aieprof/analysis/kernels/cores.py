@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from aieprof.analysis.kernels.findings import (
-    SMALLEST_GAIN,
     LoopFacts,
     emulated_float,
     loop_findings,
@@ -177,14 +176,17 @@ class AnnotatedKernel:
                 continue
             static = row.trips_per_call, row.entries_per_call
             trips, entries = (row.trips, row.entries) if self.row.cycles else static
+            total = self._total
+            if self.scope.call_loop and not self.scope.call_loop.children:
+                # The loop is main's, so each of its trips is one call.
+                trips = trips or 1
+                total = max(total or 0, trips * row.scheduled_ii)
             if trips and entries and row.folded_iterations:
                 trips += entries * row.folded_iterations
             body = range(row.start_pc, row.end_pc + 1)
             stalls = [each for each in self.stalls if (each.cause_pc or each.pc) in body]
             vector_bytes = (instructions or INSTRUCTION_SETS[Generation.AIE2P]).vector_bytes
-            yield LoopFacts(
-                row, row.scheduled_ii, trips, entries, self._total, vector_bytes, stalls
-            )
+            yield LoopFacts(row, row.scheduled_ii, trips, entries, total, vector_bytes, stalls)
 
     def _emulated_float(self) -> Iterator[FindingRow]:
         scope, code = self.scope, self.core.build.code
@@ -195,8 +197,11 @@ class AnnotatedKernel:
             if call.index in scope.indices and emulates_float(name):
                 helpers[call.index] = name
         share = None
-        if helpers and self.row.cycles and self._total:
+        if self.row.cycles and self._total:
             share = self.core.timing.callee_cycles(scope.routine, helpers) / self._total
-        if helpers and (share is None or share >= SMALLEST_GAIN):
+        elif self._total:
+            runs = self._estimate.executions.items()
+            share = min(sum(n for (name, _), n in runs if emulates_float(name)) / self._total, 1)
+        if helpers:
             finding = emulated_float(scope.name, list(helpers.values()), share)
             yield FindingRow(self.core.build.tile, scope.name, None, finding)

@@ -9,7 +9,7 @@ from aieprof.analysis.kernels.slots import SLOT_WIDTHS
 from aieprof.analysis.kernels.stalls import Cause
 from aieprof.notices import counted, listed
 
-SMALLEST_GAIN = 0.02
+_SMALLEST_GAIN = 0.02
 _CLEARLY_ABOVE = 1.25
 _FILL_SHARE = 0.15
 
@@ -63,7 +63,7 @@ def loop_findings(loop: LoopFacts) -> Iterator[FindingRow]:
         schedule = schedule or _dependence(loop) or _not_pipelined(loop) or _one_slot(loop)
     others: tuple[Callable[[LoopFacts], Finding | None], ...] = (_few_trips, _spills, _one_bank)
     for finding in (schedule, *(rule(loop) for rule in others)):
-        if finding and (finding.gain is None or finding.gain >= SMALLEST_GAIN):
+        if finding and (finding.gain is None or finding.gain >= _SMALLEST_GAIN):
             yield FindingRow(loop.row.tile, loop.row.function, loop.row.start_pc, finding)
 
 

@@ -35,7 +35,7 @@ def logged(
     """The log's entries that fit the loop, all of one source line.
 
     The log has no addresses, and it also lists functions that were never linked. A kernel that was
-    inlined is compiled twice, so two entries may fit.
+    inlined is compiled twice, alone and within `main`. Two instances of a template may both fit.
     """
     if loop.children:
         return []
@@ -46,7 +46,9 @@ def logged(
     if len({str(each.line) for each in fitting}) > 1:
         line = lines and loop_line(flow, loop, lines)
         fitting = [each for each in fitting if str(each.line) == str(line)]
-    return fitting
+    # In main, the loops over the graph's iterations come first and raise its number.
+    number = (max if flow.routine.is_main else min)((each.number for each in fitting), default=0)
+    return [each for each in fitting if each.number == number]
 
 
 def _rows(lines: RoutineLines, indices: Iterable[int]) -> Counter[SourceLine]:

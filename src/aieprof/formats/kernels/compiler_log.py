@@ -24,6 +24,7 @@ _KINDS = {"hw": LoopKind.HARDWARE, "sw": LoopKind.BRANCH}
 class _Block:
     kind: LoopKind
     line: SourceLine
+    number: int
     first_folding: int
     """How many foldings were logged before its header."""
     critical_cycle: int | None = None
@@ -43,7 +44,8 @@ def parse_log(text: str) -> tuple[Schedule, ...]:
                 final[*key, block.line] = _schedule(block, int(part["ii"]), foldings)
         elif part["kind"]:
             line = SourceLine(part["file"].replace("\\", "/"), int(part["line"]))
-            latest = open_blocks[key] = _Block(_KINDS[part["kind"].lower()], line, len(foldings))
+            kind = _KINDS[part["kind"].lower()]
+            latest = open_blocks[key] = _Block(kind, line, int(part["number"]), len(foldings))
             final[*key, line] = None  # If the log ends here, no earlier pass stands in for this.
         elif ii := part["folded_ii"] or part["unfolded_ii"]:
             foldings.append((int(ii), int(part["folded"] or 0)))
@@ -61,4 +63,5 @@ def _schedule(block: _Block, ii: int, foldings: list[tuple[int, int]]) -> Schedu
         bound if bound is not None and bound <= ii else None
         for bound in (block.critical_cycle, block.resource_bound)
     )
-    return Schedule(block.kind, block.line, ii, critical, resources, folded[-1] if folded else None)
+    last_folded = folded[-1] if folded else None
+    return Schedule(block.kind, block.line, ii, critical, resources, last_folded, block.number)

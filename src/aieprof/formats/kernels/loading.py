@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from aieprof.arch.generations import Tile
 from aieprof.arch.geometry import DEVICES
 from aieprof.design.kernel_calls import kernel_calls
@@ -17,7 +19,8 @@ from aieprof.formats.kernels.sources import SUFFIXES
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile
 from aieprof.formats.vitis.builds import unpacked
 from aieprof.formats.walking import files_at, files_in
-from aieprof.notices import Notice, listed
+from aieprof.notices import Notice, Severity, listed
+from aieprof.profile.traces import PcTrace
 from aieprof.program.build import CoreBuild
 from aieprof.progress import Progress, no_progress
 
@@ -74,9 +77,15 @@ def find_files(paths: Sequence[Path], design_path: Path | None = None) -> Kernel
 
 
 def read_builds(
-    found: KernelFiles, tiles: Collection[Tile] = (), progress: Progress = no_progress
+    found: KernelFiles,
+    tiles: Collection[Tile] = (),
+    progress: Progress = no_progress,
+    pc_traces: Sequence[PcTrace] | None = None,
 ) -> list[CoreBuild]:
-    """One for each core, or for each of `tiles`. Damage is added to `found.notices`."""
+    """One for each core, or for each of `tiles`. Damage is added to `found.notices`.
+
+    `pc_traces` are those of the files, if they have been loaded already.
+    """
     notices = found.notices
     programs = {t: files for t, files in found.cores.items() if _PROGRAM_KINDS & files.keys()}
     cores = programs or found.cores
@@ -97,7 +106,7 @@ def read_builds(
     others = [files for tile, files in found.cores.items() if tile not in wanted and programs]
     logs = [*(build.schedules for build in builds), *(read_schedules(f, notices) for f in others)]
     schedules = tuple(dict.fromkeys(each for log in logs for each in log or ()))
-    traced = _traced(found)
+    traced = _traced(_load_traces(found) if pc_traces is None else pc_traces)
     return [
         replace(
             build,
@@ -215,24 +224,32 @@ def _nothing_usable(found: KernelFiles) -> AieprofError:
     )
 
 
-def _traced(found: KernelFiles) -> dict[Tile | None, dict[str, Counter[int]]]:
-    """Each core's cycles by event and address, from any event-PC trace among the files."""
+def _load_traces(found: KernelFiles) -> Sequence[PcTrace]:
     traces = [file.path for file in _traces(found.files)]
     if not traces:
-        return {}
+        return ()
     from aieprof.formats.loading import load
 
     try:
         profile = load(*traces, design=found.design_path)
     except AieprofError as error:
         found.notices.append(Notice.warning(UNREADABLE_FILE, str(error)))
-        return {}
+        return ()
+    if profile.pc_traces:
+        found.notices += (each for each in profile.notices if each.severity is not Severity.INFO)
+    return profile.pc_traces
+
+
+def _traced(traces: Sequence[PcTrace]) -> dict[Tile | None, dict[str, Counter[int]]]:
+    """Each core's cycles by event and address. An event counts from the first pass that has it."""
     by_tile: dict[Tile | None, dict[str, Counter[int]]] = defaultdict(lambda: defaultdict(Counter))
-    for trace in profile.pc_traces:
+    sources: dict[tuple[Tile, str], tuple[int, int]] = {}
+    for trace in traces:
         for bit, slot in enumerate(trace.slots):
-            asserted = trace.mask & (1 << bit) > 0
-            for pc, count in zip(
-                trace.pc[asserted].tolist(), trace.count[asserted].tolist(), strict=True
-            ):
-                by_tile[trace.tile][slot.event or f"slot {bit}"][pc] += count
+            event, source = slot.event or f"slot {bit}", (trace.pass_index, bit)
+            if sources.setdefault((trace.tile, event), source) == source:
+                asserted = trace.mask & (1 << bit) > 0
+                cycles = np.bincount(trace.pc[asserted], trace.count[asserted])
+                for pc in np.flatnonzero(cycles).tolist():
+                    by_tile[trace.tile][event][pc] += int(cycles[pc])
     return by_tile

@@ -16,7 +16,6 @@ from aieprof.report.text.page import number, percent, with_gaps
 
 _LONGEST_NAME = 60
 _CONTEXT_LINES = 1
-_SMALLEST_GAIN = 0.005
 
 
 class Table(NamedTuple):
@@ -102,9 +101,10 @@ def headline(annotation: Annotation) -> str:
 
 def gain_words(finding: Finding) -> tuple[str, str, str]:
     """The words before the percentage, the percentage, and the words after it."""
-    if finding.gain is None or finding.gain < _SMALLEST_GAIN:
+    if finding.gain is None:
         return "", "", ""
-    return "This saves at most", f"{min(finding.gain, 0.99):.0%}", "of the kernel's cycles."
+    share = f"{finding.gain:.0%}" if 0.01 <= finding.gain <= 0.99 else percent(finding.gain)
+    return "This saves at most", share, "of the kernel's cycles."
 
 
 def kernel_table(kernels: Sequence[Sequence[AnnotatedKernel]]) -> Table:
