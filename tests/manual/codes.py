@@ -14,6 +14,7 @@ _NOTICE_MAKERS = {"Notice", "Diagnostic", "error", "warning", "info"}
 # Codes also stand in tables and constants, so each hyphenated string counts unless it is here.
 _NO_CODES = re.compile(
     r"utf-.*|aie-ml.*|aieprof-.*|memory-conflict|safe-depth|single-pass|model-run|peak-detect"
+    r"|set-up|master-slave|wall-time"
 )
 _FILES_WITHOUT_CODES = {Path("model/designs/catalog.py")}
 
@@ -68,5 +69,5 @@ def notice_codes():
     codes = {}
     for name, tree in _trees().items():
         for code in _words(tree, _NOTICE_MAKERS) - finding_rules():
-            codes.setdefault(code, []).append(name)
+            codes.setdefault(code, []).append(name.as_posix())
     return codes

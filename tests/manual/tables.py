@@ -10,6 +10,7 @@ from aieprof.report.settings.metric_sets import keys_of, only_on, remarks_on, ti
 from aieprof.settings import keys
 from aieprof.settings.options import OPTIONS
 from aieprof.settings.questions import PURPOSES
+from tests.manual.codes import notice_codes
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -61,7 +62,42 @@ def retired_table():
         yield f"| `{old}` | {f'`{key.name}`' if key else 'None'} |"
 
 
+# A code stands under the first topic whose source files name it.
+NOTICE_TOPICS = {
+    "Any input": ("formats/reading", "formats/walking", "formats/unread", "profile/"),
+    "Run folders and recording": (
+        "formats/run",
+        "formats/new_run",
+        "record/",
+        "device/",
+        "xsdb/",
+        "cli/",
+    ),
+    "Trace buffers": ("formats/trace",),
+    "Ryzen AI designs": ("formats/mlir", "formats/npu"),
+    "XRT's traces": ("formats/xrt_trace",),
+    "Counters": ("formats/counters", "analysis/metrics"),
+    "Vitis builds": ("formats/vitis",),
+    "Simulations": ("formats/simulator", "analysis/simulation", "analysis/transfers"),
+    "Kernels": ("formats/kernels", "analysis/kernels"),
+    "Host and PL traces": ("formats/host", "formats/xrt_run", "analysis/wall"),
+    "Settings, in `check` and `plan`": ("settings/", "formats/xrt_"),
+    "The model and its predictions": ("model/", "analysis/whatif", "analysis/estimate"),
+    "Analysis, `diff` and `export`": ("",),
+}
+
+
+def notices_table():
+    yield "| About | Codes |\n|---|---|"
+    left = dict(sorted(notice_codes().items()))
+    for topic, places in NOTICE_TOPICS.items():
+        codes = [c for c, files in left.items() if any(f.startswith(places) for f in files)]
+        left = {code: files for code, files in left.items() if code not in codes}
+        yield f"| {topic} | {', '.join(f'`{code}`' for code in codes)} |"
+
+
 TABLES = {
+    "notices": notices_table,
     "totals": totals_table,
     "derived": derived_table,
     "sets": sets_tables,
