@@ -37,9 +37,11 @@ def report(
 
         text = render_csv(report_document(analysis), table)
     elif format_name == "html":
+        from aieprof.annotating import annotate_run
         from aieprof.report.html.render import render_html
 
-        text = render_html(analysis, run_arguments(paths, reading))
+        annotation = annotate_run(analysis, paths, reading.design)
+        text = render_html(analysis, run_arguments(paths, reading), annotation)
     else:
         from aieprof.report.text.page import Page
         from aieprof.report.text.render import render_text

@@ -1,6 +1,8 @@
 """Puts the views into one page. A view without data is left out."""
 
 from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.kernels.annotation import Annotation
+from aieprof.report.annotation.html import annotation_view
 from aieprof.report.html.array import array_view
 from aieprof.report.html.charts import charts
 from aieprof.report.html.graph import graph_view
@@ -13,7 +15,9 @@ from aieprof.report.html.wall import wall_view
 from aieprof.report.terminal import printable
 
 
-def render_html(analysis: Analysis, run_arguments: str) -> str:
+def render_html(
+    analysis: Analysis, run_arguments: str, annotation: Annotation | None = None
+) -> str:
     """`run_arguments` names the run in the title, and in the commands that are suggested."""
     array, timeline = array_view(analysis), timeline_view(analysis)
     clock, next_step = analysis.profile.clock, analysis.verdict.next_step
@@ -26,6 +30,7 @@ def render_html(analysis: Analysis, run_arguments: str) -> str:
         next_step=next_step and next_step.replace(" RUN", f" {run_arguments}", 1),
         places=tiles_by_name(analysis),
         split_keys={key: None for row in analysis.functions for key, n in row.split.items() if n},
+        annotation=annotation and annotation_view(annotation),
         array=array,
         graph=graph_view(analysis),
         timeline=timeline,
