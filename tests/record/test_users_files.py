@@ -47,6 +47,15 @@ def test_a_status_dump_without_data_is_kept_beside_the_earlier_run(record, repor
     assert "host-failed" not in codes(report())
 
 
+def test_a_finished_pass_survives_a_host_that_cannot_start_again(aieprof):
+    script("once.sh", "./host.exe counters; rm once.sh")
+    result = aieprof("record", *DESIGN, *FORCE, *FORCE, "-o", "run", "./once.sh")
+    assert (result.exit_code, intact()) == (2, True)
+    gathered = said(aieprof("report", "run/.aieprof-partial"))
+    assert "stopped during this recording" in gathered
+    assert "1 counter" in gathered
+
+
 def test_modelled_figures_are_never_labelled_as_hardware(aieprof, record, report):
     aieprof("run", "peak-detect", "-o", "run")
     record("exit=1", options=FORCE)

@@ -149,17 +149,34 @@ class NewRun:
             if os.path.lexists(path):
                 yield path
 
-    def _clear_partial(self) -> None:
-        """Remove an unfinished run, unless it is a recording that has gathered something."""
-        if not self.partial.exists():
-            return
+    def _has_gathered(self) -> bool:
+        """Whether the unfinished run is a recording with files from XRT."""
         names = {path.name for path in _files_below(self.partial) if not path.match(".*")}
-        if MANIFEST_NAME in names and names - {MANIFEST_NAME, INI_NAME}:
+        return MANIFEST_NAME in names and bool(names - {MANIFEST_NAME, INI_NAME})
+
+    def _clear_partial(self) -> None:
+        if self._has_gathered():
             kept = self.partial.rename(unused_name(self.folder / KEPT))
             message = f"What an unfinished run had gathered is in {kept}."
             self.notices.append(Notice.warning(SET_ASIDE, message))
-        else:
+        elif self.partial.exists():
             shutil.rmtree(self.partial)
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """Mend what a killed writer left, and provide `partial` for the block."""
+        if (self.folder / READY_FOLDER).exists():
+            self._install()
+        self._clear_partial()
+        self.partial.mkdir()
+        try:
+            yield
+        except BaseException:
+            # What was gathered stays where a kill would leave it, since no notice gets out.
+            if not self._has_gathered():
+                self._clear_partial()
+            raise
+        self._clear_partial()
 
 
 @contextmanager
@@ -171,15 +188,8 @@ def new_run(folder: Path) -> Iterator[NewRun]:
     followed(folder).mkdir(parents=True, exist_ok=True)
     run = NewRun(folder)
     try:
-        with sole_writer(folder):
-            if (folder / READY_FOLDER).exists():
-                run._install()
-            run._clear_partial()
-            run.partial.mkdir()
-            try:
-                yield run
-            finally:
-                run._clear_partial()
+        with sole_writer(folder), run.building():
+            yield run
     finally:
         if is_new:
             with suppress(OSError):  # It is not empty.
