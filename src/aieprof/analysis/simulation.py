@@ -288,15 +288,21 @@ def _unattributed(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
         )
 
 
+def hides_its_kernel(core: ProfiledCore) -> bool:
+    """Whether the core ran, and yet neither profile shows any code but the compiler's."""
+    totals = core.totals
+    only_wrappers = all(is_wrapper(function.name) for function in totals.functions)
+    return bool(totals.functions and totals.instructions) and only_wrappers and not core.inlined
+
+
 def _kernels_without_rows(cores: Sequence[ProfiledCore]) -> Iterator[Notice]:
     recovered = [core for core in cores if core.inlined]
-    hidden, uncalled = [], []
-    for core in (each.totals for each in cores if not each.inlined):
-        own = [function for function in core.functions if not is_wrapper(function.name)]
-        if core.functions and not own and core.instructions:
-            hidden.append(core)
-        elif own and not any(function.calls for function in own):
-            uncalled.append(core)
+    hidden = [core.totals for core in cores if hides_its_kernel(core)]
+    uncalled = [
+        core.totals
+        for core in cores
+        if not core.kernel_calls and any(not is_wrapper(f.name) for f in core.totals.functions)
+    ]
     if recovered:
         exact = all(kernel.exact for core in recovered for kernel in core.inlined)
         rough = " Without the core's ELF file, they include the few cycles that take its locks."

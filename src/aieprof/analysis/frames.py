@@ -1,0 +1,124 @@
+"""The frames in a port's time-stamped beats, and the rates within and between them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from aieprof.analysis.period import steady_period
+from aieprof.analysis.rows import Period
+from aieprof.profile.runs import Cycles
+from aieprof.profile.simulation import PortTransfers
+
+PS_PER_US = 1e6
+
+_PAUSE_BEATS = 8
+"""A gap of this many usual ones ends a burst."""
+_FEWEST_STREAM_BEATS = 256
+_LONG_GAP = 1.5
+_UNEVEN = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class SteadyRate:
+    values_per_us: float
+    period_ps: Period | None
+
+
+class Frames:
+    """One port's beats, divided at TLAST or, in a file without that, at long pauses."""
+
+    def __init__(self, port: PortTransfers) -> None:
+        self._port = port
+        self._time = port.time_ps
+        self._gaps = np.diff(port.time_ps)
+        self._by_tlast = np.count_nonzero(port.last) > 1
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def starts(self) -> Cycles:
+        """The index of each frame's first beat."""
+        if not len(self._gaps):
+            return np.arange(len(self._time))
+        if self._by_tlast:
+            return np.append(0, np.flatnonzero(self._port.last[:-1]) + 1)
+        gaps = self._gaps
+        usual = np.partition(gaps, len(gaps) // 2)[len(gaps) // 2]
+        pauses = np.flatnonzero(gaps > _PAUSE_BEATS * max(int(usual), 1))
+        starts = np.append(0, pauses + 1)
+        # A stream that only falters now and then has no bursts.
+        bursty = gaps[pauses].sum() > _UNEVEN * gaps.sum() and 2 * starts[-1] >= len(gaps)
+        return starts if bursty else starts[:1]
+
+    @cached_property
+    def ends(self) -> Cycles:
+        """The index of each frame's last beat."""
+        return np.append(self.starts[1:], len(self._time))[: len(self)] - 1
+
+    @cached_property
+    def beat_ps(self) -> int | None:
+        """The shortest time between beats, which is the port's clock if it was ever kept busy."""
+        gaps = self._gaps[self._gaps > 0]
+        return int(gaps.min()) if len(gaps) else None
+
+    @property
+    def span_us(self) -> float | None:
+        """From the start of the first beat to the end of the last."""
+        if self.beat_ps is None:
+            return None
+        return (int(self._time[-1] - self._time[0]) + self.beat_ps) / PS_PER_US
+
+    @property
+    def within_us(self) -> float | None:
+        """The time inside frames. None if no frame has two beats."""
+        inside = int((self._time[self.ends] - self._time[self.starts]).sum())
+        if not inside or self.beat_ps is None:
+            return None
+        return (inside + len(self) * self.beat_ps) / PS_PER_US
+
+    def steady_rate(self, iterations: int | None = None) -> SteadyRate | None:
+        """The rate between matching points of frames, or over the middle of an unframed stream."""
+        time = self._time
+        if self.beat_ps is None:
+            return None
+        marks = np.flatnonzero(self._port.last) if self._by_tlast else self.starts
+        if iterations and iterations > 1 and len(marks) % iterations == 0:
+            marks = marks[:: len(marks) // iterations or 1]
+        if len(marks) > 1 and (period := _frame_period(time[marks])):
+            settled = marks[(len(marks) - 1) // 4 :]
+            sizes = np.diff(self._moved[settled])
+            by_period = int(sizes[0]) / period.cycles * PS_PER_US
+            rate = by_period if np.ptp(sizes) == 0 else self._rate(settled[0], settled[-1])
+            return SteadyRate(rate, period) if rate else None
+        # One short burst runs at the port's full speed, whatever the graph can sustain.
+        if self._port.last.any() or len(time) < _FEWEST_STREAM_BEATS or time[-1] < 2 * time[0]:
+            return None
+        rate = self._rate(len(time) // 4, len(time) - 1 - len(time) // 8)
+        return SteadyRate(rate, None) if rate else None
+
+    @cached_property
+    def _moved(self) -> Cycles:
+        return np.cumsum(self._port.elements, dtype=np.int64)
+
+    def _rate(self, first: int, last: int) -> float | None:
+        span = int(self._time[last] - self._time[first])
+        return int(self._moved[last] - self._moved[first]) / span * PS_PER_US if span else None
+
+
+def _frame_period(times: Cycles) -> Period | None:
+    period = steady_period(times)
+    if period is None:
+        return None
+    settled = times[(len(times) - 1) // 4 :]
+    # The median overlooks a long gap that comes once in many frames, so span whole groups of them.
+    group_starts = np.flatnonzero(np.diff(settled) > _LONG_GAP * period.cycles) + 1
+    if len(group_starts) > 1:
+        settled = settled[group_starts[0] : group_starts[-1] + 1]
+    if len(group_starts) > 1 or period.spread > _UNEVEN * period.cycles:
+        mean = int(settled[-1] - settled[0]) / (len(settled) - 1)
+        period = Period(mean, period.spread, period.gaps)
+    return period if period.cycles > 0 else None
+
+

@@ -1,0 +1,158 @@
+"""What each core did in the run, and when it was done, from the simulator's profiles.
+
+The cores of a graph are enabled together, so they share a clock that starts then. A core's
+instruction profile adds up, on that clock, to the moment at which it released its last buffer.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from aieprof.analysis.kernels.stalls import Cause
+from aieprof.analysis.rows import FunctionRow
+from aieprof.analysis.simulation import ProfiledCore, is_wrapper, profiled_cores
+from aieprof.arch.generations import Tile
+from aieprof.design.structure import Kernel
+from aieprof.profile.profile import Profile, Source
+from aieprof.profile.simulation import InstructionTotals
+from aieprof.program.operations import Role, has_role
+
+_START_UP = "_main_init"
+_STREAM_READ = re.compile(r"\b(W?)SS\b(\.\w+\[ *\d+\])?")
+_STREAM_READ_BYTES = {"": 4, "W": 16}
+"""UG1079: a core reads 32 bits of a stream, or 128 with the wide form."""
+
+
+@dataclass(frozen=True, slots=True)
+class KernelWork:
+    name: str
+    """The design's name for it, or else its function's."""
+    function: str
+    calls: int
+    cycles: int
+    """Of all calls, with their callees."""
+
+
+@dataclass(frozen=True, slots=True)
+class CoreWork:
+    tile: Tile
+    kernels: tuple[KernelWork, ...]
+    """In the order in which they run."""
+    iterations: int
+    work: int
+    """The cycles of its kernels. With an instruction profile these lack the waits, and include
+    `main`'s handling of locks."""
+    finish: int | None
+    """When it released its last buffer or, with only streams, ended its last call."""
+    lifetime: int | None
+    """When it left `main`, which under AMD's simulator is after the whole graph was done."""
+    start_up: int
+    waits_known: bool = False
+    uses_locks: bool = False
+    memory_stall: int = 0
+    stream_bytes: int = 0
+    """What it read from the input stream that it read most."""
+
+    @property
+    def calls(self) -> int:
+        return max(kernel.calls for kernel in self.kernels)
+
+
+def core_work(profile: Profile) -> dict[Tile, CoreWork]:
+    """Of each core on which a kernel finished a call. Of several passes, the first counts."""
+    found: dict[Tile, CoreWork] = {}
+    for core in profiled_cores(profile):
+        if core.kernel_calls and core.totals.tile not in found:
+            found[core.totals.tile] = _work_of(core, profile)
+    return found
+
+
+def _work_of(core: ProfiledCore, profile: Profile) -> CoreWork:
+    totals = core.totals
+    designed = profile.design.kernels_at(totals.tile) if profile.design else ()
+    kernels, iterations = _kernels(core, designed)
+    own = {row.name: row.cycles for row in core.functions}
+    start_up = own.get(_START_UP, 0)
+    exit_cycles = sum(n for name, n in own.items() if _is_exit_code(name))
+    left_main = any(row.name == "main" and row.calls for row in core.functions)
+    lifetime = totals.cycles - exit_cycles if totals.cycles and left_main else None
+    if not totals.by_instruction:
+        # A core of the timing model does not idle until the others are done.
+        finish = lifetime if profile.source is Source.MODEL else None
+        work = sum(kernel.cycles for kernel in kernels)
+        return CoreWork(totals.tile, kernels, iterations, work, finish, lifetime, start_up)
+
+    stalls: Counter[Cause] = Counter()
+    for stall in core.stalls:
+        stalls[stall.cause] += stall.cycles
+    waits = sum(n for cause, n in stalls.items() if cause not in (Cause.MEMORY, Cause.DONE))
+    main = [each for each in totals.by_instruction if each.function == "main"]
+    before, after = _outside_the_calls(core, main, one_call=all(k.calls == 1 for k in kernels))
+    in_main = sum(each.cycles for each in main) - stalls[Cause.DONE] - after
+    in_calls = sum(each.cycles for each in totals.by_instruction if not is_wrapper(each.function))
+    return CoreWork(
+        totals.tile,
+        kernels,
+        iterations,
+        work=in_main + in_calls - before - waits,
+        finish=start_up + in_main + in_calls,
+        lifetime=lifetime,
+        start_up=start_up + before,
+        waits_known=True,
+        uses_locks=any(has_role(each.assembly, Role.RELEASE) for each in totals.by_instruction),
+        memory_stall=stalls[Cause.MEMORY],
+        stream_bytes=_stream_bytes(totals.by_instruction),
+    )
+
+
+def _is_exit_code(name: str) -> bool:
+    return is_wrapper(name) and name not in ("main", _START_UP)
+
+
+def _kernels(core: ProfiledCore, designed: Sequence[Kernel]) -> tuple[tuple[KernelWork, ...], int]:
+    """The core's kernels, and how many iterations their calls make."""
+    rows = [row for row in core.functions if row.calls and not row.wrapper]
+    kernels, iterations = [], []
+    for kernel in designed:
+        if row := next((row for row in rows if kernel.calls(row.name)), None):
+            # Instances of one function share its row.
+            alike = sum(other.repetition for other in designed if other.calls(row.name))
+            share = kernel.repetition / alike
+            calls, cycles = max(round(row.calls * share), 1), round(_inclusive(row) * share)
+            kernels.append(KernelWork(kernel.name, row.name, calls, cycles))
+            iterations.append(max(row.calls // alike, 1))
+    if kernels:
+        return tuple(kernels), min(iterations)
+    row = max(rows, key=_inclusive)
+    name = " + ".join(kernel.name for kernel in designed) or row.name
+    return (KernelWork(name, row.name, row.calls, _inclusive(row)),), row.calls
+
+
+def _inclusive(row: FunctionRow) -> int:
+    return row.inclusive_cycles or row.cycles
+
+
+def _outside_the_calls(
+    core: ProfiledCore, main: Sequence[InstructionTotals], *, one_call: bool
+) -> tuple[int, int]:
+    """The bundles that `main` ran before it had its first buffers, and after it freed its last."""
+
+    def addresses(role: Role) -> list[int]:
+        return [each.pc for each in main if has_role(each.assembly, role)]
+
+    first = min(addresses(Role.ACQUIRE), default=0)
+    if one_call and not core.inlined:
+        locks = (s.pc for s in core.stalls if s.cause is Cause.LOCK and s.function == "main")
+        first = max(locks, default=first)
+    last = max(addresses(Role.RELEASE) or addresses(Role.DONE), default=None)
+    once = [each.pc for each in main if each.executions == 1]
+    return sum(pc < first for pc in once), sum(last is not None and pc > last for pc in once)
+
+
+def _stream_bytes(instructions: Sequence[InstructionTotals]) -> int:
+    by_stream: Counter[str] = Counter()
+    for instruction in instructions:
+        for wide, stream in _STREAM_READ.findall(instruction.assembly):
+            by_stream[stream] += _STREAM_READ_BYTES[wide] * instruction.executions
+    return max(by_stream.values(), default=0)

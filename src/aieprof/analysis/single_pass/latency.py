@@ -1,0 +1,124 @@
+"""`SinglePass`: the latency of a short simulation, and its critical path."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from aieprof.analysis.frames import Frames
+from aieprof.analysis.simulation import is_wrapper, profiled_cores, unreturned
+from aieprof.analysis.single_pass.core_work import CoreWork, core_work
+from aieprof.analysis.single_pass.path import UNPLACED, PathStep, StepKind, divide
+from aieprof.analysis.single_pass.stages import Timeline
+from aieprof.analysis.single_pass.without_graph import chain_of_cores, chain_of_ports
+from aieprof.analysis.transfers import first_input_time_ns
+from aieprof.arch.generations import Tile
+from aieprof.design.dataflow import Dataflow
+from aieprof.design.structure import Direction
+from aieprof.profile.profile import Profile, Source
+from aieprof.profile.simulation import PortTransfers
+
+MOST_ITERATIONS = 7
+"""A longer run has a steady state, which tells more than its latency."""
+
+_INCOMPLETE_RUN = ("simulation-hang", "cores-unfinished", "deadlock")
+
+
+@dataclass(frozen=True, slots=True)
+class SinglePass:
+    latency_cycles: int
+    """From the first input to the last output, over all `iterations`."""
+    critical_path: tuple[PathStep, ...]
+    """In the order of the data. Its cycles add up to the latency."""
+    iterations: int | None
+    """None where only ports were measured."""
+    cores: Mapping[Tile, CoreWork]
+    method: str
+    """How the latency was arrived at, in sentences."""
+
+
+def measure_pass(profile: Profile) -> SinglePass | None:
+    """None unless the files are of a whole simulation of a few iterations."""
+    if profile.only_tiles or any(notice.code in _INCOMPLETE_RUN for notice in profile.notices):
+        return None
+    cores = core_work(profile)
+    if not cores:
+        return _between_ports(profile)
+    iterations = min(core.iterations for core in cores.values())
+    if iterations > MOST_ITERATIONS or not _is_whole(profile, cores):
+        return None
+    outputs = stamped_outputs(profile)
+    clock_mhz = profile.clock.mhz if profile.clock else None
+    if profile.design and profile.design.connections:
+        chain = Timeline(Dataflow(profile.design, clock_mhz), cores, outputs).chain()
+    else:
+        chain = chain_of_cores(cores, outputs, clock_mhz)
+    stamped = _stamped_latency(profile, outputs)
+    start = chain.start if stamped is None else chain.end - stamped
+    latency, path = chain.end - start, tuple(divide(chain.stages, start, chain.end))
+    # Under hardware emulation, a core lives on for as long as the host takes.
+    if 2 * sum(step.cycles for step in path if step.name == UNPLACED.name) > latency:
+        return None
+    method = " ".join(_method(profile, cores, path, input_stamped=stamped is not None))
+    return SinglePass(latency, path, iterations, cores, method)
+
+
+def _between_ports(profile: Profile) -> SinglePass | None:
+    inputs = [p for p in profile.transfers if len(p.time_ps) and p.direction is Direction.INPUT]
+    outputs = stamped_outputs(profile)
+    if not (inputs and outputs and profile.clock):
+        return None
+    first = min(inputs, key=lambda port: port.time_ps[0])
+    last = max(outputs, key=lambda port: port.time_ps[-1])
+    chain = chain_of_ports(first, last, profile.clock.mhz)
+    if chain.end <= chain.start or len(Frames(last)) > MOST_ITERATIONS:
+        return None
+    path = tuple(divide(chain.stages, chain.start, chain.end))
+    return SinglePass(chain.end - chain.start, path, None, {}, "Both ends are time-stamped.")
+
+
+def _method(
+    profile: Profile, cores: Mapping[Tile, CoreWork], path: Sequence[PathStep], *, input_stamped: bool
+) -> Iterator[str]:
+    if not input_stamped:
+        yield "The inputs have no time stamps, so the first is timed by the cores' start."
+    if not (profile.design and profile.design.connections):
+        yield (
+            "With no graph, a core is taken to follow the one at whose end it began. "
+            "--design Work gives the true order, and the transfers."
+        )
+        if path[-1].kind is not StepKind.TRANSFER:
+            yield "The path ends when the last core does, without the time to send its output."
+    if all(core.waits_known for core in cores.values()):
+        yield "A kernel's cycles here include main's handling of its locks."
+    elif profile.source is Source.SIMULATOR:
+        yield (
+            "Without profile_instr_C_R.txt for every core, the path is computed from the calls' "
+            "lengths, and the end is known to about 200 cycles."
+        )
+
+
+def stamped_outputs(profile: Profile) -> list[PortTransfers]:
+    """The ports with beats. One of unknown direction is an output, as most stamped files are."""
+    return [p for p in profile.transfers if len(p.time_ps) and p.direction is not Direction.INPUT]
+
+
+def _stamped_latency(profile: Profile, outputs: list[PortTransfers]) -> int | None:
+    if not outputs or profile.clock is None:
+        return None
+    last = max(outputs, key=lambda port: port.time_ps[-1])
+    first_ns = first_input_time_ns(profile, last.pass_index)
+    if first_ns is None or first_ns * 1000 >= last.time_ps[-1]:
+        return None
+    return round((int(last.time_ps[-1]) / 1000 - first_ns) * profile.clock.mhz / 1000)
+
+
+def _is_whole(profile: Profile, cores: Mapping[Tile, CoreWork]) -> bool:
+    """Whether every core that started finished its calls, and none was left out."""
+    design = profile.design
+    for core in (each.totals for each in profiled_cores(profile)):
+        has_kernel = design is None or not design.kernels or design.kernels_at(core.tile)
+        if core.instructions and has_kernel and core.tile not in cores:
+            return False
+        if any(not is_wrapper(name) for name, _ in unreturned(core)):
+            return False
+    graphs = design.graphs if design else ()
+    return all({*g.core_tiles} <= cores.keys() or cores.keys().isdisjoint(g.core_tiles) for g in graphs)

@@ -1,0 +1,78 @@
+"""`unknown` for a simulation that lacks profiles: what its files do show, and which would decide."""
+
+from collections.abc import Iterator, Sequence
+
+from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
+from aieprof.analysis.figures import Figures
+from aieprof.analysis.rows import PortRow
+from aieprof.analysis.simulation import hides_its_kernel, profiled_cores
+from aieprof.design.structure import Direction
+from aieprof.notices import counted
+from aieprof.profile.counters import name_tiles
+from aieprof.profile.profile import Source
+
+_PROFILES = "profile_funct_C_R.txt and profile_instr_C_R.txt, which aiesimulator --profile writes"
+
+
+def kernels_hidden_in_main(figures: Figures) -> Verdict | None:
+    """A function profile alone has no row for a kernel that was inlined."""
+    cores = profiled_cores(figures.profile)
+    hidden = [core.totals.tile for core in cores if hides_its_kernel(core)]
+    if not hidden or figures.calls or any(core.kernel_calls for core in cores):
+        return None
+    message = (
+        f"On {name_tiles(hidden)}, the kernel was inlined into main, and only "
+        "profile_instr_C_R.txt, which aiesimulator --profile writes, tells its work from waiting."
+    )
+    return Verdict(Limit.UNKNOWN, None, " ".join([*_port_timings(figures), message]))
+
+
+def ports_alone(figures: Figures) -> Verdict | None:
+    profile = figures.profile
+    profiled = any(core.cycles is not None for core in profile.cores)
+    if profile.source is not Source.SIMULATOR or profiled or profile.traces:
+        return None
+    stamped = _stamped_outputs(figures)
+    sentences = list(_port_timings(figures))
+    if not sentences and any(row.stated_mb_per_s for row in figures.ports):
+        sentences = ["These files give each port's average rate, and nothing of the cores."]
+    sentences.append(f"To see what takes the time, add {_PROFILES}.")
+    periodic = any(row.period_ns for row in stamped)
+    basis = Basis.SINGLE_PASS if stamped and not periodic else None
+    return Verdict(Limit.UNKNOWN, None, " ".join(sentences), tuple(_shares(stamped)), basis=basis)
+
+
+def _stamped_outputs(figures: Figures) -> list[PortRow]:
+    return [r for r in figures.ports if r.last_ns is not None and r.direction is not Direction.INPUT]
+
+
+def _port_timings(figures: Figures) -> Iterator[str]:
+    rows = _stamped_outputs(figures)
+    if not rows:
+        return
+    first, last = min(row.first_ns or 0 for row in rows), max(row.last_ns or 0 for row in rows)
+    yield (
+        f"The first output leaves {first:,.0f} ns after the simulation starts, and the last at "
+        f"{last:,.0f} ns. These times include setting the array up."
+    )
+    slowest = max(rows, key=lambda row: row.period_ns or 0)
+    if slowest.period_ns and slowest.frames:
+        frames = counted(slowest.frames, "frame")
+        yield f"{slowest.name} sends {frames}, one every {slowest.period_ns:,.1f} ns."
+
+
+def _shares(rows: Sequence[PortRow]) -> Iterator[Evidence]:
+    """How much of the time the busiest output spends within frames."""
+    shares = {row.name: share for row in rows if (share := _share_in_frames(row))}
+    if shares:
+        name = max(shares, key=shares.__getitem__)
+        yield Evidence(f"time that the busiest output, {name}, is sending", shares[name], "fraction")
+
+
+def _share_in_frames(row: PortRow) -> float | None:
+    """Of the period or, without one, of the time until its last beat."""
+    if not (row.frame_beats_per_us and row.beats and row.last_ns):
+        return None
+    if row.period_ns and row.steady_beats_per_us:
+        return min(row.steady_beats_per_us / row.frame_beats_per_us, 1)
+    return min(row.beats / row.frame_beats_per_us * 1000 / row.last_ns, 1)

@@ -1,0 +1,132 @@
+"""The verdict on a short simulation: the largest part of its critical path."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from shlex import quote
+
+from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
+from aieprof.analysis.figures import Figures
+from aieprof.analysis.kernels.measured import hottest_loop
+from aieprof.analysis.single_pass.latency import SinglePass
+from aieprof.analysis.single_pass.path import PathStep, StepKind
+from aieprof.design.dataflow import Dataflow
+from aieprof.design.structure import Access, Direction, PortKind
+from aieprof.notices import counted
+from aieprof.profile.profile import Profile
+
+_FEWEST_FOR_A_PERIOD = 3
+"""Two gaps between iterations are the least that can agree."""
+_TIE = 0.99
+_TITLES = {StepKind.KERNEL: "kernels", StepKind.TRANSFER: "transfers", StepKind.WAIT: "waits"}
+
+_Conclusion = tuple[Limit, str | None, str, str | None]
+"""The kind, the subject, the rest of the message, and the next step."""
+
+
+def one_or_two_iterations(figures: Figures) -> Verdict | None:
+    """Such a run has no period: its stages take turns, whatever would limit a longer one."""
+    single = figures.single_pass
+    if single is None or single.iterations is None or single.iterations >= _FEWEST_FOR_A_PERIOD:
+        return None
+    return few_iterations(figures)
+
+
+def few_iterations(figures: Figures) -> Verdict | None:
+    """For a run whose steady state, if it has one, decided nothing."""
+    single = figures.single_pass
+    if single is None or single.iterations is None:
+        return None
+    totals: Counter[StepKind] = Counter()
+    for step in single.critical_path:
+        totals[step.kind] += step.cycles
+    kind = max(_TITLES, key=totals.__getitem__)
+    largest = _largest([step for step in single.critical_path if step.kind is kind])
+    if not largest:
+        return None
+    conclude = {StepKind.KERNEL: _kernel, StepKind.TRANSFER: _transfer, StepKind.WAIT: _wait}[kind]
+    limit, subject, sentences, next_step = conclude(figures.profile, single, largest)
+    run = "One iteration takes" if single.iterations == 1 else f"{single.iterations} iterations take"
+    message = f"{run} {single.latency_cycles:,} cycles from first input to last output. {sentences}"
+    evidence = tuple(
+        Evidence(f"{title} on the critical path", totals[each] / single.latency_cycles, "fraction")
+        for each, title in _TITLES.items()
+        if totals[each]
+    )
+    path = tuple(s.name for s in single.critical_path if s.kind in (StepKind.KERNEL, StepKind.TRANSFER))
+    return Verdict(limit, subject, message, evidence, path, next_step, basis=Basis.SINGLE_PASS)
+
+
+def _largest(steps: Sequence[PathStep]) -> list[PathStep]:
+    """The steps of one function or name that take longest together. A tie goes to the first."""
+    groups: dict[str, list[PathStep]] = defaultdict(list)
+    for step in steps:
+        groups[step.function or step.name].append(step)
+    most = max(map(_cycles, groups.values()), default=0)
+    return next((group for group in groups.values() if _cycles(group) >= _TIE * most > 0), [])
+
+
+def _cycles(steps: Sequence[PathStep]) -> int:
+    return sum(step.cycles for step in steps)
+
+
+def _size(steps: Sequence[PathStep], single: SinglePass) -> str:
+    return f"{counted(_cycles(steps), 'cycle')} ({_cycles(steps) / single.latency_cycles:.0%})"
+
+
+def _kernel(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> _Conclusion:
+    step = max(steps, key=lambda each: each.cycles)
+    what = f"{step.name} on tile {step.tile}"
+    if len(steps) > 1:
+        what = f"{step.function}, on {len(steps)} cores one after another"
+    sentences = f"The largest part is {what}: {_size(steps, single)}."
+    core = next(core for tile, core in single.cores.items() if tile == step.tile)
+    if not core.waits_known and _may_wait_in_calls(profile, step):
+        lack = (
+            "That may be work, or waiting for a stream. profile_instr_C_R.txt, which "
+            "aiesimulator --profile writes, would tell."
+        )
+        return Limit.UNKNOWN, None, f"{sentences} {lack}", None
+    if not core.waits_known:
+        return Limit.COMPUTE, step.name, sentences, "aieprof whatif RUN"
+    annotate = f"aieprof annotate RUN --kernel {quote(step.function or step.name)}"
+    if 2 * core.memory_stall > core.work:
+        stalls = f"{core.memory_stall / core.work:.0%} of that is stalls for memory banks."
+        return Limit.MEMORY_CONFLICT, step.name, f"{sentences} {stalls}", annotate
+    loop = hottest_loop(profile, core.tile, step.function)
+    return Limit.COMPUTE, step.name, f"{sentences} {loop}" if loop else sentences, annotate
+
+
+def _may_wait_in_calls(profile: Profile, step: PathStep) -> bool:
+    if step.tile is None or not (profile.design and profile.design.connections):
+        return True
+    ends = Dataflow(profile.design).ends_at(step.tile)
+    return any(end.point.access is not Access.BUFFER or end.point.asynchronous for end in ends)
+
+
+def _transfer(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> _Conclusion:
+    step, design = steps[0], profile.design
+    sentences = f"Moving data takes most of it. The largest part is {step.name}: {_size(steps, single)}."
+    port = next((each for each in design.ports if each.name == step.port), None) if design else None
+    if design and port and port.kind is PortKind.PLIO:
+        speed = Dataflow(design, profile.clock.mhz if profile.clock else None).top_speed(port)
+        if speed and speed < 1:
+            sentences += (
+                f" At {port.width_bits} bits and {port.clock_mhz:g} MHz, that port carries "
+                f"{speed:.0%} of what a stream can. Make it wider or faster."
+            )
+    return Limit.TRANSFER, step.name, sentences, "aieprof whatif RUN" if design else None
+
+
+def _wait(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> _Conclusion:
+    step, design = steps[0], profile.design
+    sentences = f"The largest part is a {step.name}: {_size(steps, single)}."
+    inputs = {p.name for p in design.ports if p.direction is Direction.INPUT} if design else set()
+    if step.port in inputs:
+        cause = "Its data came later than the port can carry it, so the cause is outside the array."
+        return Limit.OUTSIDE, step.port, f"{sentences} {cause}", None
+    lack = (
+        "A run with aiesimulator --dump-vcd would show its cause."
+        if design and design.connections
+        else "The graph would show its cause: give the Work folder or libadf.a with --design."
+    )
+    return Limit.UNKNOWN, None, f"{sentences} {lack}", None
