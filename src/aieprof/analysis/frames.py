@@ -120,5 +120,3 @@ def _frame_period(times: Cycles) -> Period | None:
         mean = int(settled[-1] - settled[0]) / (len(settled) - 1)
         period = Period(mean, period.spread, period.gaps)
     return period if period.cycles > 0 else None
-
-

@@ -198,6 +198,8 @@ def _formula_notices(ports: Sequence[PortTransfers]) -> Iterator[Notice]:
             )
         else:
             continue
-        message = f"The rate of {port.name} is from the start of its first beat to the end of its last."
+        message = (
+            f"The rate of {port.name} is from the start of its first beat to the end of its last."
+        )
         yield Notice.info("rate-formula", f"{message} {other}")
         return

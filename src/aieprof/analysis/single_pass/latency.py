@@ -76,7 +76,11 @@ def _between_ports(profile: Profile) -> SinglePass | None:
 
 
 def _method(
-    profile: Profile, cores: Mapping[Tile, CoreWork], path: Sequence[PathStep], *, input_stamped: bool
+    profile: Profile,
+    cores: Mapping[Tile, CoreWork],
+    path: Sequence[PathStep],
+    *,
+    input_stamped: bool,
 ) -> Iterator[str]:
     if not input_stamped:
         yield "The inputs have no time stamps, so the first is timed by the cores' start."
@@ -121,4 +125,6 @@ def _is_whole(profile: Profile, cores: Mapping[Tile, CoreWork]) -> bool:
         if any(not is_wrapper(name) for name, _ in unreturned(core)):
             return False
     graphs = design.graphs if design else ()
-    return all({*g.core_tiles} <= cores.keys() or cores.keys().isdisjoint(g.core_tiles) for g in graphs)
+    return all(
+        {*g.core_tiles} <= cores.keys() or cores.keys().isdisjoint(g.core_tiles) for g in graphs
+    )

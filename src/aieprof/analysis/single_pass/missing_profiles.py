@@ -43,7 +43,9 @@ def ports_alone(figures: Figures) -> Verdict | None:
 
 
 def _stamped_outputs(figures: Figures) -> list[PortRow]:
-    return [r for r in figures.ports if r.last_ns is not None and r.direction is not Direction.INPUT]
+    return [
+        r for r in figures.ports if r.last_ns is not None and r.direction is not Direction.INPUT
+    ]
 
 
 def _port_timings(figures: Figures) -> Iterator[str]:
@@ -66,7 +68,9 @@ def _shares(rows: Sequence[PortRow]) -> Iterator[Evidence]:
     shares = {row.name: share for row in rows if (share := _share_in_frames(row))}
     if shares:
         name = max(shares, key=shares.__getitem__)
-        yield Evidence(f"time that the busiest output, {name}, is sending", shares[name], "fraction")
+        yield Evidence(
+            f"time that the busiest output, {name}, is sending", shares[name], "fraction"
+        )
 
 
 def _share_in_frames(row: PortRow) -> float | None:

@@ -22,7 +22,9 @@ class Chain:
 
 
 def core_stage(core: CoreWork, finish: int, wait: PathStep) -> Stage:
-    parts = (PathStep(k.name, StepKind.KERNEL, k.cycles, core.tile, k.function) for k in core.kernels)
+    parts = (
+        PathStep(k.name, StepKind.KERNEL, k.cycles, core.tile, k.function) for k in core.kernels
+    )
     return Stage(tuple(parts), core.work, finish, wait)
 
 
@@ -51,7 +53,7 @@ def idle_before_exit(cores: Mapping[Tile, CoreWork], finish: int) -> int:
     """By how much the graph was done later than `finish`, where some cores' own are not known."""
     if all(core.finish is not None for core in cores.values()):
         return 0
-    return max(min((core.lifetime or finish for core in cores.values())) - finish, 0)
+    return max(min(core.lifetime or finish for core in cores.values()) - finish, 0)
 
 
 class Timeline:

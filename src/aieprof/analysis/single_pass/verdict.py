@@ -45,14 +45,18 @@ def few_iterations(figures: Figures) -> Verdict | None:
         return None
     conclude = {StepKind.KERNEL: _kernel, StepKind.TRANSFER: _transfer, StepKind.WAIT: _wait}[kind]
     limit, subject, sentences, next_step = conclude(figures.profile, single, largest)
-    run = "One iteration takes" if single.iterations == 1 else f"{single.iterations} iterations take"
+    run = (
+        "One iteration takes" if single.iterations == 1 else f"{single.iterations} iterations take"
+    )
     message = f"{run} {single.latency_cycles:,} cycles from first input to last output. {sentences}"
     evidence = tuple(
         Evidence(f"{title} on the critical path", totals[each] / single.latency_cycles, "fraction")
         for each, title in _TITLES.items()
         if totals[each]
     )
-    path = tuple(s.name for s in single.critical_path if s.kind in (StepKind.KERNEL, StepKind.TRANSFER))
+    path = tuple(
+        s.name for s in single.critical_path if s.kind in (StepKind.KERNEL, StepKind.TRANSFER)
+    )
     return Verdict(limit, subject, message, evidence, path, next_step, basis=Basis.SINGLE_PASS)
 
 
@@ -105,7 +109,9 @@ def _may_wait_in_calls(profile: Profile, step: PathStep) -> bool:
 
 def _transfer(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> _Conclusion:
     step, design = steps[0], profile.design
-    sentences = f"Moving data takes most of it. The largest part is {step.name}: {_size(steps, single)}."
+    sentences = (
+        f"Moving data takes most of it. The largest part is {step.name}: {_size(steps, single)}."
+    )
     port = next((each for each in design.ports if each.name == step.port), None) if design else None
     if design and port and port.kind is PortKind.PLIO:
         speed = Dataflow(design, profile.clock.mhz if profile.clock else None).top_speed(port)

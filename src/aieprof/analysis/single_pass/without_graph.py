@@ -11,8 +11,8 @@ from aieprof.analysis.single_pass.stages import (
     core_stage,
     idle_before_exit,
     last_frame_cycles,
-    start_up_stage,
     port_stage,
+    start_up_stage,
 )
 from aieprof.arch.generations import Tile
 from aieprof.profile.simulation import PortTransfers

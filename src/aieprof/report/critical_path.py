@@ -1,0 +1,44 @@
+"""The words and rows of the critical path, for the text and the HTML report."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from aieprof.analysis.single_pass.latency import SinglePass
+from aieprof.analysis.single_pass.path import PathStep, StepKind
+from aieprof.notices import counted
+from aieprof.profile.profile import Clock
+from aieprof.report.text.page import number, percent
+
+HEADER = ("critical path", "kind", "tile", "cycles", "share")
+NAME_COLUMNS = (0, 1, 2)
+
+
+def latency_text(single: SinglePass, clock: Clock | None) -> str:
+    over = f", over {single.iterations} iterations" if (single.iterations or 1) > 1 else ""
+    return f"{_cycles(single.latency_cycles, clock)}, first input to last output{over}"
+
+
+def cells(step: PathStep, single: SinglePass) -> list[str]:
+    share = percent(step.cycles / single.latency_cycles)
+    return [step.name, step.kind, str(step.tile or ""), number(step.cycles), share]
+
+
+def merged(steps: Sequence[PathStep]) -> list[PathStep]:
+    """One step for each function, one for each port, and one each for other transfers and waits."""
+    groups: dict[tuple[StepKind, str | None], list[PathStep]] = defaultdict(list)
+    for step in steps:
+        groups[step.kind, step.function or step.port].append(step)
+    return [alike[0] if len(alike) == 1 else _sum_of(alike) for alike in groups.values()]
+
+
+def _sum_of(steps: Sequence[PathStep]) -> PathStep:
+    kind = steps[0].kind
+    name = f"{counted(len(steps), kind)} between kernels"
+    if kind is StepKind.KERNEL:
+        name = f"{steps[0].function}, in {len(steps)} stages"
+    return PathStep(name, kind, sum(step.cycles for step in steps))
+
+
+def _cycles(cycles: float, clock: Clock | None) -> str:
+    time = f" ({number(clock.nanoseconds(cycles))} ns)" if clock else ""
+    return f"{number(cycles)} cycles{time}"
