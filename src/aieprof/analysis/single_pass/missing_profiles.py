@@ -1,4 +1,4 @@
-"""`unknown` for a simulation that lacks profiles: what its files do show, and which would decide."""
+"""`unknown` for a simulation that lacks profiles: what its files show, and which would decide."""
 
 from collections.abc import Iterator, Sequence
 
