@@ -77,7 +77,7 @@ def is_log(file: InputFile) -> bool:
     if file.path.name.lower() == _USUAL_NAME or _BANNER.search(file.text[:2048]):
         return True
     may_be_console = file.named or _CONSOLE_SUFFIX.fullmatch(file.path.suffix)
-    if not may_be_console or b"\0" in file.head or not re.search(rb"[A-Za-z]{6}", file.head):
+    if not may_be_console or b"\0\0" in file.head or not re.search(rb"[A-Za-z]{6}", file.head):
         return False
     if len(file.head) < HEAD_BYTES or file.content is not None:
         return any(mark in (file.content or file.head) for mark in _MARKS)
