@@ -1,3 +1,5 @@
+from itertools import accumulate
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -65,6 +67,25 @@ def test_a_stream_that_falters_has_a_rate_but_no_period(tmp_path):
 def test_one_frame_has_no_steady_state(tmp_path, beats):
     assert row_of(tmp_path, bursts([100], beats), frame=beats).steady_mb_per_s is None
     assert "no-steady-state" in messages(transfer_notices(read(tmp_path)))
+
+
+@pytest.mark.parametrize("frame", [8, None], ids=["framed", "bursts"])
+def test_a_port_has_its_times_its_frames_and_the_rate_within_them(tmp_path, frame):
+    row = row_of(tmp_path, bursts([100, 600, 1100]), frame)
+    assert (row.first_ns, row.last_ns, row.frames) == (100, 1128, 3)
+    assert (row.frame_beats_per_us, row.frame_mb_per_s) == pytest.approx((250, 4000))
+
+
+@given(st.lists(st.sampled_from([1, 1, 1, 2, 90]), min_size=1, max_size=40), st.integers(0, 9))
+def test_no_rate_exceeds_what_the_port_can_carry(tmp_path, gaps, frame):
+    row = row_of(tmp_path, [2500 * time for time in accumulate([7, *gaps])], frame)
+    rates = (row.beats_per_us, row.steady_beats_per_us, row.frame_beats_per_us)
+    assert max(filter(None, rates)) <= 400 * (1 + 1e-9)
+
+
+def test_a_short_burst_says_that_amds_formula_reads_higher(tmp_path):
+    assert row_of(tmp_path, bursts([100])).beats_per_us == 250
+    assert "14.3% more" in messages(transfer_notices(read(tmp_path)))["rate-formula"]
 
 
 def test_without_a_type_there_are_beats_and_no_bytes(tmp_path):

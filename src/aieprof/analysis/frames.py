@@ -55,7 +55,7 @@ class Frames:
     @cached_property
     def ends(self) -> Cycles:
         """The index of each frame's last beat."""
-        return np.append(self.starts[1:], len(self._time))[: len(self)] - 1
+        return np.append(self.starts[1:] - 1, len(self._time) - 1)[: len(self)]
 
     @cached_property
     def beat_ps(self) -> int | None:
@@ -71,12 +71,22 @@ class Frames:
         return (int(self._time[-1] - self._time[0]) + self.beat_ps) / PS_PER_US
 
     @property
-    def within_us(self) -> float | None:
-        """The time inside frames. None if no frame has two beats."""
-        inside = int((self._time[self.ends] - self._time[self.starts]).sum())
-        if not inside or self.beat_ps is None:
-            return None
-        return (inside + len(self) * self.beat_ps) / PS_PER_US
+    def first_to_last_us(self) -> float:
+        """The time between the first and last stamps, by which AMD's guide divides the bytes."""
+        return int(self._time[-1] - self._time[0]) / PS_PER_US
+
+    @property
+    def whole_run_us(self) -> float:
+        """`first_to_last_us`, but at least what the port needs to carry all its beats."""
+        return max(self.first_to_last_us, len(self._time) * (self.beat_ps or 0) / PS_PER_US)
+
+    def rates_within(self) -> tuple[float, float] | None:
+        """The beats and the values in a microsecond inside frames. None if none has two beats."""
+        inside_us = int((self._time[self.ends] - self._time[self.starts]).sum()) / PS_PER_US
+        values = int((self._moved[self.ends] - self._moved[self.starts]).sum())
+        return (
+            ((len(self._time) - len(self)) / inside_us, values / inside_us) if inside_us else None
+        )
 
     def steady_rate(self, iterations: int | None = None) -> SteadyRate | None:
         """The rate between matching points of frames, or over the middle of an unframed stream."""

@@ -69,8 +69,8 @@ def _row(profile: Profile, port: PortTransfers, iterations: int | None) -> PortR
         return replace(row, beats=0, bytes=0, frames=0)
     values, size = int(port.elements.sum(dtype=np.int64)), port.element_bytes
     total = round(values * size) if size else None
-    mb_per_s = _per(total, frames.span_us) or port.stated_mb_per_s
-    steady = frames.steady_rate(iterations)
+    mb_per_s = _per(total, frames.whole_run_us) or port.stated_mb_per_s
+    steady, within = frames.steady_rate(iterations), frames.rates_within()
     return replace(
         row,
         beats=beats,
@@ -78,15 +78,15 @@ def _row(profile: Profile, port: PortTransfers, iterations: int | None) -> PortR
         bytes_per_cycle=_per(mb_per_s, profile.clock.mhz if profile.clock else None),
         mb_per_s=mb_per_s,
         steady_mb_per_s=steady.values_per_us * size if steady and size else None,
-        beats_per_us=_per(beats, frames.span_us),
+        beats_per_us=_per(beats, frames.whole_run_us),
         steady_beats_per_us=steady.values_per_us * beats / values if steady else None,
         period_ns=steady.period_ps.cycles / 1000 if steady and steady.period_ps else None,
         latency_ns=_latency_ns(profile, port),
         first_ns=int(port.time_ps[0]) / 1000,
         last_ns=int(port.time_ps[-1]) / 1000,
         frames=len(frames),
-        frame_mb_per_s=_per(total, frames.within_us),
-        frame_beats_per_us=_per(beats, frames.within_us),
+        frame_mb_per_s=within[1] * size if within and size else None,
+        frame_beats_per_us=within[0] if within else None,
     )
 
 
@@ -185,21 +185,21 @@ def _graph_never_ran(profile: Profile, port: PortTransfers) -> bool:
 def _formula_notices(ports: Sequence[PortTransfers]) -> Iterator[Notice]:
     """Where AMD's figure for a port is not ours, one notice says why."""
     for port in ports:
-        span_us = Frames(port).span_us
-        ours = _per(int(port.elements.sum()) * (port.element_bytes or 0), span_us)
-        first_to_last_us = int(port.time_ps[-1] - port.time_ps[0]) / PS_PER_US
-        stated = port.stated_mb_per_s
-        if ours and stated and abs(stated / ours - 1) > _SAME_RATE:
-            other = f"The simulator prints {stated:,.1f} MB/s for it, over a time of its own."
-        elif span_us and span_us / first_to_last_us - 1 > _SAME_RATE:
-            other = (
-                "AMD's formula divides by the time between the first and last stamps, which is "
-                f"one beat short, and so reads {span_us / first_to_last_us - 1:.1%} higher."
+        frames, stated = Frames(port), port.stated_mb_per_s
+        ours = _per(int(port.elements.sum()) * (port.element_bytes or 0), frames.whole_run_us)
+        excess = (_per(frames.whole_run_us, frames.first_to_last_us) or 1) - 1
+        if excess > _SAME_RATE:
+            message = (
+                f"The rate of {port.name} is that of its beats. AMD's formula, all data over the "
+                f"time between the first and last stamps, gives {excess:.1%} more than the port "
+                "can carry."
+            )
+        elif ours and stated and abs(stated / ours - 1) > _SAME_RATE:
+            message = (
+                f"The rate of {port.name} is over the time between its first and last stamps. The "
+                f"simulator prints {stated:,.1f} MB/s, over a time that AMD does not state."
             )
         else:
             continue
-        message = (
-            f"The rate of {port.name} is from the start of its first beat to the end of its last."
-        )
-        yield Notice.info("rate-formula", f"{message} {other}")
+        yield Notice.info("rate-formula", message)
         return

@@ -99,7 +99,9 @@ def contents(files: Sequence[InputFile]) -> str:
 
 def unread_notices(files: Sequence[InputFile]) -> list[Notice]:
     """One note that names the files by kind. The compiler's own folders are not listed."""
-    own = [file for file in files if not _COMPILERS_FOLDER.search(file.path.as_posix())]
+    own = [
+        file for file in files if file.head and not _COMPILERS_FOLDER.search(file.path.as_posix())
+    ]
     described = _described(own)
     if not any(described):
         return []

@@ -1,8 +1,10 @@
-"""The words and rows of the critical path, for the text and the HTML report."""
+"""The words and rows of the critical path, which the reports share."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
+from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.single_pass.latency import SinglePass
 from aieprof.analysis.single_pass.path import PathStep, StepKind
 from aieprof.notices import counted
@@ -16,6 +18,22 @@ NAME_COLUMNS = (0, 1, 2)
 def latency_text(single: SinglePass, clock: Clock | None) -> str:
     over = f", over {single.iterations} iterations" if (single.iterations or 1) > 1 else ""
     return f"{_cycles(single.latency_cycles, clock)}, first input to last output{over}"
+
+
+def latency_members(analysis: Analysis) -> dict[str, Any]:
+    """For the JSON report."""
+    single = analysis.single_pass
+    return {
+        "latency_cycles": single and single.latency_cycles,
+        "latency_iterations": single and single.iterations,
+        "critical_path": [_step_members(step) for step in single.critical_path] if single else None,
+    }
+
+
+def _step_members(step: PathStep) -> dict[str, Any]:
+    column, row = step.tile or (None, None)
+    facts = {"kind": step.kind, "function": step.function, "column": column, "row": row}
+    return {"name": step.name, "cycles": step.cycles, **facts}
 
 
 def cells(step: PathStep, single: SinglePass) -> list[str]:

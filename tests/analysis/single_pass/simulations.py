@@ -29,7 +29,8 @@ START_UP = 60
 MAIN = 20
 """Cycles of `main` for each call."""
 TILES = {"a": Tile(6, 1), "b": Tile(7, 1), "c": Tile(8, 1)}
-_NOP = b"\x01\x00"
+_CODE = b"\x03\x00\x00\x00"
+"""Only on the first generation does a bundle that starts so have four bytes."""
 
 
 def core(name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, inlined=False):
@@ -38,7 +39,7 @@ def core(name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, 
 
     def emit(assembly, count=1, stall=0):
         pc = 4 * len(rows)
-        rows.append(InstructionTotals(pc, function, assembly, count, count + stall, _NOP))
+        rows.append(InstructionTotals(pc, function, assembly, count, count + stall, _CODE))
 
     def pad(bundles, count=1):
         for _ in range(bundles):

@@ -16,9 +16,11 @@ from aieprof.arch.generations import Tile
 from aieprof.design.structure import Kernel
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.simulation import InstructionTotals
-from aieprof.program.operations import Role, has_role
+from aieprof.program.operations import Role, has_role, operations_in
 
 _START_UP = "_main_init"
+_LONGEST_CONFLICT = 3
+"""Cycles that one bundle can lose to banks: it makes at most three accesses (UG1079)."""
 _STREAM_READ = re.compile(r"\b(W?)SS\b(\.\w+\[ *\d+\])?")
 _STREAM_READ_BYTES = {"": 4, "W": 16}
 """UG1079: a core reads 32 bits of a stream, or 128 with the wide form."""
@@ -83,25 +85,27 @@ def _work_of(core: ProfiledCore, profile: Profile) -> CoreWork:
         work = sum(kernel.cycles for kernel in kernels)
         return CoreWork(totals.tile, kernels, iterations, work, finish, lifetime, start_up)
 
-    stalls: Counter[Cause] = Counter()
-    for stall in core.stalls:
-        stalls[stall.cause] += stall.cycles
-    waits = sum(n for cause, n in stalls.items() if cause not in (Cause.MEMORY, Cause.DONE))
+    waits, memory_stall = _waits_and_conflicts(core)
     main = [each for each in totals.by_instruction if each.function == "main"]
-    before, after = _outside_the_calls(core, main, one_call=all(k.calls == 1 for k in kernels))
-    in_main = sum(each.cycles for each in main) - stalls[Cause.DONE] - after
+    first, last = _span_of_calls(core, main, one_call=all(k.calls == 1 for k in kernels))
+    once = [each for each in main if each.executions == 1]
+    before = sum(each.pc < first for each in once)
+    idle = {stall.pc for stall in core.stalls if stall.cause is Cause.DONE}
+    afterwards = idle | {each.pc for each in once if last is not None and each.pc > last}
+    in_main = sum(each.cycles for each in main if each.pc not in afterwards)
+    waited = sum(cycles for pc, cycles in waits.items() if pc not in afterwards)
     in_calls = sum(each.cycles for each in totals.by_instruction if not is_wrapper(each.function))
     return CoreWork(
         totals.tile,
         kernels,
         iterations,
-        work=in_main + in_calls - before - waits,
+        work=in_main + in_calls - before - waited,
         finish=start_up + in_main + in_calls,
         lifetime=lifetime,
         start_up=start_up + before,
         waits_known=True,
         uses_locks=any(has_role(each.assembly, Role.RELEASE) for each in totals.by_instruction),
-        memory_stall=stalls[Cause.MEMORY],
+        memory_stall=memory_stall,
         stream_bytes=_stream_bytes(totals.by_instruction),
     )
 
@@ -133,10 +137,10 @@ def _inclusive(row: FunctionRow) -> int:
     return row.inclusive_cycles or row.cycles
 
 
-def _outside_the_calls(
+def _span_of_calls(
     core: ProfiledCore, main: Sequence[InstructionTotals], *, one_call: bool
-) -> tuple[int, int]:
-    """The bundles that `main` ran before it had its first buffers, and after it freed its last."""
+) -> tuple[int, int | None]:
+    """The addresses at which `main` has its first buffers, and at which it frees its last."""
 
     def addresses(role: Role) -> list[int]:
         return [each.pc for each in main if has_role(each.assembly, role)]
@@ -145,9 +149,29 @@ def _outside_the_calls(
     if one_call and not core.inlined:
         locks = (s.pc for s in core.stalls if s.cause is Cause.LOCK and s.function == "main")
         first = max(locks, default=first)
-    last = max(addresses(Role.RELEASE) or addresses(Role.DONE), default=None)
-    once = [each.pc for each in main if each.executions == 1]
-    return sum(pc < first for pc in once), sum(last is not None and pc > last for pc in once)
+    return first, max(addresses(Role.RELEASE) or addresses(Role.DONE), default=None)
+
+
+def _waits_and_conflicts(core: ProfiledCore) -> tuple[dict[int, int], int]:
+    """The cycles of waiting by address, and those lost to memory banks in all."""
+    rows = {each.pc: each for each in core.totals.by_instruction}
+    unexplained = any(stall.cause is Cause.UNKNOWN for stall in core.stalls)
+    brief_is_conflict = unexplained and not _uses_streams(core)
+    waits, conflicts = {}, 0
+    for stall in core.stalls:
+        brief = stall.cycles <= _LONGEST_CONFLICT * rows[stall.pc].executions
+        if stall.cause is Cause.MEMORY or (
+            stall.cause is Cause.UNKNOWN and brief and brief_is_conflict
+        ):
+            conflicts += stall.cycles
+        else:
+            waits[stall.pc] = stall.cycles
+    return waits, conflicts
+
+
+def _uses_streams(core: ProfiledCore) -> bool:
+    texts = {each.assembly for each in core.totals.by_instruction}
+    return any(operation.ports for text in texts for operation in operations_in(text))
 
 
 def _stream_bytes(instructions: Sequence[InstructionTotals]) -> int:

@@ -38,7 +38,7 @@ def ports_alone(figures: Figures) -> Verdict | None:
         sentences = ["These files give each port's average rate, and nothing of the cores."]
     sentences.append(f"To see what takes the time, add {_PROFILES}.")
     periodic = any(row.period_ns for row in stamped)
-    basis = Basis.SINGLE_PASS if stamped and not periodic else None
+    basis = Basis.SINGLE_PASS if stamped and not periodic else Basis.STEADY
     return Verdict(Limit.UNKNOWN, None, " ".join(sentences), tuple(_shares(stamped)), basis=basis)
 
 

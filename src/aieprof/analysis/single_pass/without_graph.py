@@ -55,10 +55,15 @@ def chain_of_ports(first: PortTransfers, last: PortTransfers, clock_mhz: float) 
         port_stage(
             port.name,
             port.tile,
-            (Frames(port).within_us or 0) * clock_mhz,
+            _sending_us(port) * clock_mhz,
             int(port.time_ps[-1]) / PS_PER_US * clock_mhz,
         )
         for port in (first, last)
     )
     stages = feed, replace(drain, wait=waiting("inside the array"))
     return Chain(stages, round(int(first.time_ps[0]) / PS_PER_US * clock_mhz), drain.end)
+
+
+def _sending_us(port: PortTransfers) -> float:
+    rates = Frames(port).rates_within()
+    return len(port.time_ps) / rates[0] if rates else 0
