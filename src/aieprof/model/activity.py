@@ -185,7 +185,7 @@ class LockActivity(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Calls:
+class CallLog:
     """One core's calls in order of entry, `_main_init` first.
 
     `CALL` is high at `start` (but for `_main_init`, which nothing calls) and `RETURN` at `end`.

@@ -1,20 +1,50 @@
 """Notices for settings whose results on the model would mislead without them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from aieprof.arch.events import event_numbers
 from aieprof.arch.generations import Generation, Module
 from aieprof.model.activity import CoreSignal
 from aieprof.model.hardware.layout import Origin, layout_of
 from aieprof.model.hardware.physical import Activity, is_produced
+from aieprof.model.spec.layout import Layout
 from aieprof.notices import Notice, listed
 from aieprof.profile.counters import event_family, name_tiles
-from aieprof.settings.plan import ModulePlan, Plan
+from aieprof.settings.plan import NEVER, ModulePlan, Plan
+
+_VECTOR = "INSTR_VECTOR"
 
 
 def caveats(activity: Activity, plans: Sequence[Plan]) -> list[Notice]:
     """Ask once the graph has run."""
     return [*_unproduced_events(activity, plans), *_traces_ended_by_kernels(activity, plans)]
+
+
+def without_undeclared(plan: Plan, layout: Layout) -> Plan:
+    """The plan without the vector instructions of cores on which a kernel has no `vector`.
+
+    They are then not measured, where a count of 0 would say that the kernel is scalar.
+    """
+    kernels = layout.spec.kernels
+    unknown = {
+        tile
+        for tile, names in layout.cores.items()
+        if any(kernels[name].vector is None for name in names)
+    }
+    probes = (p for p in plan.probes if p.event != _VECTOR or p.counter.tile not in unknown)
+    modules = (_without_vector(each) if each.tile in unknown else each for each in plan.modules)
+    return replace(plan, probes=tuple(probes), modules=tuple(modules))
+
+
+def _without_vector(module: ModulePlan) -> ModulePlan:
+    broadcasts = [
+        replace(each, event=NEVER) if each.event == _VECTOR else each for each in module.broadcasts
+    ]
+    trace = module.trace
+    if trace:
+        trace = replace(trace, slots=tuple(NEVER if s == _VECTOR else s for s in trace.slots))
+    return replace(module, broadcasts=broadcasts, trace=trace)
 
 
 def _unproduced_events(activity: Activity, plans: Sequence[Plan]) -> Iterator[Notice]:

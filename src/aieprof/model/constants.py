@@ -1,6 +1,6 @@
 """The model's architecture constants. Every design runs with these; none has its own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from aieprof.arch.generations import Generation
 
@@ -9,6 +9,10 @@ from aieprof.arch.generations import Generation
 CALL_CYCLES = 30
 ACQUIRE_CYCLES = 4
 RELEASE_CYCLES = 3
+
+# An IRON core: jdominick05/ignite-xdna measures an empty call, and an acquire with its release.
+IRON_CALL_CYCLES = 20
+IRON_LOCK_CYCLES = 15
 
 # Start-up and exit functions: Vitis-Tutorials, debug walkthrough.
 MAIN_INIT_CYCLES = 26
@@ -20,20 +24,23 @@ FINI_CYCLES = 24
 CORE_START_CYCLES = 52
 DMA_LOCK_CYCLES = 5
 """From a lock's release until a waiting DMA moves data, and from its last word to its release."""
-DDR_READ_START_CYCLES = 341
-# FIM43-Redeye/xdna-emu, measured on Phoenix.
+_VERSAL_FIRST_READ_CYCLES = 341
+# FIM43-Redeye/xdna-emu, measured on Phoenix: a DMA task's own start-up, and 600 more for a
+# channel's first read.
+DDR_READ_START_CYCLES = 249
 DDR_WRITE_START_CYCLES = 171
+_NPU_FIRST_READ_CYCLES = DDR_READ_START_CYCLES + 600
 
 # AM009 and AM020.
 SWITCH_CYCLES = 4
 SWITCH_WORDS = 8
 PL_FIFO_WORDS = 24
 """The clock crossing's 12 entries of 64 bits."""
+PACKET_HEADER_BYTES = 4
 CASCADE_CYCLES = 1
 CASCADE_WORDS = 4
 BANKS = 4
 """Eight physical banks work in pairs."""
-CORE_ACCESS_BYTES = 32
 DMA_ACCESS_BYTES = 16
 TILE_DMA_CHANNELS = 2
 MEMORY_TILE_DMA_CHANNELS = 6
@@ -70,19 +77,19 @@ TILE_TRAITS = dict.fromkeys(Generation, _AIE_ML) | {Generation.AIE: _AIE}
 
 @dataclass(frozen=True, slots=True)
 class DeviceTraits:
-    clock_mhz: float
     pl_columns: range
     dma_columns: tuple[int, ...]
+    first_read_cycles: int = _VERSAL_FIRST_READ_CYCLES
+    clock_mhz: float = 1250
 
 
-# Columns: Xilinx/mlir-aie, AIETargetModel.h. An NPU's clock varies, so 1 GHz is only a default.
-_NPU = DeviceTraits(1000, range(0), ())
+# Columns: Xilinx/mlir-aie, AIETargetModel.h.
 DEVICE_TRAITS = {
     "vc1902": DeviceTraits(
-        1250, range(6, 45), (2, 3, 6, 7, 10, 11, 18, 19, 26, 27, 34, 35, 42, 43, 46, 47)
+        range(6, 45), (2, 3, 6, 7, 10, 11, 18, 19, 26, 27, 34, 35, 42, 43, 46, 47)
     ),
-    "ve2802": DeviceTraits(1250, range(38), (2, 3, 6, 7, 14, 15, 22, 23, 30, 31, 34, 35)),
-    "vek385": DeviceTraits(1250, range(36), tuple(range(36))),
-    "npu1": replace(_NPU, dma_columns=tuple(range(5))),
-    "npu2": replace(_NPU, dma_columns=tuple(range(8))),
+    "ve2802": DeviceTraits(range(38), (2, 3, 6, 7, 14, 15, 22, 23, 30, 31, 34, 35)),
+    "vek385": DeviceTraits(range(36), tuple(range(36))),
+    "npu1": DeviceTraits(range(0), tuple(range(5)), _NPU_FIRST_READ_CYCLES),
+    "npu2": DeviceTraits(range(0), tuple(range(8)), _NPU_FIRST_READ_CYCLES),
 }

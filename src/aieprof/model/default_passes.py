@@ -8,16 +8,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
-from math import inf
 from typing import NamedTuple
 
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.arch.metric_sets import Kind
-from aieprof.design.structure import Access, Connection, Design
+from aieprof.design.structure import Access, Design
+from aieprof.model.demands import may_fill_ddr
+from aieprof.model.spec.layout import Layout
+from aieprof.model.spec.links import Link, Node
 from aieprof.model.spec.schema import FloatExceptions, Spec
 from aieprof.settings.entries import ALL, Entry, Everywhere, Named, Position, Reading, Scope, Tiles
 from aieprof.settings.keys import trace_key
-from aieprof.settings.passes import Pass
+from aieprof.settings.passes import XrtPass
 from aieprof.settings.plan import ModulePlan, Plan
 from aieprof.settings.planning import plan_from_settings
 from aieprof.settings.source import Settings
@@ -34,8 +36,9 @@ class PlannedPass(NamedTuple):
     plan: Plan
 
 
-def default_passes(spec: Spec, design: Design) -> list[PlannedPass]:
+def default_passes(layout: Layout) -> list[PlannedPass]:
     """They take every counter, so they need an array without ECC scrubbing."""
+    spec, design = layout.spec, layout.design
     turns = defaultdict(list)
     for place, entries in _measurements(spec, design):
         turns[place].append(entries)
@@ -43,57 +46,46 @@ def default_passes(spec: Spec, design: Design) -> list[PlannedPass]:
         [entry for entries in turn for entry in entries]
         for turn in zip_longest(*turns.values(), fillvalue=())
     )
-    return [_planned(design, entries) for entries in (_traced(spec, design), *counted)]
+    return [_planned(design, entries) for entries in (_traced(layout), *counted) if entries]
 
 
 def most_traced_cycles(design: Design) -> int:
     """A stall takes a trace frame for every 1,023 cycles, so only so much of a run is traced."""
-    return min(1 << 30, (1 << 34) // len(design.programs))
+    return min(1 << 30, (1 << 34) // max(len(design.programs), 1))
 
 
-def _traced(spec: Spec, design: Design) -> list[Entry]:
+def _traced(layout: Layout) -> list[Entry]:
+    spec, design = layout.spec, layout.design
+
     def everywhere(module: Module, name: str) -> Entry:
         return Entry(Scope(Kind.TRACE, module), Everywhere(), name)
 
-    spans = spec.iterations * sum(_port_spans(spec, design, each) for each in design.connections)
+    throttled = may_fill_ddr(layout)
+    spans = spec.iterations * sum(_port_spans(link, throttled) for link in layout.links)
     if spans > _MOST_PORT_SPANS:
-        return [everywhere(Module.CORE, "all_stalls")]
+        return [everywhere(Module.CORE, "all_stalls")] if design.kernels else []
     # The first generation has no room for cascade stalls beside the DMA inputs.
     crowded = design.geometry.generation is Generation.AIE and any(
         connection.source.access is Access.CASCADE for connection in design.connections
     )
-    return [
-        everywhere(Module.CORE, "all_stalls" if crowded else "all_stalls_s2mm"),
-        *[everywhere(Module.MEMORY_TILE, "all_dma")] * bool(design.shared_buffers),
-        *[everywhere(Module.INTERFACE, "input_output_ports_stalls")] * bool(design.ports),
-    ]
+    sets = (
+        (design.kernels, Module.CORE, "all_stalls" if crowded else "all_stalls_s2mm"),
+        (design.shared_buffers, Module.MEMORY_TILE, "all_dma"),
+        (design.ports, Module.INTERFACE, "input_output_ports_stalls"),
+    )
+    return [everywhere(module, name) for nodes, module, name in sets if nodes]
 
 
-def _port_spans(spec: Spec, design: Design, connection: Connection) -> int:
+def _port_spans(link: Link, throttled: bool) -> int:
     """Roughly its trace spans in an iteration: one a transfer, or one a word if it is slow."""
-    ends = [
-        end
-        for end in (connection.source, *connection.sinks)
-        if end.dma_channel is not None or end.access is Access.STREAM
-    ]
-    names = [end.node.removeprefix(f"{spec.graph}.") for end in ends]
-    if all(end.dma_channel is None for end in ends) and spec.ports.keys().isdisjoint(names):
+    ends = [end for end in link.terminals if end.switch_port]
+    if all(end.kind is Node.KERNEL and end.channel is None for end in ends):
         return 0  # No trace set watches a stream from core to core.
-    stream_mb_per_s = design.geometry.generation.traits.stream_bytes * (design.clock_mhz or 0)
-    slow, transfers, words = False, 0, 0
-    for end, name in zip(ends, names, strict=True):
-        if port := spec.ports.get(name):
-            slow |= bool(port.mb_per_s) or _mb_per_s(design, end.node) < stream_mb_per_s
-        elif node := spec.kernels.get(name) or spec.shared_buffers.get(name):
-            slow |= end.access is Access.STREAM
-            transfers += node.repetition
-            words += node.repetition * (end.size_bytes or 0) // 4
-    return words if slow else transfers
-
-
-def _mb_per_s(design: Design, name: str) -> float:
-    port = next(port for port in design.ports if port.name == name)
-    return port.width_bits / 8 * port.clock_mhz if port.width_bits and port.clock_mhz else inf
+    slow = any(
+        end.top_speed < 1 or (throttled and end.is_gmio) or end.is_kernel_stream for end in ends
+    )
+    inside = [end for end in ends if end.kind is not Node.PORT]
+    return sum(end.volume // (4 if slow else end.size) for end in inside)
 
 
 def _measurements(spec: Spec, design: Design) -> Iterator[tuple[Tile, tuple[Entry, ...]]]:
@@ -137,7 +129,7 @@ def _dma_channels(design: Design) -> Iterator[tuple[Tile, str, int]]:
 
 
 def _planned(design: Design, entries: list[Entry]) -> PlannedPass:
-    asked = Pass.of(entries, _OPTIONS)
+    asked = XrtPass.of(entries, _OPTIONS)
     plan, _ = plan_from_settings(asked.settings, design, in_use={})
     modules = tuple(map(_outlasting_event1, plan.modules))
     return PlannedPass(asked.description, replace(plan, modules=modules))

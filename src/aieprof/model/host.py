@@ -16,7 +16,7 @@ from aieprof.errors import AieprofError
 from aieprof.formats.manifest import write_manifest
 from aieprof.formats.xrt_ini import read_ini
 from aieprof.model.activity import Outcome
-from aieprof.model.caveats import caveats
+from aieprof.model.caveats import caveats, without_undeclared
 from aieprof.model.engine.array import Engine
 from aieprof.model.hardware.array import ModelArray
 from aieprof.model.recorder import HUNG, Recorder, last_cycle
@@ -120,6 +120,7 @@ class Graph:
         if ini.discarded:
             _log.warning("XRT discards %s. `aieprof check` tells why.", path)
         plan, _ = plan_from_ini(ini, design, Reading.XRT)
+        plan = without_undeclared(plan, self._engine.layout)
         return Recorder(self._array, design, plan) if plan.modules else None
 
     def _write_recording(self) -> None:

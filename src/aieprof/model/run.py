@@ -8,18 +8,19 @@ from pathlib import Path
 from aieprof.design.structure import Design
 from aieprof.device.run_folder import write_pass
 from aieprof.errors import InputError
-from aieprof.formats.manifest import Pass, write_manifest
+from aieprof.formats.manifest import Pass
+from aieprof.formats.run_layout import PROFILE_FOLDER, WORK_FOLDER
 from aieprof.formats.simulator.profile_writer import write_function_profiles
 from aieprof.formats.vitis.work_folder import write_work_folder
 from aieprof.model.activity import Outcome
-from aieprof.model.caveats import caveats
+from aieprof.model.caveats import caveats, without_undeclared
 from aieprof.model.default_passes import PlannedPass, default_passes, most_traced_cycles
 from aieprof.model.designs.catalog import NAMES, design_path
 from aieprof.model.engine.array import Engine
 from aieprof.model.function_profile import core_totals
 from aieprof.model.hardware.array import ModelArray
 from aieprof.model.recorder import HUNG, Recorder, last_cycle
-from aieprof.model.run_folder import PROFILE_FOLDER, WORK_FOLDER, manifest_of, writing_run
+from aieprof.model.run_folder import manifest_of, new_model_run
 from aieprof.model.spec.schema import Spec
 from aieprof.notices import Notice
 from aieprof.progress import Progress, no_progress
@@ -61,10 +62,11 @@ def run_design(
     progress: Progress = no_progress,
 ) -> ModelRun:
     """Run one pass for each of `inis`, or those that suit the design if there are none."""
-    with writing_run(folder, force=force) as partial:
+    with new_model_run(folder, force=force) as run:
         engine = Engine(spec)
         design = engine.design
-        plans, notices = _given_plans(inis, design) if inis else (default_passes(spec, design), [])
+        plans, notices = _given_plans(inis, design) if inis else (default_passes(engine.layout), [])
+        plans = [each._replace(plan=without_undeclared(each.plan, engine.layout)) for each in plans]
         # The model is deterministic, so every pass can watch the same execution.
         recorders = [
             Recorder(ModelArray(engine, ecc_scrubbing=bool(inis)), design, plan)
@@ -88,11 +90,11 @@ def run_design(
                 lasting += _run_default_pass(recorder, design, outcome, end)
             recording = recorder.finish()
             lasting += recording.notices
-            write_pass(partial / each.folder, recording, force=False)
-        _write_beside_passes(partial, engine, end)
+            write_pass(run.partial / each.folder, recording, force=False)
+        _write_beside_passes(run.partial, engine, end)
         hung = [HUNG] if outcome.deadlock else []
-        write_manifest(partial, manifest_of(design, [*hung, *lasting], passes), force=False)
-    return ModelRun(design, outcome, passes, (*engine.notices, *notices, *lasting))
+        run.commit(manifest_of(design, [*hung, *lasting], passes))
+    return ModelRun(design, outcome, passes, (*engine.notices, *notices, *lasting, *run.notices))
 
 
 def _given_plans(inis: Sequence[IniFile], design: Design) -> tuple[list[PlannedPass], list[Notice]]:

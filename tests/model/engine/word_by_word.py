@@ -13,7 +13,7 @@ from aieprof.model.spec.actions import word_bytes
 from aieprof.model.spec.layout import lay_out
 from aieprof.model.spec.links import Node
 
-_PATIENCE = 400
+_PATIENCE = 1000
 
 
 def last_cycle(spec):
@@ -34,7 +34,8 @@ class _Reference:
         for end, mover in network.movers.items():
             transfers = mover.operations * (spec.iterations * end.volume // end.size)
             if end.kind is Node.PORT:
-                ddr = constants.DDR_READ_START_CYCLES, constants.DDR_WRITE_START_CYCLES
+                read = constants.DEVICE_TRAITS[spec.device].first_read_cycles
+                ddr = read, constants.DDR_WRITE_START_CYCLES
                 delay = 0 if end.channel is None else ddr[not end.is_source]
                 self.finite.append(self.perform(transfers, delay))
             else:
@@ -54,10 +55,10 @@ class _Reference:
         yield from [True] * delay
         credit = 0
         for operation in operations:
-            for gate in operation.acquire.inbox if operation.acquire else ():
-                while not gate.tokens or gate.tokens[0] > self.now:
+            for semaphore in operation.acquire.waits_on if operation.acquire else ():
+                while not semaphore.tokens or semaphore.tokens[0] > self.now:
                     yield True
-                gate.tokens.popleft()
+                semaphore.tokens.popleft()
             is_port = any(flow.terminal.kind is Node.PORT for flow in operation.flows)
             done = defaultdict(int)
             for cycle in range(1, ceil(operation.cycles) + 1):
@@ -68,8 +69,8 @@ class _Reference:
                     yield True
                 self.moved = self.now
                 yield True
-            for gate in operation.release.outbox if operation.release else ():
-                gate.tokens.append(self.now + gate.delay)
+            for semaphore in operation.release.signals if operation.release else ():
+                semaphore.tokens.append(self.now + semaphore.delay)
 
     def move(self, operation, share, done):
         """One word for each end that is behind, reads first. True when none is behind."""

@@ -10,7 +10,7 @@ from aieprof.design.symbols import Program, Symbol
 from aieprof.device.block import Block
 from aieprof.device.protocol import Write
 from aieprof.formats.trace.capture import read_capture
-from aieprof.model.activity import Calls, DmaActivity, PortActivity, Signal
+from aieprof.model.activity import CallLog, DmaActivity, PortActivity, Signal
 from aieprof.model.hardware.array import ModelArray
 
 NEVER = Signal.solid()
@@ -49,7 +49,7 @@ class Bench:
         return self._signals.get((s2mm, channel), DmaActivity(*[NEVER] * 6))
 
     def calls(self, tile):
-        return Calls(*np.array(self._calls, np.int64).T)
+        return CallLog(*np.array(self._calls, np.int64).T)
 
     def locks(self, tile):
         return {}

@@ -144,7 +144,7 @@ def test_instruction_counts_are_the_declared_ones(run, report, generation):
         "INSTR_LOAD": [280, 480],
         "INSTR_STORE": [200, 300],
         "FP_INVALID": [0, 3],
-        "INSTR_STREAM_GET": [0, 64 // traits.stream_bytes],
+        "INSTR_STREAM_GET": [0, 64 // traits.core_stream_bytes],
         "INSTR_CASCADE_GET": [0, 1152 // traits.cascade_bytes],
         "INSTR_EVENT_0": [0, 1],
     }

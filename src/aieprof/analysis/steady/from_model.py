@@ -12,10 +12,7 @@ from aieprof.model.activity import CoreSignal, Deadlock, Signal
 from aieprof.model.engine.array import Engine
 from aieprof.model.spec.layout import Layout
 from aieprof.model.spec.links import Node
-
-_SPANS = ((2_000, 60), (20_000, 12))
-"""Up to so many steps an iteration, the iterations to average: whole patterns of 2, 3 or 4."""
-_SHORTEST_SPAN = 2
+from aieprof.model.timing import SampleRuns, sample_runs
 
 
 @dataclass(frozen=True)
@@ -23,16 +20,17 @@ class ModelRuns:
     """A short and a long run. They share their warm-up and drain, so their difference is steady."""
 
     layout: Layout
-    short: Engine
-    long: Engine
-    iterations: int
-    cycles: int
-    """The iterations and the cycles by which the runs differ."""
+    samples: SampleRuns
 
     @property
     def period(self) -> float:
         """The cycles of one of the model's iterations."""
-        return self.cycles / self.iterations
+        return self.samples.period
+
+    @property
+    def cycles(self) -> int:
+        """The cycles by which the runs differ."""
+        return round(self.samples.iterations * self.samples.unbroken_period)
 
     def observation(self) -> Observation:
         """Each core's stalls and each port's, with ports keyed by their names in the layout."""
@@ -56,23 +54,15 @@ class ModelRuns:
         return 1 - self._share(_either_busy, first, second)
 
     def _share(self, signal: Callable[..., Signal], *place: object) -> float:
-        high = signal(self.long, *place).count() - signal(self.short, *place).count()
+        long, short = self.samples.long, self.samples.short
+        high = signal(long, *place).count() - signal(short, *place).count()
         return min(max(high / self.cycles, 0.0), 1.0)
 
 
 def run_to_steady_state(layout: Layout) -> ModelRuns | Deadlock:
     """Runs of a design that are long enough to give its period, or the deadlock that ends one."""
-    steps = sum(len(call) + 5 for calls in layout.calls.values() for call in calls)
-    steps += sum(end.volume // end.size for link in layout.links for end in link.terminals)
-    span = next((span for most, span in _SPANS if steps <= most), _SHORTEST_SPAN)
-    warmup = max(span // 2, _SHORTEST_SPAN)
-    engines, ends = (Engine(layout.spec), Engine(layout.spec)), []
-    for engine, iterations in zip(engines, (warmup, warmup + span), strict=True):
-        outcome = engine.run(iterations)
-        if outcome.deadlock:
-            return outcome.deadlock
-        ends.append(outcome.end)
-    return ModelRuns(layout, *engines, span, ends[1] - ends[0])
+    samples = sample_runs(layout)
+    return samples if isinstance(samples, Deadlock) else ModelRuns(layout, samples)
 
 
 def _stalls(engine: Engine, tile: Tile, port: SwitchPort) -> Signal:

@@ -10,7 +10,7 @@ import numpy as np
 
 from aieprof.design.structure import Access
 from aieprof.design.symbols import Program
-from aieprof.model.activity import FOREVER, Calls, CoreSignal, Cycles, Signal
+from aieprof.model.activity import FOREVER, CallLog, CoreSignal, Cycles, Signal
 from aieprof.model.engine.history import History
 from aieprof.model.engine.parts import FINISHED, UNHINDERED
 from aieprof.model.engine.programs import Code, CoreProgram
@@ -29,9 +29,9 @@ class CoreRecord:
         self._start, self._end = history.piece_start[inside], history.piece_end[inside]
         self._cycles = history.each(lambda code: code.cycles)
         self._worked = np.minimum(self._start + history.per_piece(self._cycles)[inside], self._end)
-        stretch = history.stretch[inside]
-        lost = np.rint((self._worked - self._start) * (stretch - 1)).astype(np.int64)
-        only_memory = (self._cause == UNHINDERED) & (stretch > 1)
+        slowdown = history.slowdown[inside]
+        lost = np.rint((self._worked - self._start) * (slowdown - 1)).astype(np.int64)
+        only_memory = (self._cause == UNHINDERED) & (slowdown > 1)
         only_memory |= history.each(lambda code: not code.flows, np.bool_)[self._owner]
         self._unblocked = np.where(
             only_memory, self._end, np.minimum(self._worked + lost, self._end)
@@ -72,7 +72,7 @@ class CoreRecord:
         return Signal.solid(self._worked[kept], self._unblocked[kept])
 
     @cached_property
-    def calls(self) -> Calls:
+    def calls(self) -> CallLog:
         history = self._history
         numbers = {symbol.name: number for number, symbol in enumerate(self._symbols)}
         symbol = history.each(lambda code: numbers.get(code.enters, -1))
@@ -93,7 +93,7 @@ class CoreRecord:
         size = np.array([each.size for each in self._symbols])[symbol]
         call_pc = np.where(caller >= 0, (address + size // 2)[caller], 0)
         return_pc = address + size - _INSTRUCTION_BYTES
-        return Calls(symbol, caller, history.start[first], end, call_pc, return_pc)
+        return CallLog(symbol, caller, history.start[first], end, call_pc, return_pc)
 
     @cached_property
     def _on_cascade(self) -> Cycles:

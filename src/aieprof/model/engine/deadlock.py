@@ -21,7 +21,7 @@ def find_deadlock(layout: Layout, unfinished: Sequence[Actor]) -> Deadlock:
     dead_ends = []
     for actor in unfinished:
         path: dict[Actor, _Step] = {}
-        while actor.life and actor not in explored:
+        while actor.process and actor not in explored:
             explored.add(actor)
             path[actor], actor = _step(actor)
         steps = list(path.values())
@@ -38,9 +38,9 @@ def _step(actor: Actor) -> tuple[_Step, Actor]:
         if flow.writes:
             return _Step(flow.terminal, Reason.ROOM, flow.fifo.sink), flow.fifo.reader
         return _Step(flow.terminal, Reason.DATA, flow.fifo.source), flow.fifo.writer
-    assert actor.gate is not None
-    giver, taker = actor.gate.giver, actor.gate.taker
-    return _Step(taker.terminal, Reason.LOCK, giver.terminal), giver.actor
+    assert actor.semaphore is not None
+    releaser, acquirer = actor.semaphore.releaser, actor.semaphore.acquirer
+    return _Step(acquirer.terminal, Reason.LOCK, releaser.terminal), releaser.actor
 
 
 def _waits(layout: Layout, steps: list[_Step], closing: _Step | None) -> tuple[Wait, ...]:

@@ -36,7 +36,7 @@ class History:
         self.operation = _operations_begun(actor, len(starts))
         self.start = _whole(starts)
         self._cycles = self.each(lambda operation: operation.cycles, np.float64)
-        owner, (times, progress, cause, self.stretch, bank) = self._pieces(starts, changes)
+        owner, (times, progress, cause, self.slowdown, bank) = self._pieces(starts, changes)
         self._times = np.maximum.accumulate(times)
         self.owner = owner
         """Each piece's operation, as an index into those begun. The first piece has -1."""
@@ -66,9 +66,9 @@ class History:
 
     def lock_waits(self) -> tuple[Cycles, Cycles]:
         """From the end of an operation to the start of the next, where that acquires a lock."""
-        ended = np.append(self.actor.born, self.end)
+        ended = np.append(self.actor.started_at, self.end)
         locked = self.each(lambda operation: operation.acquire is not None, np.bool_)
-        waiting = self.actor.life is not None and self.actor.operation is None
+        waiting = self.actor.process is not None and self.actor.operation is None
         kept = np.append(locked, waiting)
         return ended[kept], np.append(self.start, FOREVER)[kept]
 
@@ -93,7 +93,7 @@ class History:
 
 
 def _is_coupled(operation: Operation) -> bool:
-    return bool(operation.flows or operation.banks)
+    return bool(operation.flows or operation.uses)
 
 
 def _full_logs(actor: Actor) -> tuple[Floats, Floats]:
@@ -113,10 +113,11 @@ def _unfolded(log: Floats, stretch: slice, columns: int, repeat: Repeat) -> Floa
 
 
 def _operations_begun(actor: Actor, begun: int) -> Cycles:
-    laps = (
-        np.tile(np.arange(lap.start, lap.stop), min(times, begun)) for lap, times in actor.schedule
+    trips = (
+        np.tile(np.arange(loop.start, loop.stop), min(times, begun))
+        for loop, times in actor.schedule
     )
-    return np.concatenate([np.empty(0, np.int64), *laps])[:begun]
+    return np.concatenate([np.empty(0, np.int64), *trips])[:begun]
 
 
 def _cut_long_pieces(owner: Cycles, table: Floats) -> tuple[Cycles, Floats]:

@@ -1,4 +1,4 @@
-"""From a placed design to actors, gates and FIFOs."""
+"""From a placed design to actors, semaphores and FIFOs."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from aieprof.arch.generations import Generation, Tile
 from aieprof.design.structure import Access
 from aieprof.model import constants
-from aieprof.model.engine.parts import Actor, Bank, BankUse, Fifo, Flow, Gate, Hold, Operation
+from aieprof.model.demands import may_fill_ddr
+from aieprof.model.engine.parts import Actor, Fifo, Flow, Hold, Operation, Semaphore, Use
+from aieprof.model.engine.resources import Bank, FairBandwidth, QueuedBandwidth, Resource
 from aieprof.model.spec.layout import Layout
 from aieprof.model.spec.links import Link, Node, Terminal
 
@@ -18,7 +20,7 @@ class Network:
         self.layout = layout
         generation = layout.design.geometry.generation
         self.traits = generation.traits
-        self._tile_traits = constants.TILE_TRAITS[generation]
+        self.tile_traits = constants.TILE_TRAITS[generation]
         self._lock_per_copy = generation is Generation.AIE
         self.cores = {tile: Actor(is_core=True) for tile in layout.cores}
         self._core_of = {n: self.cores[tile] for tile, names in layout.cores.items() for n in names}
@@ -35,45 +37,54 @@ class Network:
             self._add_link(link)
         for name in layout.spec.shared_buffers:
             self._add_shared_buffer(layout.terminals[name])
+        self._paths = self._shared_paths()
         for link in layout.links:
             self._add_transfers(link)
 
     def flows(self, end: Terminal, size: int, cycles: float) -> list[Flow]:
         return [Flow(fifo, end, end.is_source, size, size / cycles) for fifo in self.fifos[end]]
 
-    def bank_uses(self, hold: Hold, accesses_per_cycle: float) -> list[BankUse]:
+    def transfer(self, end: Terminal, size: int) -> Operation:
+        """A DMA channel's or a port's move of so many bytes, without its locks."""
+        cycles = size / self.traits.stream_bytes
+        flows = self.flows(end, size, cycles)
+        return Operation(cycles, None, None, flows, self._paths.get(end, ()), end.top_speed)
+
+    def bank_uses(self, hold: Hold, accesses_per_cycle: float, paired: float = 0) -> list[Use]:
         """Nothing if the buffer has its banks to itself."""
         buffer = hold.terminal.buffer
         if buffer is None or not accesses_per_cycle:
             return []
         places = ([(buffer.tile, number) for number in copy] for copy in buffer.banks)
         copies = [[self.banks[place] for place in copy if place in self.banks] for copy in places]
-        demand = min(accesses_per_cycle, 1) / len(buffer.banks[0])
-        return [BankUse(hold, copies, demand)] if any(copies) else []
+        demand, span = min(accesses_per_cycle, 1), len(buffer.banks[0])
+        return [Use(copies, hold, demand / span, min(paired, demand) / span)] if any(copies) else []
 
-    def islands(self) -> list[list[Actor]]:
+    def components(self) -> list[list[Actor]]:
         """Sets of actors that nothing joins to the rest. Cores, then ports, come first in each."""
         ends = sorted(self.movers, key=lambda end: end.kind is not Node.PORT)
         actors = [*self.cores.values(), *(self.movers[end] for end in ends)]
-        neighbours: dict[Actor | Bank, set[Actor | Bank]] = defaultdict(set)
+        neighbours: dict[Actor | Resource, set[Actor | Resource]] = defaultdict(set)
         for actor in actors:
-            neighbours[actor].update(gate.giver.actor for h in actor.holds for gate in h.inbox)
+            neighbours[actor].update(
+                semaphore.releaser.actor for h in actor.holds for semaphore in h.waits_on
+            )
             for operation in dict.fromkeys(actor.operations):
                 for flow in operation.flows:
                     neighbours[actor].update((flow.fifo.writer, flow.fifo.reader))
-                for bank in (b for use in operation.banks for copy in use.copies for b in copy):
-                    neighbours[actor].add(bank)
-                    neighbours[bank].add(actor)
-        first_of: dict[Actor | Bank, Actor] = {}
-        islands: dict[Actor, list[Actor]] = {}
+                for shared in (r for use in operation.uses for copy in use.copies for r in copy):
+                    neighbours[actor].add(shared)
+                    neighbours[shared].add(actor)
+        first_of: dict[Actor | Resource, Actor] = {}
+        components: dict[Actor, list[Actor]] = {}
         for actor in actors:
-            reached: list[Actor | Bank] = [actor]
+            reached: list[Actor | Resource] = [actor]
             while reached:
                 if (part := reached.pop()) not in first_of:
                     first_of[part] = actor
                     reached += neighbours[part]
-            islands.setdefault(first_of[actor], []).append(actor)
-        return list(islands.values())
+            components.setdefault(first_of[actor], []).append(actor)
+        return list(components.values())
 
     def _shared_banks(self) -> dict[tuple[Tile, int], Bank]:
         ends = (end for link in self.layout.links for end in link.terminals)
@@ -83,6 +94,26 @@ class Network:
         )
         shared = (place for place, count in occupants.items() if count > 1)
         return {place: Bank(index, *place) for index, place in enumerate(shared)}
+
+    def _shared_paths(self) -> dict[Terminal, list[Use]]:
+        """Each end's use of DDR and of packet streams. DDR is left out if it can never be full."""
+        layout, uses = self.layout, defaultdict(list)
+        if may_fill_ddr(layout):
+            ddr = Use([[FairBandwidth(layout.system.ddr_mb_per_s / layout.stream_mb_per_s)]])
+            for end in layout.gmio_ends:
+                uses[end].append(ddr)
+        for links in layout.packet_streams.values():
+            ends = list(filter(None, map(self._packet_end, links)))
+            speeds = (e.top_speed * e.size / (e.size + constants.PACKET_HEADER_BYTES) for e in ends)
+            stream = Use([[QueuedBandwidth(min(speeds, default=1))]])
+            for end in ends:
+                uses[end].append(stream)
+        return uses
+
+    def _packet_end(self, link: Link) -> Terminal | None:
+        """The end that waits its turn on a packet stream: a port, or else a DMA channel."""
+        ends = [end for end in link.terminals if end in self.movers]
+        return min(ends, key=lambda end: end.kind is not Node.PORT, default=None)
 
     def _add_link(self, link: Link) -> None:
         for end in link.terminals:
@@ -111,8 +142,8 @@ class Network:
         end = writers[0].terminal
         for writer in writers:
             for reader in readers:
-                _add_gate(writer, reader, tokens=0)
-                _add_gate(reader, writer, tokens=end.count)
+                _add_semaphore(writer, reader, tokens=0)
+                _add_semaphore(reader, writer, tokens=end.count)
         tile = end.buffer.tile if end.buffer else end.tile
         self.holds.setdefault(tile, []).extend(writers + readers)
         first = self._locks_used[tile]
@@ -129,7 +160,7 @@ class Network:
             reader.acquired_locks, reader.released_locks = full, empty
 
     def _route(self, link: Link, sink: Terminal) -> Fifo:
-        source, tile = link.source, self._tile_traits
+        source, tile = link.source, self.tile_traits
         writer, reader = (self.movers.get(end) or self._core_of[end.node] for end in (source, sink))
         if source.access is Access.CASCADE:
             capacity = constants.CASCADE_WORDS * self.traits.cascade_bytes
@@ -139,36 +170,28 @@ class Network:
         for end in (source, sink):
             if end.kind is Node.PORT and end.channel is None:
                 words += constants.PL_FIFO_WORDS
-            elif end.kind is Node.KERNEL and end.access is Access.STREAM:
+            elif end.is_kernel_stream:
                 words += tile.core_fifo_words
         latency = hops * constants.SWITCH_CYCLES + tile.last_switch_cycles
+        if link.spec.fifo_in_memory and link.spec.fifo_depth:
+            # The data leaves the switch for a DMA channel, and returns through another.
+            latency += tile.last_switch_cycles + 2 * constants.DMA_LOCK_CYCLES
         return Fifo(writer, reader, source, sink, words * self.traits.stream_bytes, latency)
 
     def _add_transfers(self, link: Link) -> None:
-        word = self.traits.stream_bytes
-        slowest = min(map(self._top_speed, link.terminals))
+        slowest = min(end.top_speed for end in link.terminals)
+        accesses = slowest * self.traits.stream_bytes / constants.DMA_ACCESS_BYTES
         for end in link.terminals:
             if end in self.movers:
-                hold, cycles = self._mover_holds.get(end), end.size / word
-                accesses = slowest * word / constants.DMA_ACCESS_BYTES
-                banks = self.bank_uses(hold, accesses) if hold else []
-                flows = self.flows(end, end.size, cycles)
-                transfer = Operation(cycles, hold, hold, flows, banks, self._top_speed(end))
+                transfer = self.transfer(end, end.size)
+                if hold := self._mover_holds.get(end):
+                    transfer.acquire = transfer.release = hold
+                    transfer.uses = [*transfer.uses, *self.bank_uses(hold, accesses)]
                 self.movers[end].operations = [transfer]
 
-    def _top_speed(self, end: Terminal) -> float:
-        """As a fraction of a stream's."""
-        if end.kind is not Node.PORT:
-            return 1.0
-        port, stream = self.layout.ports[end.node], self.traits.stream_bytes * self.layout.clock_mhz
-        mb_per_s = [stream, self.layout.spec.ports[end.node].mb_per_s or stream]
-        if port.width_bits and port.clock_mhz:
-            mb_per_s.append(port.width_bits / 8 * port.clock_mhz)
-        return min(mb_per_s) / stream
 
-
-def _add_gate(giver: Hold, taker: Hold, tokens: int) -> None:
-    delay = constants.DMA_LOCK_CYCLES * sum(not hold.actor.is_core for hold in (giver, taker))
-    gate = Gate(giver, taker, delay, deque([0.0] * tokens))
-    giver.outbox.append(gate)
-    taker.inbox.append(gate)
+def _add_semaphore(releaser: Hold, acquirer: Hold, tokens: int) -> None:
+    delay = constants.DMA_LOCK_CYCLES * sum(not hold.actor.is_core for hold in (releaser, acquirer))
+    semaphore = Semaphore(releaser, acquirer, delay, deque([0.0] * tokens))
+    releaser.signals.append(semaphore)
+    acquirer.waits_on.append(semaphore)

@@ -8,9 +8,12 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
+from typing import TYPE_CHECKING
 
-from aieprof.arch.generations import Tile
 from aieprof.model.spec.links import Terminal
+
+if TYPE_CHECKING:
+    from aieprof.model.engine.resources import Resource
 
 UNHINDERED = -1
 """In place of a flow's index: no flow holds the actor back."""
@@ -20,11 +23,11 @@ CHANGE_COLUMNS = 5
 
 
 @dataclass(eq=False, slots=True)
-class Gate:
+class Semaphore:
     """Passes a buffer's copies from one actor to another. A token is the time that one is free."""
 
-    giver: "Hold"
-    taker: "Hold"
+    releaser: "Hold"
+    acquirer: "Hold"
     delay: int
     tokens: deque[float]
     awaited: bool = False
@@ -36,30 +39,25 @@ class Hold:
 
     actor: "Actor"
     terminal: Terminal
-    inbox: list[Gate] = field(default_factory=list)
-    outbox: list[Gate] = field(default_factory=list)
+    waits_on: list[Semaphore] = field(default_factory=list)
+    signals: list[Semaphore] = field(default_factory=list)
     taken: int = 0
     acquired_locks: Sequence[int] = ()
     """The hardware's lock ids, taken in turn."""
     released_locks: Sequence[int] = ()
 
 
-@dataclass(eq=False, slots=True)
-class Bank:
-    index: int
-    tile: Tile
-    number: int
-    users: dict["Actor", float] = field(default_factory=dict)
-    """Accesses per cycle, by the actors that are moving."""
-
-
 @dataclass(frozen=True, slots=True)
-class BankUse:
-    hold: Hold
-    copies: Sequence[Sequence[Bank]]
-    """For each copy of the buffer, the banks that something else also lies in."""
-    demand: float
+class Use:
+    """An operation's claim on shared resources."""
+
+    copies: Sequence[Sequence["Resource"]]
+    """For each copy of the buffer, the banks that something else also lies in. A port has one."""
+    hold: Hold | None = None
+    demand: float = 1.0
     """Accesses per cycle to each of them."""
+    paired: float = 0.0
+    """Of those, the loads whose instruction also loads from another buffer."""
 
 
 @dataclass(eq=False, slots=True)
@@ -105,13 +103,13 @@ class Flow:
 
 @dataclass(eq=False, slots=True)
 class Operation:
-    """Acquire, work for `cycles`, release. Flows or banks make it coupled: others can slow it."""
+    """Acquire, work for `cycles`, release. Flows or uses make it coupled: others can slow it."""
 
     cycles: float
     acquire: Hold | None = None
     release: Hold | None = None
     flows: Sequence[Flow] = ()
-    banks: Sequence[BankUse] = ()
+    uses: Sequence[Use] = ()
     top_speed: float = 1.0
     top_speed_flow: int = UNHINDERED
 
@@ -132,15 +130,15 @@ class Actor:
     index: int = 0
     operations: Sequence[Operation] = ()
     holds: list[Hold] = field(default_factory=list)
-    born: int = 0
+    started_at: int = 0
     """When it was first started."""
-    life: Iterator[None] | None = None
+    process: Iterator[None] | None = None
     """What it has still to do."""
-    laps_left: int = 0
-    gate: Gate | None = None
+    trips_left: int = 0
+    semaphore: Semaphore | None = None
     """The last that it had to wait at."""
     time: float = 0.0
-    """When it began to wait there."""
+    """When it began to wait there, or when it had done everything."""
     due: float = inf
 
     operation: Operation | None = None
@@ -152,10 +150,10 @@ class Actor:
     """At the time `since`."""
     speed: float = 0.0
     cause: int = FINISHED
-    stretch: float = 1.0
+    slowdown: float = 1.0
     """Cycles per cycle of work, because of bank conflicts."""
     worst_bank: int = 0
-    demands: Sequence[tuple[Bank, list[float]]] = ()
+    demands: Sequence[tuple["Resource", list[Use]]] = ()
     next_speed: float = 0.0
     next_cause: int = UNHINDERED
     visit: int = 0
@@ -165,5 +163,5 @@ class Actor:
     starts: "array[float]" = field(default_factory=lambda: array("d"))
     """When each operation began, after its acquire."""
     changes: "array[float]" = field(default_factory=lambda: array("d"))
-    """Within coupled operations: rows of time, progress, cause, stretch and worst bank."""
+    """Within coupled operations: rows of time, progress, cause, slowdown and worst bank."""
     repeats: list[Repeat] = field(default_factory=list)

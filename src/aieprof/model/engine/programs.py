@@ -9,10 +9,12 @@ from aieprof.design.structure import Access
 from aieprof.model import constants
 from aieprof.model.activity import CoreSignal
 from aieprof.model.engine.network import Network
-from aieprof.model.engine.parts import BankUse, Operation
+from aieprof.model.engine.parts import Operation, Use
 from aieprof.model.spec.actions import Action, word_bytes
 from aieprof.model.spec.layout import CXA_FINALIZE, FINI, MAIN, MAIN_INIT
 from aieprof.model.spec.links import Terminal
+from aieprof.model.spec.main_function import main_cycles
+from aieprof.model.spec.schema import KernelSpec
 
 _BRIEF = 2
 """The cycles between a return and the next call or return, in the exit code."""
@@ -49,11 +51,11 @@ def core_program(network: Network, tile: Tile) -> CoreProgram:
     ]
     iteration: list[Code] = []
     for name in network.layout.cores[tile]:
-        variants: dict[int, list[Code]] = {}
+        variants: dict[Action, list[Code]] = {}
         for actions in network.layout.calls[name]:
-            if id(actions) not in variants:
-                variants[id(actions)] = _call(network, name, actions)
-            iteration += variants[id(actions)]
+            if actions[0] not in variants:
+                variants[actions[0]] = _call(network, name, actions)
+            iteration += variants[actions[0]]
     ending = [
         Code(_BRIEF, returns=True),
         Code(_BRIEF),
@@ -71,17 +73,18 @@ def _call(network: Network, name: str, actions: Sequence[Action]) -> list[Code]:
     """One call of a kernel, within the locking of its synchronous buffers."""
     kernel = network.layout.spec.kernels[name]
     buffers = [end for end in network.layout.terminals[name] if end.is_kernel_buffer]
-    buffers.sort(key=lambda end: end.is_source)
-    holds = [network.core_holds[end] for end in buffers if not end.asynchronous]
-    loads, stores = _accesses(buffers, kernel.loads, kernel.stores)
-    uses = [
-        use
-        for end, accesses in (loads | stores).items()
-        for use in network.bank_uses(network.core_holds[end], accesses / kernel.cycles)
-    ]
+    main = main_cycles(kernel, network.layout.terminals[name])
+    holds = [network.core_holds[end] for end in main.buffers]
+    cycles = sum(action.cycles for action in actions)
+    loads, stores = _accesses(buffers, kernel, network.traits.core_access_bytes)
+    paired = _paired_loads(kernel, loads)
+    uses = {
+        end: network.bank_uses(network.core_holds[end], count / cycles, paired.get(end, 0) / cycles)
+        for end, count in (loads | stores).items()
+    }
     exceptions = kernel.fp_exceptions
     mix = {
-        CoreSignal.VECTOR: kernel.vector,
+        CoreSignal.VECTOR: kernel.vector or 0,
         CoreSignal.LOAD: round(sum(loads.values())) if kernel.loads is None else kernel.loads,
         CoreSignal.STORE: round(sum(stores.values())) if kernel.stores is None else kernel.stores,
         CoreSignal.FP_OVERFLOW: exceptions.overflow,
@@ -89,46 +92,60 @@ def _call(network: Network, name: str, actions: Sequence[Action]) -> list[Code]:
         CoreSignal.FP_INVALID: exceptions.invalid,
         CoreSignal.FP_DIVIDE_BY_ZERO: exceptions.divide_by_zero,
     }
-    code = [Code(constants.CALL_CYCLES)]
-    code += (Code(constants.ACQUIRE_CYCLES, acquire=hold) for hold in holds)
+    code = [Code(main.before), *(Code(main.acquire, acquire=hold) for hold in holds)]
+    if main.margins:
+        code.append(Code(main.margins))
     done, held = 0, {hold.terminal for hold in holds}
     for action in actions:
         if action.acquire:
             held.add(action.acquire)
         until = done + action.cycles
         shares = {
-            signal: count * until // kernel.cycles - count * done // kernel.cycles
+            signal: count * until // cycles - count * done // cycles
             for signal, count in mix.items()
             if count
         }
-        code.append(_work(network, action, [u for u in uses if u.hold.terminal in held], shares))
+        in_use = [use for end in uses if end in held for use in uses[end]]
+        code.append(_work(network, action, in_use, shares))
         if action.release:
             held.discard(action.release)
         done = until
-    return code + [Code(constants.RELEASE_CYCLES, release=hold) for hold in holds]
+    return code + [Code(main.release, release=hold) for hold in holds]
 
 
 def _accesses(
-    buffers: Sequence[Terminal], loads: int | None, stores: int | None
+    buffers: Sequence[Terminal], kernel: KernelSpec, access_bytes: int
 ) -> list[dict[Terminal, float]]:
     """Loads by input buffer and stores by output buffer. By default each byte is touched once."""
     shares = []
-    for declared, is_source in ((loads, False), (stores, True)):
+    for declared, is_source in ((kernel.loads, False), (kernel.stores, True)):
         ends = [end for end in buffers if end.is_source == is_source]
         size = sum(end.size for end in ends)
-        total = size / constants.CORE_ACCESS_BYTES if declared is None else declared
+        total = size / access_bytes if declared is None else declared
         shares.append({end: total * end.size / size for end in ends})
     return shares
 
 
+def _paired_loads(kernel: KernelSpec, loads: Mapping[Terminal, float]) -> dict[Terminal, float]:
+    """The instructions that load from both of the two busiest inputs, for each of those.
+
+    A kernel that declares its `loads` is taken to pair all that it can, as a pipelined loop does.
+    """
+    busiest = sorted(loads, key=lambda end: -loads[end])[:2]
+    if len(busiest) < 2:
+        return {}
+    usual = 0 if kernel.loads is None else loads[busiest[1]]
+    return dict.fromkeys(busiest, usual if kernel.paired_loads is None else kernel.paired_loads)
+
+
 def _work(
-    network: Network, action: Action, uses: list[BankUse], instructions: dict[CoreSignal, int]
+    network: Network, action: Action, uses: list[Use], instructions: dict[CoreSignal, int]
 ) -> Code:
     code = Code(
         action.cycles,
         network.core_holds[action.acquire] if action.acquire else None,
         network.core_holds[action.release] if action.release else None,
-        banks=uses,
+        uses=uses,
         enters=action.enters,
         returns=action.returns,
         event=action.event,

@@ -50,16 +50,16 @@ class RepeatFinder:
         return True
 
     def _skip(self, period: float) -> float:
-        laps = []
+        trips = []
         for actor, (starts, _) in zip(self._actors, self._logs, strict=True):
             whole, extra = divmod(len(actor.starts) - starts, len(actor.schedule[-1][0]))
             if extra or not whole:
                 return 0
-            laps.append(whole)
-        times = min(actor.laps_left // n for actor, n in zip(self._actors, laps, strict=True))
+            trips.append(whole)
+        times = min(actor.trips_left // n for actor, n in zip(self._actors, trips, strict=True))
         if times:
-            for actor, n, (starts, changes) in zip(self._actors, laps, self._logs, strict=True):
-                actor.laps_left -= n * times
+            for actor, n, (starts, changes) in zip(self._actors, trips, self._logs, strict=True):
+                actor.trips_left -= n * times
                 logs = slice(starts, len(actor.starts)), slice(changes, len(actor.changes))
                 actor.repeats.append(Repeat(*logs, period, times))
         return period * times
@@ -76,9 +76,13 @@ def _state(part: Actor | Fifo, origin: float, now: float) -> object:
     holds = [
         (
             hold.taken % hold.terminal.count,
-            [(gate.awaited, [token - origin for token in gate.tokens]) for gate in hold.inbox],
+            [
+                (semaphore.awaited, [token - origin for token in semaphore.tokens])
+                for semaphore in hold.waits_on
+            ],
         )
         for hold in part.holds
     ]
     amounts = [round(amount, _DIGITS) for amount in (time - origin, progress, part.speed * 1e6)]
-    return due, part.operation, part.cause, part.life is None, amounts, holds
+    turns = [resource.turn(part) for resource, _ in part.demands]
+    return due, part.operation, part.cause, part.process is None, amounts, holds, turns

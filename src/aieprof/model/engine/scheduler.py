@@ -3,8 +3,8 @@
 Data flows like a fluid, at rates that change only when an operation begins or ends, or a FIFO
 fills or empties. So the work follows the number of transfers, and not their length.
 
-Nothing can slow an operation that touches no stream and no shared bank, so an actor runs through
-those ahead of the common clock. Lock tokens carry their own times to keep that exact.
+Nothing can slow an operation that touches no stream and no shared resource, so an actor runs
+through those ahead of the common clock. Lock tokens carry their own times to keep that exact.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,13 +12,14 @@ from heapq import heappop, heappush
 from itertools import chain
 from math import ceil, floor, inf
 
-from aieprof.model.engine import conflicts
+from aieprof.model.engine import resources
 from aieprof.model.engine.parts import FINISHED, UNHINDERED, Actor, Fifo, Operation
 from aieprof.model.engine.repeats import RepeatFinder
 
 TIME_SLACK = 1e-4
 """A time this little past a whole cycle is that cycle."""
 _SAME_RATE = 1 - 1e-12
+_MOST_SHARING_ROUNDS = 40
 
 
 class Scheduler:
@@ -29,62 +30,63 @@ class Scheduler:
         self._parts: list[Actor | Fifo] = [*actors, *dict.fromkeys(flow.fifo for flow in flows)]
         for index, part in enumerate(self._parts):
             part.index = index
-        self._pacer = actors[0]
+        self._reference = actors[0]
         self._events: list[tuple[float, int]] = []
         self._ready: list[Actor] = []
         self._stale: list[Actor] = []
+        self._touched: dict[resources.Resource, None] = {}
         self._now = self._latest = self._skipped = self._slack = 0.0
         self._visit = 0
 
-    def start(self, actor: Actor, once: range, lap: range, laps: int, time: int) -> None:
-        """Have it perform the operations `once`, and then those of `lap` so many times."""
+    def start(self, actor: Actor, once: range, loop: range, trips: int, time: int) -> None:
+        """Have it perform the operations `once`, and then those of `loop` so many times."""
         if not actor.schedule:
-            actor.born = time
-        actor.schedule += [(once, 1), (lap, laps)]
-        actor.laps_left = laps
-        operations = chain.from_iterable(_laps(actor, once, lap))
-        actor.life = self._life(actor, operations, time - self._skipped)
+            actor.started_at = time
+        actor.schedule += [(once, 1), (loop, trips)]
+        actor.trips_left = trips
+        operations = chain.from_iterable(_trips(actor, once, loop))
+        actor.process = self._perform(actor, operations, time - self._skipped)
         self._ready.append(actor)
 
     def run(self, report: Callable[[], None]) -> int:
         """Until nothing can move. Returns the cycle at which the last actor stopped."""
-        events, ready, stale, parts = self._events, self._ready, self._stale, self._parts
-        pacer, repeats = self._pacer, RepeatFinder(parts)
-        laps_left = pacer.laps_left
+        events, ready, parts = self._events, self._ready, self._parts
+        reference, repeats = self._reference, RepeatFinder(parts)
+        trips_left = reference.trips_left
         while True:
             while ready:
-                next(ready.pop().life, None)  # type: ignore[arg-type]
+                next(ready.pop().process, None)  # type: ignore[arg-type]
             if not events or events[0][0] > self._now:
-                while stale:
-                    if (actor := stale.pop()).stale:
-                        self._settle(actor)
+                self._settle_all()
                 if not events:
                     return ceil(max(self._latest, self._now) + self._skipped - TIME_SLACK)
-                if pacer.laps_left != laps_left and pacer.starts:
-                    self._skipped += repeats.skip(floor(pacer.starts[-1]), self._now)
-                    laps_left = pacer.laps_left
+                if reference.trips_left != trips_left and reference.starts:
+                    self._skipped += repeats.skip(floor(reference.starts[-1]), self._now)
+                    trips_left = reference.trips_left
                     report()
             time, index = heappop(events)
             if (part := parts[index]).due == time:
                 self._now, part.due = time, inf
                 self._happen(part)
 
-    def _life(self, actor: Actor, operations: Iterable[Operation], time: float) -> Iterator[None]:
+    def _perform(
+        self, actor: Actor, operations: Iterable[Operation], time: float
+    ) -> Iterator[None]:
         """Performs the operations, and yields wherever it must wait."""
         started, ready = actor.starts.append, self._ready
         for operation in operations:
             if hold := operation.acquire:
-                for gate in hold.inbox:
-                    if not gate.tokens:
-                        gate.awaited, actor.gate, actor.time = True, gate, time
+                for semaphore in hold.waits_on:
+                    if not semaphore.tokens:
+                        semaphore.awaited, actor.semaphore, actor.time = True, semaphore, time
                         if time > self._latest:
                             self._latest = time
                         yield
-                    if (free := gate.tokens.popleft()) > time:
+                    if (free := semaphore.tokens.popleft()) > time:
                         time = free
                 hold.taken += 1
             started(time)
-            if operation.flows or operation.banks:
+            if operation.flows or operation.uses:
                 actor.operation = operation
                 if time > self._now:
                     actor.due = time
@@ -97,22 +99,22 @@ class Scheduler:
             else:
                 time = whole = time + operation.cycles
             if hold := operation.release:
-                for gate in hold.outbox:
-                    gate.tokens.append(whole + gate.delay)
-                    if gate.awaited:
-                        gate.awaited = False
-                        ready.append(gate.taker.actor)
+                for semaphore in hold.signals:
+                    semaphore.tokens.append(whole + semaphore.delay)
+                    if semaphore.awaited:
+                        semaphore.awaited = False
+                        ready.append(semaphore.acquirer.actor)
         self._latest = max(self._latest, time)
-        actor.life = None
+        actor.process, actor.time = None, time + self._skipped
 
     def _happen(self, part: Actor | Fifo) -> None:
         if isinstance(part, Fifo):
             assert part.affected is not None
-            self._disturb(part.affected)
+            self._invalidate(part.affected)
         elif operation := part.operation:
             (self._finish if part.begun else self._begin)(part, operation)
 
-    def _disturb(self, actor: Actor) -> None:
+    def _invalidate(self, actor: Actor) -> None:
         if not actor.stale:
             actor.stale = True
             self._stale.append(actor)
@@ -125,9 +127,10 @@ class Scheduler:
                 flow.fifo.put = flow
             else:
                 flow.fifo.get = flow
-        if operation.banks:
-            actor.demands = conflicts.demands(operation)
-        self._disturb(actor)
+        if operation.uses:
+            actor.demands = resources.demands(operation)
+            self._update_resources(actor)
+        self._invalidate(actor)
 
     def _finish(self, actor: Actor, operation: Operation) -> None:
         actor.changes.extend((self._now, operation.cycles, FINISHED, 1.0, 0.0))
@@ -138,19 +141,36 @@ class Scheduler:
                 fifo.stored += flow.size
                 fifo.put, fifo.paused = None, min(fifo.paused, self._now)
                 if fifo.get and (fifo.stored < fifo.get.size or fifo.reader.cause != UNHINDERED):
-                    self._disturb(fifo.reader)
+                    self._invalidate(fifo.reader)
             else:
                 fifo.stored -= flow.size
                 fifo.get = None
                 if fifo.put:
-                    self._disturb(fifo.writer)
+                    self._invalidate(fifo.writer)
         if actor.demands:
-            self._use_banks(actor, moving=False)
-            actor.demands, actor.stretch = (), 1.0
+            for resource, _ in actor.demands:
+                resource.leave(actor)
+                self._touched[resource] = None
+            actor.demands, actor.slowdown = (), 1.0
         actor.operation, actor.begun, actor.stale = None, False, False
         actor.progress = actor.speed = actor.next_speed = 0.0
         actor.cause = FINISHED
         self._ready.append(actor)
+
+    def _settle_all(self) -> None:
+        """Find the speeds that are out of date, until the shared resources agree with them."""
+        stale, attempt = self._stale, 0
+        while True:
+            while stale:
+                if (actor := stale.pop()).stale:
+                    self._settle(actor)
+            touched, self._touched = self._touched, {}
+            if not touched or attempt == _MOST_SHARING_ROUNDS:
+                return
+            for resource in touched:
+                for actor in resource.affected(attempt):
+                    self._invalidate(actor)
+            attempt += 1
 
     def _settle(self, first: Actor) -> None:
         """Find the highest speeds for `first` and all that full or empty FIFOs make follow it."""
@@ -164,8 +184,8 @@ class Scheduler:
             assert operation is not None
             actor.stale = False
             speed, cause = operation.top_speed, operation.top_speed_flow
-            if actor.demands and actor.is_core and conflicts.update_stretch(actor) * speed > 1:
-                speed, cause = 1 / actor.stretch, UNHINDERED
+            if actor.demands and (limit := resources.speed_limit(actor)) < speed:
+                speed, cause = limit, UNHINDERED
             followers = []
             for number, flow in enumerate(operation.flows):
                 fifo = flow.fifo
@@ -199,14 +219,19 @@ class Scheduler:
         now = self._now
         for actor in group:
             speed, cause = actor.next_speed, actor.next_cause
-            if speed == actor.speed and cause == actor.cause and not actor.demands:
+            # A core's slowdown can change while a stream still sets its speed.
+            if (
+                speed == actor.speed
+                and cause == actor.cause
+                and not (actor.demands and actor.is_core)
+            ):
                 continue
             assert actor.operation is not None
-            if actor.demands and (speed > 0) != (actor.speed > 0):
-                self._use_banks(actor, moving=speed > 0)
             actor.progress += actor.speed * (now - actor.since)
             actor.since, actor.speed, actor.cause = now, speed, cause
-            actor.changes.extend((now, actor.progress, cause, actor.stretch, actor.worst_bank))
+            if actor.demands:
+                self._update_resources(actor)
+            actor.changes.extend((now, actor.progress, cause, actor.slowdown, actor.worst_bank))
             if speed:
                 actor.due = now + max(actor.operation.cycles - actor.progress, 0) / speed
                 heappush(self._events, (actor.due, actor.index))
@@ -242,21 +267,17 @@ class Scheduler:
             if due < inf:
                 heappush(self._events, (due, fifo.index))
 
-    def _use_banks(self, actor: Actor, *, moving: bool) -> None:
-        for bank, demands in actor.demands:
-            bank.users.pop(actor, None)
-            for other in bank.users:
-                if other.is_core:
-                    self._disturb(other)
-            if moving:
-                bank.users[actor] = sum(demands)
+    def _update_resources(self, actor: Actor) -> None:
+        for resource, uses in actor.demands:
+            resource.update(actor, uses)
+            self._touched[resource] = None
 
 
-def _laps(actor: Actor, once: range, lap: range) -> Iterator[Sequence[Operation]]:
+def _trips(actor: Actor, once: range, loop: range) -> Iterator[Sequence[Operation]]:
     yield actor.operations[once.start : once.stop]
-    operations = actor.operations[lap.start : lap.stop]
-    while actor.laps_left:
-        actor.laps_left -= 1
+    operations = actor.operations[loop.start : loop.stop]
+    while actor.trips_left:
+        actor.trips_left -= 1
         yield operations
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from aieprof.design.structure import Access
 from aieprof.model.activity import FOREVER, Cycles, DmaActivity, LockActivity, PortActivity, Signal
@@ -39,11 +39,36 @@ def port_activity(end: Terminal, fifo: Fifo, word: int, histories: Histories) ->
     )
 
 
+def shared_port(parts: Sequence[PortActivity]) -> PortActivity:
+    """The activity of a switch port, from that of each connection whose packets pass through it."""
+    if len(parts) == 1:
+        return parts[0]
+    signals = [signal for part in parts for signal in (part.running, part.stalled)]
+    bounds = np.unique(
+        np.concatenate([[0, FOREVER], *(e for s in signals for e in (s.start, s.end))])
+    )
+    start, stop = bounds[:-1], bounds[1:]
+    words = sum(np.diff(part.running.before(bounds)) for part in parts)
+    words = np.minimum(words, stop - start)
+    stalled = np.any([np.diff(part.stalled.before(bounds)) for part in parts], axis=0)
+    unused = stop - start - words
+    return PortActivity(
+        Signal.spread(start, stop, words),
+        Signal.spread(start, stop, np.where(stalled, unused, 0), early=True),
+        Signal.spread(start, stop, np.where(stalled, 0, unused), early=True),
+        Signal.any_of(part.tlast for part in parts),
+    )
+
+
 def dma_activity(end: Terminal, history: History, word: int, runs: Sequence[int]) -> DmaActivity:
-    """A tile's channel has one endless task. An interface channel has a task for each run."""
-    ends = history.end[history.end < FOREVER]
-    if end.kind is Node.PORT:
-        lasts = np.cumsum([times for lap, times in history.actor.schedule if lap], dtype=np.int64)
+    """A tile's channel has one endless task. An interface channel has one or more a run."""
+    moves = history.each(lambda operation: bool(operation.flows), np.bool_)
+    starts, ends = history.start[moves], history.end[moves & (history.end < FOREVER)]
+    tasks: tuple[ArrayLike, ArrayLike]
+    if len(history.actor.operations) > 1:
+        tasks = starts, ends - 1
+    elif end.kind is Node.PORT:
+        lasts = np.cumsum([times for loop, times in history.actor.schedule if loop], dtype=np.int64)
         tasks = runs, ends[lasts[lasts <= len(ends)] - 1] - 1
     else:
         tasks = runs[:1], ends[:0]
@@ -52,7 +77,7 @@ def dma_activity(end: Terminal, history: History, word: int, runs: Sequence[int]
     return DmaActivity(
         Signal.pulses(tasks[0]),
         Signal.pulses(tasks[1]),
-        Signal.pulses(history.start),
+        Signal.pulses(starts),
         Signal.pulses(ends - 1),
         Signal.solid(*history.lock_waits()),
         Signal.spread(start, stop, stop - start - _words(history, end, word)[waiting], early=True),

@@ -52,7 +52,7 @@ class Group(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class EventLayout:
     by_name: Mapping[str, Register]
     by_offset: Mapping[int, Register]
     by_field: Mapping[str, Register]
@@ -62,11 +62,11 @@ class Layout:
 
 
 @cache
-def layout_of(generation: Generation, module: Module) -> Layout:
+def layout_of(generation: Generation, module: Module) -> EventLayout:
     by_name = registers(generation, module)
     events = {number: _event(name) for number, name in event_names(generation, module).items()}
     plain = [each for each in by_name.values() if not each.name.startswith("event_group")]
-    return Layout(
+    return EventLayout(
         by_name,
         {register.offset: register for register in by_name.values()},
         {field: register for register in plain for field in register.fields},

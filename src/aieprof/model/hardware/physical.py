@@ -9,7 +9,7 @@ from aieprof.arch.switch_ports import SwitchPort, switch_port
 from aieprof.design.structure import Design
 from aieprof.model.activity import (
     FOREVER,
-    Calls,
+    CallLog,
     CoreSignal,
     DmaActivity,
     LockActivity,
@@ -27,7 +27,7 @@ class Activity(Protocol):
 
     def core(self, tile: Tile, signal: CoreSignal, /) -> Signal: ...
 
-    def calls(self, tile: Tile, /) -> Calls: ...
+    def calls(self, tile: Tile, /) -> CallLog: ...
 
     def port(self, tile: Tile, port: SwitchPort, /) -> PortActivity: ...
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from aieprof.arch.generations import BROADCAST_CHANNELS, Module, Tile
 from aieprof.model.hardware.counter import CounterState
-from aieprof.model.hardware.layout import Layout
+from aieprof.model.hardware.layout import EventLayout
 from aieprof.model.hardware.trace_unit import TraceState
 
 
@@ -14,7 +14,7 @@ class Unit:
 
     tile: Tile
     module: Module
-    layout: Layout
+    layout: EventLayout
     words: dict[str, int] = field(default_factory=dict)
     """The registers that have been written, by name."""
     generated: dict[int, list[int]] = field(default_factory=dict)

@@ -18,7 +18,7 @@ Moves = tuple[tuple[Terminal, int], ...]
 """Bytes by stream or cascade end."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Action:
     """A stretch of a kernel's code. It acquires before its first cycle and releases after."""
 
@@ -41,6 +41,8 @@ def kernel_calls(
     """
     key = f"kernels.{name}"
     script = _Script(key, kernel, {end.connection: end for end in terminals}, traits)
+    if kernel.cycles is None and not kernel.steps:
+        raise SpecError(f"{key}.cycles", "it is missing", "Add the cycles of one call.")
     script.survey(kernel.steps, f"{key}.steps", depth=0)
     unnamed = [end for end in terminals if end not in script.named]
     moves = tuple((end, end.size) for end in unnamed if end.access is not Access.BUFFER)
@@ -82,10 +84,11 @@ class _Script:
                 raise SpecError(f"{here}.on_call", cause, "Count from 1, or raise `repetition`.")
             if step.call and not step.cycles:
                 raise SpecError(here, "a call needs `cycles`", "Add the callee's cycles.")
-            if step.steps and not step.call:
-                raise SpecError(here, "only a call has `steps`", "Add `call`, or unnest them.")
-            if step.call and depth == MAX_CALL_DEPTH:
-                cause = f"calls nest more than {MAX_CALL_DEPTH} deep"
+            if _is_loop(step) and (step.cycles or step.read or step.write):
+                cause = "a loop does its work in its `steps`"
+                raise SpecError(here, cause, "Add `call`, or move the work into a step.")
+            if (step.call or step.steps) and depth == MAX_CALL_DEPTH:
+                cause = f"calls and loops nest more than {MAX_CALL_DEPTH} deep"
                 raise SpecError(self.key, cause, "Fold the innermost into their callers.")
             self.special_calls.update(step.on_call)
             for verb in ("acquire", "release", "read", "write"):
@@ -94,20 +97,22 @@ class _Script:
             self.survey(step.steps, f"{here}.steps", depth + 1)
 
     def body(
-        self, function: str, cycles: int, steps: Sequence[StepSpec], moves: Moves, key: str
+        self, function: str, cycles: int | None, steps: Sequence[StepSpec], moves: Moves, key: str
     ) -> list[Action]:
         """One call of a function. `moves` happen in its first step that takes the rest."""
-        chosen = [
-            (step, f"{key}.steps[{index}]")
-            for index, step in enumerate(steps)
-            if not step.on_call or self.number in step.on_call
-        ]
+        chosen = self._unrolled(steps, key)
         first = next((step for step, _ in chosen if step.cycles or self._fixed_cycles(step)), None)
         if first and first.acquire:
             # The function is entered before it waits for the lock.
             chosen.insert(0, (StepSpec(cycles=1), key))
-        rest = cycles - sum(self._fixed_cycles(step) * step.times for step, _ in chosen)
+        fixed = sum(self._fixed_cycles(step) * step.times for step, _ in chosen)
         sharers = sum(step.times for step, _ in chosen if step.cycles == "rest")
+        if cycles is None:
+            if sharers or moves or not fixed:
+                cause = "it is missing, and the steps do not state all the work"
+                raise SpecError(f"{key}.cycles", cause, "Add the cycles of one call.")
+            cycles = fixed
+        rest = cycles - fixed
         if not sharers and (rest > 0 or moves):
             chosen.append((StepSpec(cycles="rest"), key))
             sharers = 1
@@ -135,6 +140,23 @@ class _Script:
                 self.key, cause, "Lower `times` or `repetition`, and lengthen the steps."
             )
 
+    def _unrolled(self, steps: Sequence[StepSpec], key: str) -> list[tuple[StepSpec, str]]:
+        """The steps of the present call with their keys, and each loop written out."""
+        chosen = []
+        for index, step in enumerate(steps):
+            here = f"{key}.steps[{index}]"
+            if step.on_call and self.number not in step.on_call:
+                continue
+            if not _is_loop(step):
+                chosen.append((step, here))
+                continue
+            opening = StepSpec(acquire=step.acquire, event=step.event)
+            closing = StepSpec(release=step.release)
+            trip = [(opening, here), *self._unrolled(step.steps, here), (closing, here)]
+            self.check_size(len(chosen) + (len(trip) - 2) * step.times)
+            chosen += trip * step.times
+        return chosen
+
     def _name(self, verb: str, connection: str, key: str) -> None:
         locking = verb in ("acquire", "release")
         fitting = {
@@ -159,7 +181,7 @@ class _Script:
     def _work_cycles(self, step: StepSpec) -> int:
         if isinstance(step.cycles, int):
             return step.cycles
-        words = (-(-size // word_bytes(end, self.traits)) for end, size in self._moves(step))
+        words = (-(-size // _route_bytes(end, self.traits)) for end, size in self._moves(step))
         return max(words, default=0)
 
     def _fixed_cycles(self, step: StepSpec) -> int:
@@ -180,8 +202,18 @@ class _Script:
         return actions + [Action(1, release=self.ends[name]) for name in step.release]
 
 
+def _is_loop(step: StepSpec) -> bool:
+    return bool(step.steps) and not step.call
+
+
 def word_bytes(end: Terminal, traits: Traits) -> int:
     """What the end moves in one cycle."""
+    if end.is_kernel_stream:
+        return traits.core_stream_bytes
+    return _route_bytes(end, traits)
+
+
+def _route_bytes(end: Terminal, traits: Traits) -> int:
     return traits.cascade_bytes if end.access is Access.CASCADE else traits.stream_bytes
 
 

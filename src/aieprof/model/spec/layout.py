@@ -1,8 +1,9 @@
 """`lay_out`: from a `Spec` to a placed design, checking everything on the way."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median_low
 
 from aieprof.arch.generations import Tile
@@ -19,21 +20,23 @@ from aieprof.design.structure import (
     PortKind,
 )
 from aieprof.design.symbols import Program, Symbol
-from aieprof.model.constants import DEVICE_TRAITS, TILE_TRAITS
+from aieprof.model.constants import TILE_TRAITS
 from aieprof.model.spec.actions import Action, kernel_calls
-from aieprof.model.spec.interface import Interface
+from aieprof.model.spec.interface import Interface, port_kind
 from aieprof.model.spec.links import (
     Link,
     Node,
     Terminal,
     make_links,
     settle_volumes,
+    share_a_stream,
     terminals_by_node,
 )
 from aieprof.model.spec.memories import Memories
 from aieprof.model.spec.mistakes import SpecError
-from aieprof.model.spec.placement import place_kernels
+from aieprof.model.spec.placement import place_kernels, usable_columns
 from aieprof.model.spec.schema import Spec
+from aieprof.model.system import Default, System, defaults
 from aieprof.notices import Notice, counted, listed
 
 MAIN_INIT, MAIN, FINI, CXA_FINALIZE = "_main_init", "main", "_fini", "__cxa_finalize"
@@ -50,7 +53,7 @@ class Layout:
 
     spec: Spec
     design: Design
-    clock_mhz: float
+    system: System
     links: Sequence[Link]
     terminals: Mapping[str, Sequence[Terminal]]
     cores: Mapping[Tile, Sequence[str]]
@@ -58,6 +61,39 @@ class Layout:
     calls: Mapping[str, list[list[Action]]]
     ports: Mapping[str, Port]
     notices: Sequence[Notice]
+
+    @property
+    def clock_mhz(self) -> float:
+        return self.system.clock_mhz
+
+    @property
+    def stream_mb_per_s(self) -> float:
+        return self.design.geometry.generation.traits.stream_bytes * self.clock_mhz
+
+    @cached_property
+    def gmio_ends(self) -> list[Terminal]:
+        return [end for name in self.ports for end in self.terminals[name] if end.is_gmio]
+
+    @cached_property
+    def packet_streams(self) -> dict[str, list[Link]]:
+        """The connections that take turns on each packet-switched stream."""
+        streams: dict[str, list[Link]] = {}
+        for link in self.links:
+            for name in link.spec.packet_stream:
+                streams.setdefault(name, []).append(link)
+        return streams
+
+
+def system_defaults(spec: Spec) -> dict[str, Default]:
+    """What the design gets for each field of `System` that it leaves out."""
+    gmio_ports = sum(port_kind(spec, name) is PortKind.GMIO for name in spec.ports)
+    return defaults(spec.device, gmio_ports)
+
+
+def _system(spec: Spec) -> System:
+    values = {key: float(default.value) for key, default in system_defaults(spec).items()}
+    given = dict(spec.system, clock_mhz=spec.clock_mhz)
+    return System(**values | {key: value for key, value in given.items() if value is not None})
 
 
 def lay_out(spec: Spec) -> Layout:
@@ -67,7 +103,7 @@ def lay_out(spec: Spec) -> Layout:
     if not spec.kernels and not spec.shared_buffers:
         raise SpecError("kernels", "the design has none", "Add a kernel, or a shared buffer.")
     geometry = DEVICES[spec.device]
-    clock_mhz = spec.clock_mhz or float(DEVICE_TRAITS[spec.device].clock_mhz)
+    system = _system(spec)
     links = make_links(spec)
     terminals = terminals_by_node(spec, links)
     calls = _all_calls(spec, terminals, geometry)
@@ -80,12 +116,13 @@ def lay_out(spec: Spec) -> Layout:
     _connect_cores(geometry, cores, terminals)
 
     columns = {name: tile.column for name, tile in tiles.items()}
+    usable = usable_columns(spec, geometry)
     by_name = {link.name: link for link in links}
 
     def near(node: str) -> int:
         peers = (peer for end in terminals[node] for peer in by_name[end.connection].terminals)
         known = [columns[peer.node] for peer in peers if peer.node in columns]
-        return median_low(known or columns.values() or [0])
+        return median_low(known or columns.values() or usable[:1])
 
     memories = Memories(geometry, tiles)
     memories.place_kernel_buffers(links)
@@ -93,16 +130,16 @@ def lay_out(spec: Spec) -> Layout:
     for name in sorted(spec.shared_buffers, key=lambda name: not spec.shared_buffers[name].tile):
         shared[name] = memories.place_shared_buffer(spec, name, terminals[name], near(name))
         columns[name] = shared[name].tile.column
-    interface = Interface(spec, clock_mhz)
+    interface = Interface(spec, system)
     ports = {
-        name: interface.place(name, terminals[name][0], near(name))
+        name: interface.place(name, terminals[name], near(name))
         for name in sorted(spec.ports, key=lambda name: _freedom(spec, name))
     }
     kernels = tuple(_kernel(spec, name, tiles[name], terminals[name], calls) for name in tiles)
     dma_tiles = tuple(sorted({tile for kernel in kernels for tile in kernel.dma_tiles}))
     design = Design(
         geometry,
-        clock_mhz,
+        system.clock_mhz,
         graphs=(Graph(spec.graph, tuple(sorted(cores)), dma_tiles),),
         kernels=kernels,
         ports=tuple(ports[name] for name in spec.ports),
@@ -111,9 +148,9 @@ def lay_out(spec: Spec) -> Layout:
         programs={tile: _program(names, calls) for tile, names in sorted(cores.items())},
         trace_ports=_trace_ports(interface, sorted(cores or (b.tile for b in shared.values()))),
     )
-    notices = _overfull(memories.overfull())
+    notices = _overfull(memories.overfull()) + _too_wide(spec, design)
     notices += (notice for name in shared for notice in _uneven_use(name, terminals[name]))
-    return Layout(spec, design, clock_mhz, links, terminals, cores, calls, ports, notices)
+    return Layout(spec, design, system, links, terminals, cores, calls, ports, notices)
 
 
 def _all_calls(
@@ -139,14 +176,17 @@ def _connect_cores(
 ) -> None:
     limits = {Access.STREAM: TILE_TRAITS[geometry.generation].core_streams, Access.CASCADE: 1}
     for tile, names in cores.items():
-        used: Counter[tuple[Access, bool]] = Counter()
+        users: dict[tuple[Access, bool], list[Terminal]] = defaultdict(list)
         for end in (end for name in names for end in terminals[name] if end.access in limits):
-            number = used[end.access, end.is_source]
+            earlier = users[end.access, end.is_source]
+            sharing = (n for n, other in enumerate(earlier) if share_a_stream((end, other)))
+            number = next(sharing, len(earlier))
             if number == limits[end.access]:
                 way = "output" if end.is_source else "input"
                 cause = f"the core of {end.node} has only {counted(number, f'{end.access} {way}')}"
                 raise SpecError(end.key, cause, "Use a buffer for this one.")
-            used[end.access, end.is_source] += 1
+            if number == len(earlier):
+                earlier.append(end)
             end.tile = tile
             if end.access is Access.STREAM:
                 end.switch_port = SwitchPort("core", not end.is_source, number)
@@ -170,7 +210,14 @@ def _kernel(
 
 def _connection(spec: Spec, link: Link, terminals: Mapping[str, list[Terminal]]) -> Connection:
     source, *sinks = (_endpoint(spec, end, terminals[end.node]) for end in link.terminals)
-    return Connection(link.name, source, tuple(sinks), link.spec.fifo_depth or None)
+    return Connection(
+        link.name,
+        source,
+        tuple(sinks),
+        link.spec.fifo_depth or None,
+        fifo_in_memory=link.spec.fifo_in_memory,
+        packet_streams=link.spec.packet_stream,
+    )
 
 
 def _endpoint(spec: Spec, end: Terminal, siblings: list[Terminal]) -> Endpoint:
@@ -186,7 +233,16 @@ def _endpoint(spec: Spec, end: Terminal, siblings: list[Terminal]) -> Endpoint:
     memory = end.buffer.tile if end.buffer else end.tile
     banks = tuple(copy[0] for copy in end.buffer.banks) if end.buffer else ()
     return Endpoint(
-        node, end.access, end.size, end.count, memory, banks, end.channel, end.asynchronous, port
+        node,
+        end.access,
+        end.size,
+        end.count,
+        memory,
+        banks,
+        end.channel,
+        end.asynchronous,
+        port,
+        end.margin,
     )
 
 
@@ -217,6 +273,18 @@ def _overfull(tiles: Sequence[Tile]) -> list[Notice]:
         "anyway, but the design may not compile. Use fewer or smaller buffers, or move them."
     )
     return [Notice.warning("memory-overfull", message)] if tiles else []
+
+
+def _too_wide(spec: Spec, design: Design) -> list[Notice]:
+    columns = {kernel.tile.column for kernel in design.kernels}
+    columns |= {buffer.tile.column for buffer in design.shared_buffers}
+    columns |= {port.column for port in design.ports}
+    used, usable = len(columns), len(design.geometry.usable_columns)
+    message = (
+        f"The design uses {used} columns, and the driver gives {spec.device} only {usable}. "
+        "The model runs it anyway, but a board cannot."
+    )
+    return [Notice.warning("too-many-columns", message)] if used > usable else []
 
 
 def _uneven_use(name: str, ends: Sequence[Terminal]) -> list[Notice]:

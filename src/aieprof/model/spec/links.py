@@ -1,5 +1,6 @@
 """Connections with their defaults filled in. Placement completes their terminals."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -39,6 +40,11 @@ class Terminal:
     count: int
     wanted_banks: tuple[int, ...]
     wanted_memory: Tile | None
+    margin: int = 0
+    """Bytes that a kernel's input buffer keeps from the call before."""
+    packet_streams: tuple[str, ...] = ()
+    top_speed: float = 1.0
+    """A port's own limit, as a fraction of a stream's rate."""
     volume: int = 0
     """Bytes in one iteration of the graph."""
     asynchronous: bool = False
@@ -55,6 +61,14 @@ class Terminal:
     @property
     def is_kernel_buffer(self) -> bool:
         return self.kind is Node.KERNEL and self.access is Access.BUFFER
+
+    @property
+    def is_kernel_stream(self) -> bool:
+        return self.kind is Node.KERNEL and self.access is Access.STREAM
+
+    @property
+    def is_gmio(self) -> bool:
+        return self.kind is Node.PORT and self.channel is not None
 
 
 @dataclass(eq=False, slots=True)
@@ -94,15 +108,25 @@ def terminals_by_node(spec: Spec, links: list[Link]) -> dict[str, list[Terminal]
         for terminal in link.terminals:
             by_node[terminal.node].append(terminal)
     for name in spec.ports:
-        if len(by_node[name]) != 1:
+        if len(by_node[name]) != 1 and not share_a_stream(by_node[name]):
             cause = f"it is in {len(by_node[name])} connections, and a port needs exactly one"
-            remedy = "For a multicast, list several nodes in one connection's `to`."
+            remedy = (
+                "For a multicast, list several nodes in one connection's `to`. For packet "
+                "switching, give them the same `packet_stream`."
+            )
             raise SpecError(f"ports.{name}", cause, remedy if by_node[name] else "Connect it.")
     for name in spec.shared_buffers:
         if len({terminal.is_source for terminal in by_node[name]}) < 2:
             cause = "it needs a connection that writes it and one that reads it"
             raise SpecError(f"shared_buffers.{name}", cause, "Add the missing one.")
     return by_node
+
+
+def share_a_stream(ends: Sequence[Terminal]) -> bool:
+    """Whether these ends all go one way on one packet-switched stream."""
+    if len({end.is_source for end in ends}) != 1:
+        return False
+    return bool(set.intersection(*(set(end.packet_streams) for end in ends)))
 
 
 def settle_volumes(spec: Spec, link: Link) -> None:
@@ -161,7 +185,7 @@ def _terminal(
         cause = f"{end.node} is not a kernel, so this end takes no keys"
         raise SpecError(key, cause, "Write its name alone.")
     access = {Node.PORT: Access.STREAM, Node.SHARED_BUFFER: Access.BUFFER}.get(kind)
-    return Terminal(
+    terminal = Terminal(
         name,
         end.node,
         kind,
@@ -171,7 +195,13 @@ def _terminal(
         end.count or connection.count,
         end.banks or connection.banks,
         Tile(*end.memory) if end.memory else None,
+        packet_streams=connection.packet_stream,
     )
+    if terminal.is_kernel_buffer and not is_source:
+        terminal.margin = connection.margin if end.margin is None else end.margin
+    elif end.margin:
+        raise SpecError(f"{key}.margin", "only a kernel's input buffer has one", "Remove it.")
+    return terminal
 
 
 def _check_link(link: Link) -> None:

@@ -19,6 +19,7 @@ from aieprof.model.spec.schema import VERSION, Spec
 MAX_FILE_BYTES = 5 * MEGABYTE
 _SEE_DOCS = "docs/design-file.md describes each key."
 _TABLES: dict[str, type[schema.Table]] = {
+    "system": schema.SystemSpec,
     "kernels": schema.KernelSpec,
     "ports": schema.PortSpec,
     "shared_buffers": schema.SharedBufferSpec,
@@ -106,6 +107,8 @@ def _explained(error: ErrorDetails) -> SpecError:
         remedy = suggestion(meant if meant in known else wrong, known)
         if len(place) > 1 and wrong in Spec.model_fields and wrong not in known:
             remedy = "Move it above the first [table]."
+        elif wrong in schema.SystemSpec.model_fields:
+            remedy = "Move it into a [system] table."
         return SpecError(_key(place), "there is no such key", remedy)
     if error["type"] == "missing":
         return SpecError(_key(place), "it is missing", f"Add it. {_SEE_DOCS}")

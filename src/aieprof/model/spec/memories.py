@@ -11,7 +11,7 @@ from aieprof.model import constants
 from aieprof.model.constants import BANKS, MEMORY_TILE_DMA_CHANNELS, TILE_DMA_CHANNELS
 from aieprof.model.spec.links import Buffer, Link, Terminal
 from aieprof.model.spec.mistakes import SpecError
-from aieprof.model.spec.placement import checked_tile, reachable_memories
+from aieprof.model.spec.placement import checked_tile, reachable_memories, usable_columns
 from aieprof.model.spec.schema import Spec
 
 
@@ -58,8 +58,16 @@ class Memories:
             )
             raise SpecError(key, cause, "Split the buffer, multicast, or choose another `tile`.")
         size = sum(end.size for end in ends if not end.is_source)
-        need = size * wanted.count
-        tile = min(tiles, key=lambda t: (self._lacks(t, need), abs(t.column - column), -t.row))
+        need, usable = size * wanted.count, usable_columns(spec, geometry)
+        tile = min(
+            tiles,
+            key=lambda t: (
+                t.column not in usable,
+                self._lacks(t, need),
+                abs(t.column - column),
+                -t.row,
+            ),
+        )
         self._used[tile] += need
         for end in ends:
             self._serve(end, tile)
@@ -87,7 +95,8 @@ class Memories:
     def _common_memories(self, link: Link) -> list[Tile]:
         """Where both ends could use the same buffer, with no DMA between them."""
         source, sink = link.source, link.sinks[0]
-        if link.spec.dma or len(link.sinks) > 1 or source.size != sink.size:
+        routed = link.spec.dma or link.spec.packet_stream
+        if routed or len(link.sinks) > 1 or source.size != sink.size:
             return []
         if not (source.is_kernel_buffer and sink.is_kernel_buffer):
             return []
@@ -101,19 +110,20 @@ class Memories:
         if not tiles:
             cause = f"no DMA channel is left in a memory that {first.node} can reach"
             raise SpecError(first.key, cause, "Move kernels apart with `tile`, or use a stream.")
-        span = min(-(-first.size * BANKS // self._tile_bytes), BANKS)
+        size = max(end.size + end.margin for end in ends)
+        span = min(-(-size * BANKS // self._tile_bytes), BANKS)
         wanted = _wanted_banks(ends)
 
         def drawbacks(tile: Tile) -> tuple[bool, int]:
             free = sum(not self._occupants[tile, bank] for bank in range(BANKS))
-            return self._lacks(tile, first.size * count), max(span * count - free, 0)
+            return self._lacks(tile, size * count), max(span * count - free, 0)
 
         buffer = Buffer(tiles[0] if wanted else min(tiles, key=drawbacks), [])
         for copy in range(count):
             start = wanted[copy % len(wanted)] if wanted else self._emptiest(buffer.tile, span)
             buffer.banks.append(tuple((start + step) % BANKS for step in range(span)))
             self._occupants.update((buffer.tile, bank) for bank in buffer.banks[-1])
-        self._used[buffer.tile] += first.size * count
+        self._used[buffer.tile] += size * count
         for end in ends:
             end.buffer, end.count = buffer, count
         if needs_dma:

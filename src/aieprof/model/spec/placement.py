@@ -70,6 +70,17 @@ def place_kernels(
     return {name: tiles[name] for name in order}
 
 
+def usable_columns(spec: Spec, geometry: Geometry) -> range:
+    """Where to place what the design does not. Phoenix lends a design four of its five columns.
+
+    A design that names column 0 counts from the first of those, as mlir-aie does.
+    """
+    tiles = [kernel.tile for kernel in spec.kernels.values()]
+    tiles += (buffer.tile for buffer in spec.shared_buffers.values())
+    named = {tile[0] for tile in tiles if tile} | {port.column for port in spec.ports.values()}
+    return range(len(geometry.usable_columns)) if 0 in named else geometry.usable_columns
+
+
 def checked_tile(place: tuple[int, int], geometry: Geometry, module: Module, key: str) -> Tile:
     tile = Tile(*place)
     if module not in geometry.modules_at(tile):
@@ -101,7 +112,12 @@ def _path(spec: Spec, geometry: Geometry, cores: int, spacing: int) -> Iterator[
     width = -(-cores * spacing // geometry.core_rows) * spacing
     centred = bool(DEVICE_TRAITS[spec.device].pl_columns)
     first = max(geometry.columns - width, 0) // 2 if centred else spacing - 1
-    for start, step in ((first, spacing), (0, 1)):
+    usable = usable_columns(spec, geometry)
+    for columns, step in (
+        (usable[first::spacing], spacing),
+        (usable, 1),
+        (range(geometry.columns), 1),
+    ):
         rows = range(geometry.first_core_row, geometry.rows, step)
-        for turn, column in enumerate(range(start, geometry.columns, step)):
+        for turn, column in enumerate(columns):
             yield from (Tile(column, row) for row in (reversed(rows) if turn % 2 else rows))

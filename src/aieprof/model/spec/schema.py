@@ -59,6 +59,10 @@ Repeats = Annotated[int, Field(ge=1, le=65536), _number]
 Copies = Annotated[int, Field(ge=1, le=64), _number]
 Bytes = Annotated[int, Field(ge=4, le=MAX_BYTES, multiple_of=4), _number]
 Rate = Annotated[float, Field(ge=1, le=100_000), _number]
+Span = Annotated[int, Field(ge=1, le=1 << 40), _number]
+Margin = Annotated[int, Field(ge=0, le=MAX_BYTES), _number]
+Words = Annotated[int, Field(ge=0, le=1 << 20), _number]
+Duration = Annotated[float, Field(ge=0, le=MAX_CYCLES), _number]
 Index = Annotated[int, Field(ge=0), _number]
 Bank = Annotated[int, Field(ge=0, lt=BANKS), _number]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
@@ -95,12 +99,16 @@ class FloatExceptions(Table):
 
 
 class KernelSpec(Table):
-    cycles: CycleCount
+    cycles: CycleCount | None = None
+    """None if its steps state them all."""
+    between_calls: Count | None = None
+    parameters: Annotated[int, Field(ge=0, le=64), _number] = 0
     function: Name | None = None
     repetition: Repeats = 1
     tile: tuple[Index, Index] | None = None
-    vector: Count = 0
+    vector: Count | None = None
     loads: Count | None = None
+    paired_loads: Count | None = None
     stores: Count | None = None
     fp_exceptions: FloatExceptions = FloatExceptions()
     steps: tuple[StepSpec, ...] = ()
@@ -113,6 +121,21 @@ class PortSpec(Table):
     mb_per_s: Rate | None = None
     column: Index | None = None
     logical_name: Name | None = None
+    row_bytes: Span | None = None
+    pitch_bytes: Annotated[int, Field(ge=0, le=1 << 40), _number] | None = None
+    tasks: Annotated[int, Field(ge=1, le=1_000_000), _number] = 1
+
+    @property
+    def strided_row_bytes(self) -> int | None:
+        """None if its data is contiguous."""
+        return None if self.row_bytes == self.pitch_bytes else self.row_bytes
+
+
+class SystemSpec(Table):
+    ddr_mb_per_s: Annotated[float, Field(ge=1, le=10**7), _number] | None = None
+    launch_us: Duration | None = None
+    row_ns: Duration | None = None
+    task_cycles: Duration | None = None
 
 
 class SharedBufferSpec(Table):
@@ -130,6 +153,7 @@ class EndSpec(Table):
     count: Copies | None = None
     banks: Annotated[tuple[Bank, ...], BeforeValidator(_listed)] = ()
     memory: tuple[Index, Index] | None = None
+    margin: Margin | None = None
 
     @model_serializer(mode="wrap")
     def _shortest(self, handler: SerializerFunctionWrapHandler) -> Any:
@@ -147,7 +171,10 @@ class ConnectionSpec(Table):
     access: Annotated[Access, BeforeValidator(_lower)] = Access.BUFFER
     count: Copies = 2
     banks: Annotated[tuple[Bank, ...], BeforeValidator(_listed)] = ()
-    fifo_depth: Annotated[int, Field(ge=0, le=1 << 20), _number] = 0
+    margin: Margin = 0
+    fifo_depth: Words = 0
+    fifo_in_memory: bool = False
+    packet_stream: Names = ()
     dma: bool = False
     unbalanced: bool = False
 
@@ -163,6 +190,7 @@ class Spec(Table):
     clock_mhz: Rate | None = None
     graph: Name = "gr"
     iterations: Annotated[int, Field(ge=1, le=MAX_ITERATIONS), _number] = 100
+    system: SystemSpec = SystemSpec()
     kernels: dict[Name, KernelSpec] = Field(default_factory=dict, max_length=10_000)
     ports: dict[Name, PortSpec] = Field(default_factory=dict, max_length=10_000)
     shared_buffers: dict[Name, SharedBufferSpec] = Field(default_factory=dict, max_length=10_000)
