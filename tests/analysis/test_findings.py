@@ -64,7 +64,12 @@ SHORT = dict.fromkeys(("first", "second", "third"), vectorised(80))
 @pytest.mark.parametrize(
     ("rule", "subject", "fault", "cure"),
     [
-        ("scalar-kernel", "gr.second", {"second": "cycles = 4000"}, {"second": vectorised(100)}),
+        (
+            "scalar-kernel",
+            "gr.second",
+            {"second": "cycles = 4000, vector = 0"},
+            {"second": vectorised(100)},
+        ),
         (
             "low-vector-use",
             "gr.third",
@@ -118,7 +123,7 @@ def test_faults_of_a_waiting_core_are_not_findings(modelled):
 
 
 def test_copies_of_a_kernel_are_one_finding_with_their_common_gain(modelled):
-    copy = 'function = "fir", cycles = 4000'
+    copy = 'function = "fir", cycles = 4000, vector = 0'
     (finding,) = (f for f in modelled(first=copy, third=copy)["findings"] if "scalar" in f["rule"])
     assert "1 more core" in finding["message"]
     assert finding["gain"] == pytest.approx(1 - 1044 / 4044, abs=0.01)

@@ -44,6 +44,8 @@ class Draft:
     def spec(self) -> Spec:
         return Spec(
             device=self.device,
+            clock_mhz=1000 if self.device.startswith("npu") else 1250,
+            system={"ddr_mb_per_s": 10**6},
             iterations=self.iterations,
             kernels=self.kernels,
             ports=self.ports,

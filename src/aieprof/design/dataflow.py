@@ -179,7 +179,15 @@ class Dataflow:
     def transfer_cycles(self, connection: Connection) -> float:
         """The cycles that an iteration's data needs at top speed; 0 if unknown or not routed."""
         speed = min((self.top_speed(port) or 1 for port in self.ports_of(connection)), default=1)
+        speed = min(speed, self.top_speed_inside(connection))
         return (self.words(connection) or 0) / speed if self.is_routed(connection) else 0
+
+    def top_speed_inside(self, connection: Connection) -> float:
+        """As a share of a stream's rate: less than 1 where a core's own stream port is narrower."""
+        ends = self.ends_of(connection)
+        at_core = any(e.node in self.kernels and e.point.access is Access.STREAM for e in ends)
+        traits = self.design.geometry.generation.traits
+        return traits.core_stream_bytes / traits.stream_bytes if at_core else 1.0
 
     @property
     def unbalanced(self) -> Sequence[str]:

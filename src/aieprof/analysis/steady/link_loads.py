@@ -130,6 +130,9 @@ def _connection(
 ) -> LinkLoad:
     port = min(flow.ports_of(connection), key=lambda p: flow.top_speed(p) or 1, default=None)
     top_speed = flow.top_speed(port) if port else 1.0
+    inside = flow.top_speed_inside(connection)
+    narrow_port = top_speed is not None and top_speed < inside
+    top_speed = top_speed and min(top_speed, inside)
     seen = [share for shares in watched.values() if (share := _running(shares)) is not None]
     running = max(seen, default=None)
     group, words = flow.group_of(connection), max(map(flow.words_at, flow.ends_of(connection)))
@@ -151,7 +154,7 @@ def _connection(
         direction=port.direction if port else None,
         port=port,
         connection=connection,
-        narrow_port=top_speed is not None and top_speed < 1,
+        narrow_port=narrow_port and top_speed is not None,
         between_calls=max(_between_calls(flow, end, rates) for end in flow.ends_of(connection)),
     )
 
