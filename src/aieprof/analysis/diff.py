@@ -14,15 +14,22 @@ _UNUSABLE = ("run-damaged", "run-incomplete")
 
 class Kind(StrEnum):
     PERIOD = "period"
+    LATENCY = "latency"
     KERNEL = "kernel"
     FUNCTION = "function"
     """One that a kernel calls."""
     PORT = "port"
+    PORT_TIME = "port-time"
+    """When a port's first or last beat passed, from the simulation's start."""
     STALL = "stall"
     WALL = "wall"
     """A whole: the host's span, the device's work or a PL unit's call."""
     HOST = "host"
     """A part of the wall time."""
+
+
+_WHOLES = (Kind.PERIOD, Kind.LATENCY)
+"""Figures of the whole design, which any two runs can have."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -118,10 +125,12 @@ class Comparison:
             if any(caution.code in _UNUSABLE for caution in run.cautions)
         ]:
             return damaged
-        gated = [change for change in self.changes if change.kind in (Kind.PERIOD, Kind.KERNEL)]
-        if not any(change.kind == Kind.PERIOD for change in gated):
+        gated = [change for change in self.changes if change.kind in (*_WHOLES, Kind.KERNEL)]
+        if not any(change.kind in _WHOLES for change in gated):
             gated += [change for change in self.changes if change.kind == Kind.PORT]
-        gated = gated or [change for change in self.changes if change.kind == Kind.WALL]
+        gated = gated or [
+            change for change in self.changes if change.kind in (Kind.PORT_TIME, Kind.WALL)
+        ]
         if not gated:
             raise AieprofError(
                 "The runs share no period, kernel time or port rate, so --fail-over has nothing "
@@ -153,8 +162,8 @@ def compare(before: Summary, after: Summary) -> Comparison:
         matched = {f for each in shared for f in (*old_groups[each], *new_groups[each])}
         old, new = ([f for f in figures if f not in matched] for figures in (old, new))
     # Any two traced designs have a period, so that alone does not make them comparable.
-    named = [f for f in (*before.figures, *after.figures) if f.kind != Kind.PERIOD]
-    related = any(change.kind != Kind.PERIOD for change in changes) or (changes and not named)
+    named = [f for f in (*before.figures, *after.figures) if f.kind not in _WHOLES]
+    related = any(change.kind not in _WHOLES for change in changes) or (changes and not named)
     if not related and "deadlock" not in (before.verdict, after.verdict):
         raise AieprofError(
             f"{before.label} and {after.label} have no kernel, function or port in common, so "
@@ -165,7 +174,7 @@ def compare(before: Summary, after: Summary) -> Comparison:
     changes.sort(
         key=lambda c: (order.index(c.kind), -(c.slowdown or c.after.value - c.before.value))
     )
-    listed = (Kind.PERIOD, Kind.KERNEL, Kind.FUNCTION)
+    listed = (*_WHOLES, Kind.KERNEL, Kind.FUNCTION)
     return Comparison(
         before,
         after,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from aieprof.analysis import events, simulation, transfers
 from aieprof.analysis.calls import REGION, Launches, all_calls
@@ -28,6 +29,9 @@ from aieprof.notices import Notice, worst_first
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.traces import Calls
 
+if TYPE_CHECKING:
+    from aieprof.analysis.single_pass.latency import SinglePass
+
 _AGREEMENT = 0.02
 
 
@@ -50,6 +54,8 @@ class Figures:
     """The calls that the period comes from; None if it comes from the ports."""
     loads: Steady = field(default_factory=Steady, kw_only=True)
     """The steady state. All other figures but periods and steady rates cover the whole capture."""
+    single_pass: "SinglePass | None" = field(default=None, kw_only=True)
+    """The latency and the critical path of a simulation of a few iterations."""
 
 
 def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Figures:
@@ -97,7 +103,16 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
         period=loads.period,
         pace=pace,
         loads=loads,
+        single_pass=_single_pass(profile),
     )
+
+
+def _single_pass(profile: Profile) -> "SinglePass | None":
+    if not (profile.cores or profile.transfers):
+        return None
+    from aieprof.analysis.single_pass.latency import measure_pass
+
+    return measure_pass(profile)
 
 
 def user_functions(figures: Figures) -> dict[Tile, list[FunctionRow]]:

@@ -1,7 +1,7 @@
 """The columns of the report's tables, which the text and the HTML report share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, Protocol, TypeVar
 
 from aieprof.analysis.rows import (
@@ -140,6 +140,22 @@ INSTRUCTIONS: Sequence[Column[StallingInstruction]] = (
 )
 
 
+def _within_frames(row: PortRow) -> float | None:
+    return row.frame_beats_per_us if row.mb_per_s is None else row.frame_mb_per_s
+
+
+STAMPED: Sequence[Column[PortRow]] = (
+    Column("first ns", lambda row: number(row.first_ns), help="From the simulation's start"),
+    Column("last ns", lambda row: number(row.last_ns), help="From the simulation's start"),
+    Column("frames", lambda row: number(row.frames or None), help="By TLAST, or else by pauses"),
+    Column(
+        "rate in frames", lambda row: number(_within_frames(row)), help="That rate within frames"
+    ),
+    Column("period ns", lambda row: number(row.period_ns), help="From one frame to the next"),
+)
+"""What only a simulator's time-stamped file gives."""
+
+
 def port_columns(rows: Sequence[PortRow]) -> Sequence[Column[PortRow]]:
     """Rates are in MB/s if any row has a clock, and in beats for a row without a size."""
     timed = any(row.mb_per_s is not None for row in rows)
@@ -181,12 +197,7 @@ def port_columns(rows: Sequence[PortRow]) -> Sequence[Column[PortRow]]:
             brief=True,
             help="The share of the whole capture with the receiver not ready",
         ),
-        Column(
-            "period ns",
-            lambda row: number(row.period_ns),
-            help="From one frame's end to the next",
-            wide=True,
-        ),
+        *(replace(column, wide=True) for column in STAMPED),
         Column(
             "latency ns",
             lambda row: number(row.latency_ns),

@@ -14,15 +14,23 @@ SCHEMA = 1
 HEADER = ("name", "before", "after", "change", "spread", "outcome")
 TITLES = {
     Kind.PERIOD: "Period",
+    Kind.LATENCY: "Latency",
     Kind.KERNEL: "Kernels",
     Kind.FUNCTION: "Functions that they call",
     Kind.PORT: "Ports",
+    Kind.PORT_TIME: "Port times",
     Kind.STALL: "Stalls",
     Kind.WALL: "Wall time",
     Kind.HOST: "Where the wall time went",
 }
 
-_UNITS = {"cycles": "cycles", "ms": "ms", "fraction": "share of cycles"}
+_UNITS = {
+    "cycles": "cycles",
+    "ms": "ms",
+    "ns": "ns from the start",
+    "average MB/s": "average MB/s",
+    "fraction": "share of cycles",
+}
 _VISIBLE_SHARE = 0.005
 
 

@@ -50,7 +50,7 @@ def summary_of(document: _Json, label: str) -> Summary:
     verdict = document["verdict"] or {}
     kernels = {_place(tile): ", ".join(tile["kernels"]) or None for tile in document["tiles"]}
     figures = [*_functions(document), *_ports(document, kernels), *_stalls(document, kernels)]
-    figures += _wall(document)
+    figures += [*_wall(document), *_latency(document)]
     if (period := _number(document["period_cycles"])) is not None:
         spread = _number(document.get("period_spread_cycles"))
         figures.append(Figure(Kind.PERIOD, "period", period, "cycles", spread))
@@ -89,7 +89,12 @@ def _functions(document: _Json) -> Iterator[Figure]:
 
 
 def _ports(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
-    rates = {"steady_mb_per_s": "MB/s", "steady_bytes_per_cycle": "B/cycle"}
+    rates = {
+        "steady_mb_per_s": "MB/s",
+        "steady_bytes_per_cycle": "B/cycle",
+        "steady_beats_per_us": "beats/us",
+        "stated_mb_per_s": "average MB/s",
+    }
     for row in document["ports"]:
         key = next((key for key in rates if row.get(key) is not None), None)
         if key and (rate := _number(row[key])):
@@ -97,6 +102,18 @@ def _ports(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figur
             yield Figure(
                 Kind.PORT, str(row["name"]), rate, rates[key], None, kernels.get(place), place
             )
+
+
+def _latency(document: _Json) -> Iterator[Figure]:
+    if (cycles := _number(document.get("latency_cycles"))) is not None:
+        # Runs of different lengths have no latency in common.
+        iterations = document.get("latency_iterations") or 1
+        name = "latency" if iterations == 1 else f"latency of {iterations} iterations"
+        yield Figure(Kind.LATENCY, name, cycles, "cycles")
+    for row in document["ports"]:
+        for end in ("first", "last"):
+            if (time_ns := _number(row.get(f"{end}_ns"))) is not None:
+                yield Figure(Kind.PORT_TIME, f"{row['name']}, {end} beat", time_ns, "ns")
 
 
 def _stalls(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:

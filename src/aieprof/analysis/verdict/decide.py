@@ -4,16 +4,20 @@ The first rule that returns a verdict wins, and they run from the most direct ev
 A victim waits and so has a low load: only the origin of the waiting fills the period.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from aieprof.analysis.conclusions import Verdict
 from aieprof.analysis.figures import Figures
+from aieprof.analysis.single_pass import missing_profiles
+from aieprof.analysis.single_pass import verdict as single_pass
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.verdict import buffering, outside, remarks, saturation, undecided
 from aieprof.analysis.verdict.deadlock import deadlock
 
 RUN_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
     deadlock,
+    single_pass.one_or_two_iterations,
+    missing_profiles.kernels_hidden_in_main,
     undecided.no_finished_call,
     undecided.single_iteration,
 )
@@ -31,6 +35,12 @@ LOAD_RULES: tuple[Callable[[Steady], Verdict | None], ...] = (
 )
 """For a steady state, measured or predicted."""
 
+LAST_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
+    single_pass.few_iterations,
+    missing_profiles.ports_alone,
+)
+"""For a simulation whose loads decide nothing."""
+
 REMARKS: tuple[Callable[[Figures, Verdict], Verdict], ...] = (
     remarks.hottest_loop,
     remarks.long_pauses,
@@ -40,13 +50,19 @@ REMARKS: tuple[Callable[[Figures, Verdict], Verdict], ...] = (
 
 def decide(figures: Figures) -> Verdict:
     """The verdict on a measured run."""
-    if verdict := next(filter(None, (rule(figures) for rule in RUN_RULES)), None):
+    if verdict := _first(RUN_RULES, figures):
         return verdict
     if (verdict := classify(figures.loads)) is None:
-        return undecided.undecided(figures)
+        return _first(LAST_RULES, figures) or undecided.undecided(figures)
     for remark in REMARKS:
         verdict = remark(figures, verdict)
     return verdict
+
+
+def _first(
+    rules: Iterable[Callable[[Figures], Verdict | None]], figures: Figures
+) -> Verdict | None:
+    return next(filter(None, (rule(figures) for rule in rules)), None)
 
 
 def classify(steady: Steady) -> Verdict | None:

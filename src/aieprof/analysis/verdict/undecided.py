@@ -55,12 +55,6 @@ def _lack_of_cores(figures: Figures) -> tuple[str, str | None]:
             "with --design, or name them with --slots.",
             None,
         )
-    if profile.source is Source.SIMULATOR and not profile.cores:
-        return (
-            "These files say nothing of the cores. Run aiesimulator with --profile, and report on "
-            "its whole output folder.",
-            None,
-        )
     if profile.pc_traces:
         return "An event-PC trace has no times. Trace the cores in event-time mode.", "overview"
     return "No core was seen to work, so nothing shows what limits the design.", "overview"

@@ -1,7 +1,7 @@
 """Ports: what they moved, and how fast."""
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.report.columns import port_columns
+from aieprof.report.columns import STAMPED, port_columns
 from aieprof.report.text.page import Page
 from aieprof.report.text.tables import add_table
 
@@ -23,4 +23,7 @@ def ports(analysis: Analysis, page: Page) -> None:
     )
     page.heading("Ports", "(over the whole capture, but for the steady rate)" if steady else "")
     add_table(page, columns, shown, gaps=True)
+    if stamped := [row for row in shown if row.first_ns is not None]:
+        page.heading("Port times", "(from the simulation's start; rates are in the unit above)")
+        add_table(page, [columns[0], *STAMPED], stamped, gaps=True)
     page.count_rest(analysis.ports, shown)
