@@ -64,7 +64,7 @@ def test_a_lone_core_that_mostly_waits_is_not_blamed(aieprof, tmp_path):
         ("npu/upstream-test2", "transfer", "513-cycle period"),
         ("npu/npu1-sparse-raw", "compute", "10,312-cycle period"),
         ("npu/npu2-matmul-full-buffer", "unknown", "--slots"),
-        ("aiesim/heterosvd-128core-2023.2", "unknown", "orthogonalize<128>"),
+        ("aiesim/heterosvd-128core-2023.2", "compute", "orthogonalize<128>"),
         ("aiesim/gemm-vcd-2024.1", "unknown", "No kernel finished a call"),
         ("plio/xup-fir", "unknown", "--profile"),
     ],
