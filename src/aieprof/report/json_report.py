@@ -7,6 +7,7 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Verdict
 from aieprof.analysis.rows import Distribution, FunctionRow, Period, PortRow
 from aieprof.profile.counters import Counter
+from aieprof.report.critical_path import latency_members
 from aieprof.report.json_rows import Json, evidence_rows, finding_row, json_text, place_members
 from aieprof.report.loads_json import loads_document
 from aieprof.report.wall_json import wall_members
@@ -32,6 +33,7 @@ def report_document(analysis: Analysis) -> Json:
         "verdict": _verdict(analysis.verdict),
         "findings": [finding_row(finding) for finding in analysis.findings],
         **_period(analysis.period),
+        **latency_members(analysis),
         "loads": loads_document(analysis.loads),
         **wall_members(analysis.wall),
         "coverage": [
@@ -179,6 +181,12 @@ def _port(row: PortRow) -> Json:
         "stalled_share": row.stalled_share,
         "period_ns": row.period_ns,
         "latency_ns": row.latency_ns,
+        "first_ns": row.first_ns,
+        "last_ns": row.last_ns,
+        "frames": row.frames,
+        "frame_mb_per_s": row.frame_mb_per_s,
+        "frame_beats_per_us": row.frame_beats_per_us,
+        "stated_mb_per_s": row.stated_mb_per_s,
     }
 
 

@@ -5,6 +5,7 @@ from aieprof.analysis.kernels.annotation import Annotation
 from aieprof.report.annotation.html import annotation_view
 from aieprof.report.html.array import array_view
 from aieprof.report.html.charts import charts
+from aieprof.report.html.critical_path import critical_path_view
 from aieprof.report.html.graph import graph_view
 from aieprof.report.html.names import tiles_by_name
 from aieprof.report.html.overview import overview
@@ -31,6 +32,7 @@ def render_html(
         places=tiles_by_name(analysis),
         split_keys={key: None for row in analysis.functions for key, n in row.split.items() if n},
         annotation=annotation and annotation_view(annotation),
+        critical_path=critical_path_view(analysis),
         array=array,
         graph=graph_view(analysis),
         timeline=timeline,

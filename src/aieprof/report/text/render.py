@@ -2,11 +2,22 @@
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.report.terminal import printable
-from aieprof.report.text import events, functions, loads, metrics, overview, tiles, traffic, wall
+from aieprof.report.text import (
+    critical_path,
+    events,
+    functions,
+    loads,
+    metrics,
+    overview,
+    tiles,
+    traffic,
+    wall,
+)
 from aieprof.report.text.page import Page
 
 _SECTIONS = (
     overview.verdict,
+    critical_path.critical_path,
     overview.findings,
     loads.loads,
     wall.wall_time,
