@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from aieprof.analysis.conclusions import Evidence, Finding
-from aieprof.analysis.kernels.rows import FindingRow, LoopRow, StallRow
+from aieprof.analysis.kernels.rows import CLEARLY_ABOVE, FindingRow, LoopRow, StallRow
 from aieprof.analysis.kernels.slots import SLOT_WIDTHS
 from aieprof.analysis.kernels.stalls import Cause
 from aieprof.notices import counted, listed
 
 _SMALLEST_GAIN = 0.02
-_CLEARLY_ABOVE = 1.25
 _FILL_SHARE = 0.15
 
 
@@ -97,7 +96,7 @@ def _scalar(loop: LoopFacts) -> Finding | None:
 
 def _branching(loop: LoopFacts) -> Finding | None:
     use = loop.row.per_trip
-    if use is None or loop.row.straight or loop.ii < _CLEARLY_ABOVE * use.bound:
+    if use is None or loop.row.straight or loop.ii < CLEARLY_ABOVE * use.bound:
         return None
     return loop.finding(
         "loop-not-pipelined",
@@ -111,9 +110,9 @@ def _branching(loop: LoopFacts) -> Finding | None:
 
 def _dependence(loop: LoopFacts) -> Finding | None:
     critical, bound = loop.row.critical_cycle, loop.slot_bound
-    if not critical or not bound or critical < _CLEARLY_ABOVE * bound:
+    if not critical or not bound or critical < CLEARLY_ABOVE * bound:
         return None
-    if loop.ii >= _CLEARLY_ABOVE * critical:
+    if loop.ii >= CLEARLY_ABOVE * critical:
         return None
     return loop.finding(
         "loop-dependence",
@@ -132,7 +131,7 @@ def _not_pipelined(loop: LoopFacts) -> Finding | None:
     folded = row.folded_iterations
     overlapped = bool(folded) if folded is not None else row.prologue_bundles != 0
     idle = row.per_trip is None or 4 * row.per_trip.empty_bundles >= loop.ii
-    if overlapped or not bound or loop.ii < _CLEARLY_ABOVE * bound:
+    if overlapped or not bound or loop.ii < CLEARLY_ABOVE * bound:
         return None
     if row.critical_cycle is None and not idle:
         return None
@@ -164,7 +163,7 @@ def _one_slot(loop: LoopFacts) -> Finding | None:
         ((cycles, slot) for slot, cycles in use.cycles_by_slot.items()), reverse=True
     )
     floor = max(next_needed, loop.row.critical_cycle or 0)
-    if slot not in _SLOT_ADVICE or needed * _CLEARLY_ABOVE <= loop.ii or needed <= floor:
+    if slot not in _SLOT_ADVICE or needed * CLEARLY_ABOVE <= loop.ii or needed <= floor:
         return None
     slots = f"{slot} slot{'s' if SLOT_WIDTHS[slot] > 1 else ''}"
     return loop.finding(

@@ -10,6 +10,9 @@ from aieprof.arch.generations import Tile
 from aieprof.program.flow import LoopKind
 from aieprof.program.lines import SourceLine
 
+CLEARLY_ABOVE = 1.25
+"""The ratio from which an II is more than its bound, or one bound more than another."""
+
 
 @dataclass(frozen=True, slots=True)
 class KernelRow:
@@ -104,6 +107,28 @@ class LoopRow:
             return None
         ends = self.prologue_bundles + (self.epilogue_bundles or 0)
         return max(ends - folded * ii, 0) if folded else 0
+
+    @property
+    def limit(self) -> str | None:
+        """What sets its cycles a trip: `stalls`, `branches`, `dependence`, a slot, or `schedule`.
+
+        The last means that it is slower than its known bounds.
+        """
+        if self.scheduled_ii is None:
+            return None
+        if self.cycles and 2 * (self.stall_cycles or 0) >= self.cycles:
+            return "stalls"
+        if not self.straight:
+            return "branches"
+        bounds = {
+            **(self.per_trip.cycles_by_slot if self.per_trip else {}),
+            "dependence": self.critical_cycle or 0,
+            "resources": self.resource_bound or 0,
+        }
+        name = max(bounds, key=bounds.__getitem__)
+        if bounds[name] * CLEARLY_ABOVE > self.scheduled_ii:
+            return name
+        return "schedule" if self.critical_cycle else None
 
     @property
     def place(self) -> str:

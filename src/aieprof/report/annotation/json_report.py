@@ -18,7 +18,7 @@ _LOOP = (
     *("folded_iterations", "prologue_bundles", "epilogue_bundles", "fill_cycles"),
     *("entries", "trips", "cycles", "callee_cycles", "stall_cycles", "cycles_per_trip"),
     *("trips_per_entry", "source_trips_per_entry", "entries_per_call", "trips_per_call"),
-    *("multiplies_per_cycle", "traced_cycles"),
+    *("multiplies_per_cycle", "limit", "traced_cycles"),
 )
 _STALL = ("pc", "cause", "cause_pc", "cycles", "assembly", "buffers")
 _LINE = ("cycles", "stall_cycles", "static_cycles", "bundles")

@@ -21,7 +21,6 @@ from aieprof.report.text.page import Page, number
 
 _MOST_KERNELS = 4
 _MOST_FINDINGS = 5
-_MOST_STALLS = 8
 _MOST_SOURCE_LINES = 30
 _HOT_SHARE = 0.1
 
@@ -32,7 +31,7 @@ def render_text(annotation: Annotation, page: Page, *, bundles: bool = False) ->
     page.lines += notice_lines(cautions, page.width, "  ")
     kernels = annotation.distinct_kernels
     if len(kernels) > 1:
-        _table(page, "Kernels", "", kernel_table(kernels))
+        _table(page, kernel_table(kernels))
     shown = page.first_of(kernels, _MOST_KERNELS)
     for cores in shown:
         _kernel(page, kernel_view(annotation, cores), bundles=bundles)
@@ -40,7 +39,7 @@ def render_text(annotation: Annotation, page: Page, *, bundles: bool = False) ->
         page.lines.append("")
         page.say("--kernel NAME shows one of the other kernels, and --all shows them all.", "")
     if annotation.logged_loops:
-        _table(page, "Loops in the log", "", loop_table(annotation.logged_loops))
+        _table(page, loop_table(annotation.logged_loops))
         _findings(page, [row.finding for row in annotation.findings if row.function is None])
     if remarks := [notice for notice in annotation.notices if notice.severity == Severity.INFO]:
         page.heading("Notes")
@@ -56,11 +55,8 @@ def _kernel(page: Page, view: KernelView, *, bundles: bool) -> None:
     del page.lines[start]
     page.say(view.summary)
     _findings(page, view.findings)
-    _table(
-        page, "Loops", "(trips are entries x body + folded into prologue and epilogue)", view.loops
-    )
-    _table(page, "Each trip", "(fill is what prologue and epilogue add to an entry)", view.trips)
-    _table(page, "Stalls", "(at the bundle that causes each)", view.stalls, _MOST_STALLS)
+    for table in view.tables:
+        _table(page, table)
     for file, rows in view.sources.items():
         page.heading(printable(file), f"({view.measure})")
         _source(page, rows)
@@ -79,10 +75,10 @@ def _findings(page: Page, findings: Sequence[Finding]) -> None:
     page.count_rest(findings, shown)
 
 
-def _table(page: Page, title: str, remark: str, table: Table, most: int = 16) -> None:
+def _table(page: Page, table: Table) -> None:
     if table.rows:
-        page.heading(title, remark)
-        shown = page.first_of(table.rows, most)
+        page.heading(table.title, table.remark and f"({table.remark})")
+        shown = page.first_of(table.rows)
         page.table(table.header, shown, table.names)
         page.count_rest(table.rows, shown)
 
@@ -112,11 +108,12 @@ def _bundles(page: Page, view: KernelView) -> None:
         [number(row.cycles) for row in rows],
         [_cut(",".join(str(line.number) for line in row.lines), 11) for row in rows],
     ]
+    spans = [range(loop.start_pc or 0, (loop.end_pc or 0) + 1) for loop in loops]
+    columns.append(["".join("|" for span in spans if row.pc in span) for row in rows])
     widths = [max(map(len, column)) for column in columns]
     for row, *cells in zip(rows, *columns, strict=True):
         figures = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True) if width]
-        bars = ["|" for loop in loops if (loop.start_pc or 0) <= row.pc <= (loop.end_pc or 0)]
-        page.say(row.assembly or "?", f"  {' '.join(figures)} {''.join(bars)} ")
+        page.say(row.assembly or "?", f"  {' '.join(figures)} ")
 
 
 def _cut(text: str, width: int) -> str:

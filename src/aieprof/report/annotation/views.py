@@ -1,7 +1,8 @@
 """What the terminal and the HTML page both show of a kernel, as sentences and cells."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ _CONTEXT_LINES = 1
 
 
 class Table(NamedTuple):
+    title: str
+    remark: str
     header: Sequence[str]
     rows: list[list[str]]
     names: tuple[int, ...]
@@ -47,9 +50,7 @@ class KernelView:
     where: str
     summary: str
     findings: list[Finding]
-    loops: Table
-    trips: Table
-    stalls: Table
+    tables: tuple[Table, ...]
     measure: str
     """What the source's cycles are."""
     sources: dict[str, list[SourceRow]]
@@ -70,9 +71,7 @@ def kernel_view(annotation: Annotation, cores: Sequence[AnnotatedKernel]) -> Ker
         _where(cores),
         " ".join(_summary(part, cores)),
         [row.finding for row in ranked(part.findings)],
-        loop_table(part.loops),
-        _trip_table(part.loops),
-        _stall_table(stalls, part.row.function),
+        (loop_table(part.loops), _trip_table(part.loops), _stall_table(stalls, part.row.function)),
         measure if any(map(_cycles, part.lines)) else "bundles",
         {
             rows[0].line.file: list(_source_rows(annotation, part, rows))
@@ -120,7 +119,7 @@ def kernel_table(kernels: Sequence[Sequence[AnnotatedKernel]]) -> Table:
         for part, *others in kernels
     ]
     header = ("kernel", "on", "calls", "cycles a call", "without stalls", "loops")
-    return Table(header, with_gaps(rows), (0, 1))
+    return Table("Kernels", "", header, with_gaps(rows), (0, 1))
 
 
 def loop_table(loops: Sequence[LoopRow]) -> Table:
@@ -136,13 +135,24 @@ def loop_table(loops: Sequence[LoopRow]) -> Table:
             _trips(row),
             number(row.cycles_per_trip),
             number(row.cycles),
+            row.limit or "",
         ]
         for row in loops
     ]
     events = sorted({event for row in loops for event in row.traced_cycles or ()})
     for cells, row in zip(rows, loops, strict=True):
         cells += [number((row.traced_cycles or {}).get(event)) for event in events]
-    return Table((*header, *(event.lower() for event in events)), with_gaps(rows), (0, 1))
+    remarks = {
+        "dep and res are the bounds on II by dependence and resources": any(
+            row.critical_cycle for row in loops
+        ),
+        "trips are entries x trips of the body + trips folded into prologue and epilogue": any(
+            row.folded_iterations or (row.entries or row.entries_per_call or 0) > 1 for row in loops
+        ),
+    }
+    remark = "; ".join(text for text, applies in remarks.items() if applies)
+    columns = (*header, "limit", *(event.lower() for event in events))
+    return Table("Loops", remark, columns, with_gaps(rows), (0, 1, len(header)))
 
 
 def _trip_table(loops: Sequence[LoopRow]) -> Table:
@@ -158,26 +168,33 @@ def _trip_table(loops: Sequence[LoopRow]) -> Table:
         for row in loops
         if (use := row.per_trip)
     ]
-    return Table(header, with_gaps(rows), (0,))
+    remark = "fill is what the prologue and epilogue add to an entry"
+    return Table("Each trip", remark, header, with_gaps(rows), (0,))
 
 
 def _stall_table(stalls: Sequence[StallRow], kernel: str) -> Table:
+    cycles: Counter[StallRow] = Counter()
+    for row in stalls:
+        cycles[replace(row, pc=row.cause_pc or row.pc, cycles=0)] += row.cycles
     rows = [
         [
             row.cause,
-            number(row.cycles),
-            str(row.pc if row.cause_pc is None else row.cause_pc),
-            short_name(row.function)
-            if row.function != kernel
-            else f"line {row.line.number}"
-            if row.line
-            else "",
+            number(total),
+            str(row.pc),
+            _stall_place(row, kernel),
             ", ".join(row.buffers),
             row.assembly or "",
         ]
-        for row in sorted(stalls, key=lambda row: -row.cycles)
+        for row, total in cycles.most_common()
     ]
-    return Table(("cause", "cycles", "address", "in", "buffer", "operation"), rows, (0, 3, 4, 5))
+    header = ("cause", "cycles", "address", "in", "buffer", "operation")
+    return Table("Stalls", "at the bundle that causes each, if known", header, rows, (0, 3, 4, 5))
+
+
+def _stall_place(row: StallRow, kernel: str) -> str:
+    if row.function != kernel:
+        return short_name(row.function)
+    return f"line {row.line.number}" if row.line else ""
 
 
 def _loop_name(row: LoopRow, loops: Sequence[LoopRow]) -> str:
