@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
+from aieprof.arch.geometry import DEVICES, Geometry
+
 DDR_BURST_BYTES = 64
 """A row takes as long as the whole bursts that hold it. On Phoenix, 32 bytes cost what 64 do."""
 PORT_LAUNCH_US = 1.9
@@ -63,6 +65,12 @@ _DEFAULTS = {
         "task_cycles": _TASK_CYCLES,
     },
 }
+
+
+def device_of(geometry: Geometry) -> str:
+    """The model's device that is most like this array."""
+    alike = [name for name, known in DEVICES.items() if known.generation is geometry.generation]
+    return max(alike, key=lambda name: DEVICES[name].hw_gen == geometry.hw_gen)
 
 
 def strided_mb_per_s(row_bytes: int, stream_mb_per_s: float, row_ns: float) -> float:

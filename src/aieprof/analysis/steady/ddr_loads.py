@@ -1,0 +1,77 @@
+"""What the GMIO ports ask of DDR: their total rate, and the time that rows and DMA tasks take."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from aieprof.analysis.steady.link_loads import LinkLoad
+from aieprof.design.dataflow import Dataflow
+from aieprof.design.structure import PortKind
+from aieprof.model.constants import DDR_READ_START_CYCLES
+from aieprof.model.system import Default, System, defaults, device_of, strided_mb_per_s
+
+
+@dataclass(frozen=True, slots=True)
+class GmioLoad:
+    """One port. Its figures are shares of the period."""
+
+    link: LinkLoad
+    words: float
+    """Moving its words at the stream's full rate."""
+    rows: float
+    """What it takes longer because its data lies in rows."""
+    gaps: float
+    """Waiting for its next DMA task."""
+    row_bytes: int | None
+    tasks: int
+
+    @property
+    def total(self) -> float:
+        return self.words + self.rows + self.gaps
+
+
+@dataclass(frozen=True, slots=True)
+class DdrLoad:
+    mb_per_s: float
+    """Of all ports, reads and writes."""
+    limit: Default
+    predicted: bool
+    """True if the limits are those that the model ran with, and not the device's defaults."""
+    ports: tuple[GmioLoad, ...]
+
+    @property
+    def share(self) -> float:
+        """Of the highest limit that the machine may have."""
+        return self.mb_per_s / self.limit.high
+
+
+def ddr_load(
+    links: Iterable[LinkLoad], flow: Dataflow, stream_mb_per_s: float | None, system: System | None
+) -> DdrLoad | None:
+    """None if no GMIO's rate is known. Without `system`, the device's defaults stand in."""
+    moving = [x for x in links if x.port and x.port.kind is PortKind.GMIO and x.running]
+    if not moving:
+        return None
+    usual = defaults(device_of(flow.design.geometry), len(moving))
+    stream = stream_mb_per_s or flow.stream_bytes * usual["clock_mhz"].value
+    limit, row_ns, task_cycles = (
+        usual["ddr_mb_per_s"],
+        usual["row_ns"].value,
+        usual["task_cycles"].value,
+    )
+    if system:
+        given = system.ddr_mb_per_s
+        limit = Default(given, given, given, "the model's limit")
+        row_ns, task_cycles = system.row_ns, system.task_cycles
+    ports = []
+    for link in moving:
+        words, tasks = link.running or 0.0, link.port.tasks if link.port else None
+        if tasks is None:
+            ports.append(GmioLoad(link, words, 0.0, 0.0, None, 1))
+            continue
+        rate = strided_mb_per_s(tasks.row_bytes, stream, row_ns) if tasks.row_bytes else stream
+        run_cycles = tasks.total_bytes / (words * flow.stream_bytes)
+        gaps = (tasks.batches - 1) * (task_cycles + DDR_READ_START_CYCLES) / run_cycles
+        rows = words * (stream / rate - 1)
+        ports.append(GmioLoad(link, words, rows, gaps, tasks.row_bytes, tasks.batches))
+    total = stream * sum(port.words for port in ports)
+    return DdrLoad(total, limit, system is not None, tuple(ports))
