@@ -53,6 +53,8 @@ class CoreLoop:
     trips: int | None = None
     """How often the counted loops around it run it. None if only an endless loop does."""
     inline_loops: tuple[InlineLoop, ...] = ()
+    kept: tuple[str, ...] = ()
+    """Of a sliding window: its connection, once for each object that is held all the time."""
 
     def names(self, verb: Verb) -> list[str]:
         return [step.name for step in self.steps if step.verb is verb]

@@ -1,4 +1,5 @@
 from aieprof.arch.generations import Tile
+from aieprof.design.core_loops import Verb
 from aieprof.design.structure import Direction
 from tests.formats.mlir.samples import build_of, device
 
@@ -96,9 +97,11 @@ def test_neighbours_share_memory_and_a_buffer_may_be_held_over_calls(tmp_path):
     assert (sums.source.node, sums.source.asynchronous) == ("add", True)
 
 
-def test_a_sliding_window_is_listed_as_not_modelled(tmp_path):
+def test_a_sliding_window_keeps_objects_from_turn_to_turn(tmp_path):
     text = FIFOS.replace("acquire @rows(Consume, 1)", "acquire @rows(Consume, 3)")
-    assert "keeps objects of rows" in build_of(tmp_path, device(text)).design.unmodelled[0]
+    design = build_of(tmp_path, device(text)).design
+    assert (design.core_loops[0].kept, design.unmodelled) == (("rows", "rows"), ())
+    assert design.core_loops[0].names(Verb.ACQUIRE).count("rows") == 4
 
 
 def test_lowered_mlir_gives_the_graph_from_its_dma_programs(tmp_path):

@@ -1,34 +1,38 @@
 """`build`: from the inputs to a design that the timing model runs."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
 
 from aieprof.analysis.whatif import kernel_steps
+from aieprof.analysis.whatif.core_steps import whole_core
 from aieprof.analysis.whatif.feedback import exchanges
-from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key
-from aieprof.arch.generations import Tile
-from aieprof.arch.geometry import DEVICES, Geometry
+from aieprof.analysis.whatif.inputs import (
+    SYSTEM,
+    SYSTEM_KEYS,
+    CannotModelError,
+    Inputs,
+    Key,
+    device_of,
+)
 from aieprof.design.core_loops import Verb
-from aieprof.design.dataflow import Dataflow, End, endpoints, transfer_bytes
+from aieprof.design.dataflow import End, endpoints, transfer_bytes
 from aieprof.design.structure import Access, Connection, Endpoint, Port, PortKind
+from aieprof.model.demands import least_period
 from aieprof.model.spec.layout import Layout, lay_out
 from aieprof.model.spec.mistakes import SpecError
-from aieprof.model.spec.schema import KernelSpec, Spec
+from aieprof.model.spec.schema import KernelSpec, Spec, StepSpec
 
 _ITERATIONS = 32
-"""For `aieprof run` on a saved model."""
+"""For `aieprof run` on a saved model, where the design does not say how long a launch is."""
 
 
 @dataclass(frozen=True)
 class Model:
     inputs: Inputs
     layout: Layout
-    core_cycles: Mapping[Tile, int]
-    """What each core needs for one of the model's iterations, if it never waits."""
     names: Mapping[str, str]
     """The user's name for each node, by the model's qualified one."""
 
@@ -38,10 +42,8 @@ class Model:
 
     @property
     def least_period(self) -> float:
-        """What the busiest core or connection needs, in the measured period's unit."""
-        flow = Dataflow(self.inputs.changed_design(), self.layout.clock_mhz, self.inputs.open_sizes)
-        transfers = (flow.transfer_cycles(each) for each in flow.design.connections)
-        return max([*self.core_cycles.values(), *transfers]) / self.inputs.periods
+        """What the busiest core, connection or DDR needs, in the measured period's unit."""
+        return least_period(self.layout) / self.inputs.periods
 
 
 def build(inputs: Inputs) -> Model:
@@ -59,13 +61,7 @@ def build(inputs: Inputs) -> Model:
         first = error.errors()[0]
         raise _refused(".".join(map(str, first["loc"])), first["msg"].lower()) from None
     names = {layout.spec.qualified(node): name for name, node in reversed(builder.nodes.items())}
-    return Model(inputs, layout, dict(builder.core_cycles), names)
-
-
-def device_of(geometry: Geometry) -> str:
-    """The model's device that is most like this array."""
-    alike = [name for name, known in DEVICES.items() if known.generation is geometry.generation]
-    return max(alike, key=lambda name: DEVICES[name].hw_gen == geometry.hw_gen)
+    return Model(inputs, layout, names)
 
 
 def _refused(key: str, cause: str) -> CannotModelError:
@@ -97,7 +93,6 @@ class _Builder:
         design = inputs.design
         _check_balance(inputs)
         self.inputs = inputs
-        self.core_cycles: dict[Tile, int] = defaultdict(int)
         self._graph = design.kernels[0].graph.partition(".")[0] or "gr"
         self._connections = [c for c in design.connections if c.name in self.inputs.volumes]
         used = [end.node for each in self._connections for end in endpoints(each)]
@@ -112,27 +107,23 @@ class _Builder:
     def kernels(self) -> dict[str, KernelSpec]:
         tables = {}
         exchange = exchanges(self.inputs)
-        for name, calls in self.inputs.calls.items():
-            if self.nodes[name] in tables:
-                continue
-            buffers = [end for end in self._ends(name) if end.point.access is Access.BUFFER]
-            if loop := self.inputs.flow.core_loops.get(self.inputs.kernels[name].tile):
-                turns = self.inputs.flow.loops(name)
-                kernel_steps.check_length(name, turns * len(loop.steps))
-            if loop and len(set(loop.names(Verb.CALL))) > 1:
-                table, cycles = kernel_steps.whole_core(self.inputs, loop, turns)
-            else:
-                script = (
-                    kernel_steps.calls_in_loop(loop) * turns
-                    if loop
-                    else kernel_steps.evenly_held(name, calls, self._acquisitions(buffers))
-                )
-                table, cycles = kernel_steps.single_kernel(
-                    self.inputs, name, script, len(buffers), exchange.get(name, ())
-                )
-            tables[self.nodes[name]] = table
-            self.core_cycles[self.inputs.kernels[name].tile] += cycles * table.repetition
+        for name in self.inputs.calls:
+            if self.nodes[name] not in tables:
+                tables[self.nodes[name]] = self._kernel(name, exchange.get(name, ()))
         return tables
+
+    def _kernel(self, name: str, exchange: Sequence[StepSpec]) -> KernelSpec:
+        inputs = self.inputs
+        loop = inputs.flow.core_loops.get(inputs.kernels[name].tile)
+        if loop is None:
+            calls = kernel_steps.evenly_held(name, inputs.calls[name], self._acquisitions(name))
+            return kernel_steps.single_kernel(inputs, name, calls, exchange)
+        turns = inputs.flow.loops(name)
+        kernel_steps.check_length(name, turns * len(loop.steps))
+        if loop.inline_loops or len(set(loop.names(Verb.CALL))) > 1:
+            return whole_core(inputs, loop, turns)
+        calls = kernel_steps.calls_in_loop(loop) * turns
+        return kernel_steps.single_kernel(inputs, name, calls, exchange)
 
     def spec(self, kernels: Mapping[str, KernelSpec], *, pinned: bool) -> Spec:
         design = self.inputs.design
@@ -143,7 +134,8 @@ class _Builder:
                 "device": device_of(design.geometry),
                 "clock_mhz": design.clock_mhz,
                 "graph": self._graph,
-                "iterations": _ITERATIONS,
+                "iterations": self.inputs.launch_iterations or _ITERATIONS,
+                "system": {key.value: self.inputs.given(SYSTEM, key) for key in SYSTEM_KEYS},
                 "kernels": kernels,
                 "ports": {self.nodes[port.name]: self._port(port, pinned) for port in ports},
                 "shared_buffers": {
@@ -166,13 +158,13 @@ class _Builder:
         ends = self.inputs.flow.ends(node)
         return [end for end in ends if end.connection.name in self.inputs.volumes]
 
-    def _acquisitions(self, buffers: list[End]) -> dict[str, int]:
+    def _acquisitions(self, kernel: str) -> dict[str, int]:
         """How often in an iteration each asynchronous buffer is taken."""
         volumes = self.inputs.volumes
         return {
             end.connection.name: max(volumes[end.connection.name] // transfer_bytes(end.point), 1)
-            for end in buffers
-            if end.point.asynchronous and end.point.size_bytes
+            for end in self._ends(kernel)
+            if end.point.access is Access.BUFFER and end.point.asynchronous and end.point.size_bytes
         }
 
     def _port(self, port: Port, pinned: bool) -> dict[str, Any]:
@@ -185,7 +177,22 @@ class _Builder:
             width = self.inputs.value(port.name, Key.WIDTH_BITS)
             keys["width_bits"] = width and int(width)
             keys["clock_mhz"] = self.inputs.value(port.name, Key.CLOCK_MHZ)
+        else:
+            keys |= self._layout_in_ddr(port)
         return keys
+
+    def _layout_in_ddr(self, port: Port) -> dict[str, Any]:
+        row, pitch, tasks = (
+            self.inputs.whole(port.name, key) for key in (Key.ROW_BYTES, Key.PITCH_BYTES, Key.TASKS)
+        )
+        # A stated rate holds what the rows and the tasks cost.
+        if self.inputs.given(port.name, Key.MB_PER_S):
+            return {}
+        if not row:
+            return {"tasks": tasks}
+        if pitch is not None and pitch < row and self.inputs.given(port.name, Key.ROW_BYTES):
+            pitch = None
+        return {"row_bytes": row, "pitch_bytes": pitch, "tasks": tasks}
 
     def _connection(self, connection: Connection, pinned: bool) -> dict[str, Any]:
         source, *sinks = (self._end(connection, end, pinned) for end in endpoints(connection))
@@ -196,6 +203,8 @@ class _Builder:
             "to": sinks,
             "bytes": self.inputs.volumes[connection.name] // next(filter(None, fillings), 1),
             "fifo_depth": int(self.inputs.value(connection.name, Key.FIFO_DEPTH) or 0),
+            "fifo_in_memory": connection.fifo_in_memory,
+            "packet_stream": connection.packet_streams,
             "dma": self.inputs.flow.is_routed(connection)
             and len(self.inputs.buffer_ends(connection)) == 2,
         }
@@ -214,6 +223,22 @@ class _Builder:
         per_call = self.inputs.volumes[connection.name] // self.inputs.calls[end.node]
         keys |= {"access": end.access, "bytes": transfer_bytes(end) or per_call}
         if end.access is Access.BUFFER:
-            keys["count"] = self.inputs.buffer_count(connection, end)
+            keys["count"] = self._free_buffers(connection, end)
+            keys |= {"margin": end.margin_bytes} if end.margin_bytes else {}
             keys |= {"memory": end.memory} if pinned and end.memory else {}
         return keys
+
+    def _free_buffers(self, connection: Connection, end: Endpoint) -> int:
+        """The buffers at an end, less those that a sliding window always holds."""
+        inputs = self.inputs
+        count = inputs.buffer_count(connection, end)
+        shares = inputs.flow.shares_memory(connection)
+        tiles = {inputs.kernels[e.node].tile for e in (endpoints(connection) if shares else [end])}
+        loops = filter(None, map(inputs.flow.core_loops.get, tiles))
+        kept = sum(loop.kept.count(connection.name) for loop in loops)
+        if count <= kept:
+            raise CannotModelError(
+                f"a core holds {kept + 1} objects of {connection.name} at once, and it has {count}",
+                f"It would hang. Give it a count of at least {kept + 1}.",
+            )
+        return count - kept

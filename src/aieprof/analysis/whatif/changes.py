@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from glob import escape
 from itertools import product
 
-from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting
+from aieprof.analysis.whatif.inputs import SYSTEM_KEYS, Inputs, Key, Origin, Setting
 from aieprof.design.dataflow import endpoints
 from aieprof.design.symbols import bare_name
 from aieprof.errors import AieprofError
@@ -27,9 +27,16 @@ RANGES: dict[Key, tuple[int, int]] = {
     Key.WIDTH_BITS: (32, 128),
     Key.CLOCK_MHZ: (1, 100_000),
     Key.MB_PER_S: (1, 100_000),
+    Key.ROW_BYTES: (1, MAX_BYTES),
+    Key.PITCH_BYTES: (0, 1 << 40),
+    Key.TASKS: (1, 1_000_000),
+    Key.DDR_MB_PER_S: (1, 10_000_000),
+    Key.ROW_NS: (0, 1_000_000),
+    Key.TASK_CYCLES: (0, MAX_CYCLES // 4),
+    Key.LAUNCH_US: (0, 1_000_000),
 }
 _WIDTHS = (32, 64, 128)
-_FRACTIONAL = (Key.CLOCK_MHZ, Key.MB_PER_S)
+_FRACTIONAL = (Key.CLOCK_MHZ, Key.MB_PER_S, Key.DDR_MB_PER_S, Key.ROW_NS, Key.LAUNCH_US)
 _SPELLINGS = {
     **{key.value: key for key in Key},
     "memory_stalls": Key.MEMORY_STALL,
@@ -50,6 +57,8 @@ _OWNERS = {
     Key.WIDTH_BITS: "PLIO",
     Key.CLOCK_MHZ: "PLIO",
     Key.MB_PER_S: "port",
+    **dict.fromkeys((Key.ROW_BYTES, Key.PITCH_BYTES, Key.TASKS), "GMIO"),
+    **dict.fromkeys(SYSTEM_KEYS, "name for the machine"),
 }
 _UNITS = {
     Key.COUNT: "buffers?",
@@ -58,6 +67,12 @@ _UNITS = {
     Key.WIDTH_BITS: "-?bits?",
     Key.CLOCK_MHZ: "mhz",
     Key.MB_PER_S: "mb/s",
+    Key.ROW_BYTES: "b|bytes?",
+    Key.PITCH_BYTES: "b|bytes?",
+    Key.TASKS: "tasks?",
+    Key.DDR_MB_PER_S: "mb/s",
+    Key.ROW_NS: "ns",
+    Key.LAUNCH_US: "us",
 }
 _NUMBER = r"(?:[0-9]{1,3}(?:[,_][0-9]{3}){1,4}|[0-9]{1,15})(?:\.[0-9]{1,12})?|\.[0-9]{1,12}"
 _VALUE = re.compile(rf"(?P<sign>[-+x*/])?\s*(?P<number>{_NUMBER})\s*(?P<unit>.*)")
@@ -162,7 +177,9 @@ def _aliases(key: Key, inputs: Inputs) -> dict[str, list[str]]:
     owners, design = inputs.stated[key], inputs.design
     own = [(name, name) for name in owners]
     others = [
-        (alias, k.name) for k in design.kernels for alias in {k.function, bare_name(k.function)}
+        (alias, kernel.name)
+        for kernel in design.kernels
+        for alias in {kernel.function, bare_name(kernel.function), kernel.symbol or kernel.function}
     ]
     others += [(port.logical_name, port.name) for port in design.ports if port.logical_name]
     connections = design.connections if key in (Key.COUNT, Key.FIFO_DEPTH, Key.BYTES) else ()

@@ -6,9 +6,11 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
+from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.design.dataflow import Dataflow, endpoints
 from aieprof.design.structure import Access, Connection, Design, Endpoint, Kernel, Port, PortKind
 from aieprof.errors import AieprofError
+from aieprof.model.system import defaults
 
 
 class CannotModelError(AieprofError):
@@ -33,6 +35,18 @@ class Key(StrEnum):
     WIDTH_BITS = "width_bits"
     CLOCK_MHZ = "clock_mhz"
     MB_PER_S = "mb_per_s"
+    ROW_BYTES = "row_bytes"
+    PITCH_BYTES = "pitch_bytes"
+    TASKS = "tasks"
+    DDR_MB_PER_S = "ddr_mb_per_s"
+    ROW_NS = "row_ns"
+    TASK_CYCLES = "task_cycles"
+    LAUNCH_US = "launch_us"
+
+
+SYSTEM = "system"
+"""The name under which the machine's limits are set, as in a design file."""
+SYSTEM_KEYS = (Key.DDR_MB_PER_S, Key.ROW_NS, Key.TASK_CYCLES, Key.LAUNCH_US)
 
 
 class Origin(StrEnum):
@@ -41,6 +55,9 @@ class Origin(StrEnum):
     COUNTERS = "counters"
     TRAFFIC = "measured traffic"
     SAME_FUNCTION = "same function elsewhere"
+    SCHEDULE = "static schedule"
+    DEFAULT = "device's default"
+    CALIBRATED = "fitted to the run"
     ASSUMED = "assumed"
     GIVEN = "--assume"
     CHANGED = "--set"
@@ -48,7 +65,7 @@ class Origin(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """One number of one kernel, connection, shared buffer or port."""
+    """One number of one kernel, connection, shared buffer or port, or of the machine."""
 
     name: str
     key: Key
@@ -93,6 +110,8 @@ class Inputs:
         """By key, everything that has one, with the design's value."""
         design = self.design
         plios = [port for port in design.ports if port.kind is PortKind.PLIO]
+        gmios = {port.name: port.tasks for port in design.ports if port.kind is PortKind.GMIO}
+        machine = defaults(device_of(design.geometry), len(gmios))
         routed = filter(self.flow.is_routed, design.connections)
         counts: dict[str, float | None] = {each.name: each.count for each in design.shared_buffers}
         for connection in design.connections:
@@ -108,6 +127,12 @@ class Inputs:
             Key.WIDTH_BITS: {port.name: port.width_bits for port in plios},
             Key.CLOCK_MHZ: {port.name: port.clock_mhz for port in plios},
             Key.MB_PER_S: {port.name: None for port in design.ports},
+            Key.ROW_BYTES: {name: own.row_bytes if own else None for name, own in gmios.items()},
+            Key.PITCH_BYTES: {
+                name: own.pitch_bytes if own else None for name, own in gmios.items()
+            },
+            Key.TASKS: {name: own.batches if own else 1 for name, own in gmios.items()},
+            **{key: {SYSTEM: machine[key].value} for key in SYSTEM_KEYS},
         }
 
     @property
@@ -145,6 +170,17 @@ class Inputs:
         """The measured periods in one of the model's iterations."""
         return min(map(self.flow.loops, self.paced_by or self.kernels), default=1)
 
+    @property
+    def launch_iterations(self) -> int | None:
+        """The iterations for which the runtime sequence moves data; None if it does not say."""
+        counts = [
+            port.tasks.total_bytes // volume
+            for port in self.design.ports
+            for end in self.flow.ends(port.name)
+            if port.tasks and (volume := self.volumes.get(end.connection.name))
+        ]
+        return min(counts, default=None) or None
+
     def buffer_count(self, connection: Connection, end: Endpoint) -> int:
         """The buffers at one end. Raising a count takes nothing from an end that has more."""
         own, wanted = end.count or 2, self.given(connection.name, Key.COUNT)
@@ -156,7 +192,7 @@ class Inputs:
     def changed_design(self) -> Design:
         """The design with the settings' buffer counts, FIFO depths and port speeds."""
         design = self.design
-        shared = (replace(b, count=self._whole(b.name, Key.COUNT)) for b in design.shared_buffers)
+        shared = (replace(b, count=self.whole(b.name, Key.COUNT)) for b in design.shared_buffers)
         return replace(
             design,
             connections=tuple(map(self._changed_connection, design.connections)),
@@ -167,19 +203,20 @@ class Inputs:
     def _changed_connection(self, connection: Connection) -> Connection:
         def changed(end: Endpoint) -> Endpoint:
             if end.node in self.flow.shared:
-                return replace(end, count=self._whole(end.node, Key.COUNT))
+                return replace(end, count=self.whole(end.node, Key.COUNT))
             owned = end.access is Access.BUFFER and end.node in self.kernels
             return replace(end, count=self.buffer_count(connection, end)) if owned else end
 
         source, *sinks = map(changed, endpoints(connection))
-        depth = self._whole(connection.name, Key.FIFO_DEPTH)
+        depth = self.whole(connection.name, Key.FIFO_DEPTH)
         return replace(connection, source=source, sinks=tuple(sinks), fifo_depth=depth)
 
     def _changed_port(self, port: Port) -> Port:
-        width, mhz = self._whole(port.name, Key.WIDTH_BITS), self.value(port.name, Key.CLOCK_MHZ)
+        width, mhz = self.whole(port.name, Key.WIDTH_BITS), self.value(port.name, Key.CLOCK_MHZ)
         return replace(port, width_bits=width, clock_mhz=mhz)
 
-    def _whole(self, name: str, key: Key) -> int | None:
+    def whole(self, name: str, key: Key) -> int | None:
+        """`value`, for a key that takes whole numbers."""
         value = self.value(name, key)
         return None if value is None else int(value)
 
@@ -187,3 +224,9 @@ class Inputs:
         """Whether kernels use it, and none of their ends says how much it moves."""
         ends = [end for end in self.flow.ends_of(connection) if end.node in self.kernels]
         return bool(ends) and all(self.flow.loop_bytes(end) is None for end in ends)
+
+
+def device_of(geometry: Geometry) -> str:
+    """The model's device that is most like this array."""
+    alike = [name for name, known in DEVICES.items() if known.generation is geometry.generation]
+    return max(alike, key=lambda name: DEVICES[name].hw_gen == geometry.hw_gen)

@@ -1,14 +1,13 @@
-"""A kernel's or a core's behaviour, as the steps of a design file."""
+"""A kernel's behaviour, as the steps of a design file."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from math import lcm
 
-from aieprof.analysis.steady.call_times import LOCK_CYCLES
 from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key
 from aieprof.design.core_loops import CoreLoop, Step, Verb
-from aieprof.model.constants import CALL_CYCLES
+from aieprof.model.constants import IRON_CALL_CYCLES, IRON_LOCK_CYCLES
 from aieprof.model.spec.actions import MAX_ACTIONS
 from aieprof.model.spec.schema import KernelSpec, StepSpec
 
@@ -59,58 +58,39 @@ def check_length(kernel: str, steps: int) -> None:
 
 
 def single_kernel(
-    inputs: Inputs,
-    name: str,
-    calls: Sequence[Call],
-    buffers: int,
-    exchange: Sequence[StepSpec] = (),
-) -> tuple[KernelSpec, int]:
-    """The kernel's table, and what one call takes of its core. `buffers` counts all it has."""
+    inputs: Inputs, name: str, calls: Sequence[Call], exchange: Sequence[StepSpec] = ()
+) -> KernelSpec:
+    """The table of a kernel that makes these calls in an iteration."""
     patterns: dict[Call, list[int]] = defaultdict(list)
     for number, call in enumerate(calls, 1):
         patterns[call].append(number)
     named = {step.name for call in patterns for step in call if step is not _WORK}
     by_steps = {each for each in named if not all(_encloses(call, each) for call in patterns)}
     steps, least = list(exchange), 1
-    if not by_steps:
-        patterns.clear()
-    for call, numbers in patterns.items():
-        kept = [step for step in call if step is _WORK or step.name in by_steps]
-        steps += _step_specs(kept, tuple(numbers) if len(patterns) > 1 else ())
-        least = max(least, len(kept))
-    # The model's `main` has a fixed cost, so the kernel takes up what the real one's differs by.
-    in_main = CALL_CYCLES + LOCK_CYCLES * (buffers - len(by_steps))
+    if by_steps:
+        for call, numbers in patterns.items():
+            kept = [step for step in call if step is _WORK or step.name in by_steps]
+            steps += _step_specs(kept, tuple(numbers) if len(patterns) > 1 else ())
+            least = max(least, len(kept) + 1)
+    least += sum(step.cycles for step in exchange if isinstance(step.cycles, int))
     between = inputs.given(name, Key.BETWEEN_CALLS)
-    cycles = call_cycles(inputs, name) + (0 if between is None else round(between) - in_main)
-    cycles = max(cycles, least + sum(s.cycles for s in exchange if isinstance(s.cycles, int)))
-    return _table(inputs, name, cycles, len(calls), steps), cycles + in_main
+    if between is None and (loop := inputs.flow.core_loops.get(inputs.kernels[name].tile)):
+        between = usual_between_calls(loop)
+    table = kernel_table(inputs, name, max(call_cycles(inputs, name), least), len(calls), steps)
+    return table if between is None else table.model_copy(update={"between_calls": round(between)})
 
 
-def whole_core(inputs: Inputs, loop: CoreLoop, turns: int) -> tuple[KernelSpec, int]:
-    """As `single_kernel`, for a loop that calls several: one call of the table is one turn."""
-    names = loop.names(Verb.CALL)
-    steps: list[StepSpec] = []
-    for verb, run in groupby(loop.steps, key=lambda step: step.verb):
-        if verb is not Verb.CALL:
-            steps += _step_specs(list(run), ())
-            continue
-        for step in run:
-            function, cycles = inputs.kernels[step.name].function, call_cycles(inputs, step.name)
-            steps += [StepSpec(cycles="rest"), StepSpec(call=function, cycles=cycles)]
-    locks = len(loop.steps) - len(names)
-    usual = CALL_CYCLES + LOCK_CYCLES * locks / 2 / len(names)
-    between = sum(inputs.given(name, Key.BETWEEN_CALLS) or usual for name in names)
-    cycles = sum(call_cycles(inputs, name) for name in names)
-    cycles += max(round(between) - CALL_CYCLES, locks + 3 * len(names))
-    table = _table(inputs, names[0], cycles, turns, steps)
-    return table.model_copy(update={"function": "core_loop"}), cycles + CALL_CYCLES
+def usual_between_calls(loop: CoreLoop) -> int:
+    """What an IRON core's calling code takes for a mean call, without any inline loops."""
+    calls, locks = len(loop.names(Verb.CALL)), len(loop.names(Verb.ACQUIRE))
+    return IRON_CALL_CYCLES + IRON_LOCK_CYCLES * locks // calls
 
 
 def call_cycles(inputs: Inputs, name: str) -> int:
     return max(round(sum(inputs.given(name, k) or 0 for k in (Key.CYCLES, Key.MEMORY_STALL))), 1)
 
 
-def _table(
+def kernel_table(
     inputs: Inputs, name: str, cycles: int, repetition: int, steps: Sequence[StepSpec]
 ) -> KernelSpec:
     kernel = inputs.kernels[name]
@@ -120,6 +100,7 @@ def _table(
         function=kernel.function,
         repetition=repetition,
         tile=kernel.tile,
+        parameters=len(kernel.parameters),
         loads=0,
         stores=0,
         steps=tuple(steps),

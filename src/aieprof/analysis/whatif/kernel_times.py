@@ -1,11 +1,12 @@
 """Each kernel's cycles as the model's inputs: measured, or else borrowed from a like kernel."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from statistics import median_low
 
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting
+from aieprof.design.structure import Kernel
 
 _TIMES = (Key.CYCLES, Key.MEMORY_STALL, Key.BETWEEN_CALLS)
 
@@ -25,13 +26,17 @@ def measured_times(steady: Steady) -> Iterator[Setting]:
 
 
 def borrowed_times(inputs: Inputs) -> Iterator[Setting]:
-    """For a kernel that was not measured, the times of others that call its function."""
-    known: dict[tuple[str, Key], list[float]] = defaultdict(list)
+    """For a kernel that was not measured, the times of others that make the same call."""
+    known: dict[tuple[Hashable, Key], list[float]] = defaultdict(list)
     for (name, key), setting in inputs.settings.items():
         if key in _TIMES:
-            known[inputs.kernels[name].function, key].append(setting.value)
+            known[_call_of(inputs.kernels[name]), key].append(setting.value)
     for name, kernel in inputs.kernels.items():
         for key in _TIMES:
-            values = known.get((kernel.function, key))
+            values = known.get((_call_of(kernel), key))
             if values and inputs.given(name, Key.CYCLES) is None:
                 yield Setting(name, key, median_low(values), Origin.SAME_FUNCTION)
+
+
+def _call_of(kernel: Kernel) -> Hashable:
+    return kernel.symbol or kernel.function, kernel.arguments

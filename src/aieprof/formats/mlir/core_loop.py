@@ -36,7 +36,7 @@ def add_core_loops(parts: GraphParts) -> None:
     owners: dict[tuple[str, str], tuple[str, bool]] = {}
     for core in parts.cores.values():
         try:
-            loop = _core_loop(core, outputs[core.name], parts.unmodelled)
+            loop = _core_loop(core, outputs[core.name])
         except IrregularError as error:
             parts.unmodelled.append(f"the core of {core.name} has {error}")
             steps = _StepList(core, (operation for operation, _ in occurrences(core.code))).steps
@@ -97,7 +97,7 @@ class _StepList:
         self.steps += [step] * amount
 
 
-def _core_loop(core: Core, outputs: Set[str], unmodelled: list[str]) -> CoreLoop:
+def _core_loop(core: Core, outputs: Set[str]) -> CoreLoop:
     body, trips = main_loop(core.code, lambda op: op in core.lock_steps or op.name in CALLS)
     if any(stated_amount(each) is None for each in core.lock_steps.keys() & set(body)):
         raise IrregularError("a lock value that is not a constant")
@@ -107,8 +107,6 @@ def _core_loop(core: Core, outputs: Set[str], unmodelled: list[str]) -> CoreLoop
         once = _StepList(core, body, kept)
         if +once.held != kept:
             raise IrregularError(f"a loop that acquires more of {min(kept)} than it releases")
-        window = f"a loop that keeps objects of {min(kept)} for its next turn"
-        unmodelled.append(f"the core of {core.name} has {window}")
     if len(once.steps) > MAX_STEPS:
         raise IrregularError(TOO_LONG)
     _check_order(once.steps, kept)
@@ -132,6 +130,7 @@ def _core_loop(core: Core, outputs: Set[str], unmodelled: list[str]) -> CoreLoop
         iterations=math.gcd(*counts.values()) or 1,
         trips=trips,
         inline_loops=() if INLINE in core.kernels else tuple(inline_loops),
+        kept=tuple(kept.elements()),
     )
 
 
