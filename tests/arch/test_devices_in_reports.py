@@ -11,6 +11,18 @@ from tests.formats.counters.csv_files import INTERVAL, header, polls
 from tests.formats.vitis import work
 
 STALLED, ACTIVE, STREAM_GET = 22, 28, 40
+STREAMING = """
+version = 1
+device = "vek385"
+[ports]
+in = { width_bits = 128, clock_mhz = 625 }
+out = { width_bits = 128, clock_mhz = 625 }
+[kernels]
+k = { cycles = 520 }
+[connections]
+a = { from = "in", to = "k", bytes = 4096, access = "stream" }
+b = { from = "k", to = "out", bytes = 4096, access = "stream" }
+"""
 
 
 @pytest.mark.parametrize(("device", "columns"), [("npu1", 4), ("npu2", 8), ("vc1902", 50)])
@@ -28,6 +40,13 @@ def test_a_core_of_aie_ml_v2_reads_four_bytes_a_cycle(aieprof, tmp_path):
     metrics = json.loads(aieprof("report", tmp_path, "--format", "json").stdout)["metrics"]
     rates = [each["value"] for each in metrics if each["name"] == "stream_read_throughput_mb_s"]
     assert rates == [pytest.approx(4000)]
+
+
+def test_a_modelled_core_of_aie_ml_v2_streams_four_bytes_a_cycle(aieprof, tmp_path):
+    (tmp_path / "stream.toml").write_text(STREAMING)
+    assert aieprof("run", tmp_path / "stream.toml", "-o", tmp_path / "run").exit_code == 0
+    report = json.loads(aieprof("report", tmp_path / "run", "--format", "json").stdout)
+    assert 1024 <= report["period_cycles"] < 1100
 
 
 def test_spare_cores_are_counted_within_the_partition(aieprof, tmp_path):

@@ -30,7 +30,7 @@ def test_wall_time_keeps_the_hosts_trace(record, corpus):
     shutil.copy(next(corpus.glob("host/vck190-2024.2-native/**/native_trace.csv")), "written")
     result = record("cp written native_trace.csv", "--plan", "wall-time")
     assert "native_xrt_trace = true" in Path("run/xrt.ini").read_text()
-    assert Path("run/native_trace.csv").exists()
+    assert (Path("run/native_trace.csv").exists(), result.exit_code) == (True, 0)
     assert "native API calls" in " ".join(result.stderr.split())
 
 

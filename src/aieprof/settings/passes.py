@@ -65,6 +65,3 @@ def out_of_reach(selections: Sequence[Selection], design: Design) -> list[Notice
     )
     message = f"No xrt.ini can ask for {sets} at {where}: XRT has no name for just that place."
     return [Notice.warning("out-of-reach", message)]
-
-
-Pass = XrtPass

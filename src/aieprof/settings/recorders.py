@@ -24,5 +24,3 @@ RECORDERS = (
     XrtRecorder(keys.DEVICE_TRACE, "PL monitors", ("*device_trace_*.csv",)),
     XrtRecorder(keys.STATUS, "core status", ("aie_status_*.json", "aieshim_status_*.json")),
 )
-
-Recorder = XrtRecorder
