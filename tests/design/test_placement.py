@@ -5,12 +5,13 @@ from dataclasses import fields, is_dataclass
 
 from aieprof.design.placement import moved
 from aieprof.design.structure import Design
+from aieprof.design.symbols import Program
 from tests.formats.vitis import work
 
 
 def held_types(kind, seen):
-    """Every type that a value of this type can hold."""
-    if kind not in seen:
+    """Every type that a value of this type can hold, short of programs, which hold no place."""
+    if kind not in seen and kind is not Program:
         seen.add(kind)
         inner = typing.get_type_hints(kind).values() if is_dataclass(kind) else ()
         for each in (*inner, *typing.get_args(kind)):
@@ -21,9 +22,8 @@ def held_types(kind, seen):
 def test_no_field_holds_a_column_in_a_form_that_would_stay_behind():
     kinds = held_types(Design, set())
     names = {each.name for kind in kinds if is_dataclass(kind) for each in fields(kind)}
-    assert {name for name in names if "col" in name} == {"column", "columns", "column_shift"} | {
-        "start_column"
-    }
+    known = {"column", "columns", "column_shift", "start_column"}
+    assert {name for name in names if "col" in name} == known
     assert not {typing.get_origin(kind) for kind in kinds} & {list, set}
 
 
