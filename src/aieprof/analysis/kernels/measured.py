@@ -18,6 +18,8 @@ from aieprof.profile.simulation import CoreTotals
 from aieprof.program.build import CoreBuild
 from aieprof.program.flow import Loop
 
+_NEARLY_ALL = 0.95
+
 
 @dataclass(frozen=True, slots=True)
 class InlinedKernel:
@@ -99,9 +101,12 @@ def _loop_sentence(timing: Timing, scope: Scope, loop: Loop) -> str:
     place = f"address {flow.bundles[loop.first].pc}"
     if line and line.is_users:
         place = f"line {line.number} of {line.file}"
+    total = timing.work(scope)[0] + timing.callee_cycles(scope.routine, scope.indices)
+    taken = counted(round(cycles / calls), "cycle")
+    if cycles < _NEARLY_ALL * total:
+        taken = f"{round(cycles / calls):,} of its {round(total / calls):,} cycles"
     return (
-        f"{scope.name} takes {counted(round(cycles / calls), 'cycle')}"
-        f"{' a call' if calls > 1 else ''} in a loop at {place} that "
+        f"{scope.name} takes {taken}{' a call' if calls > 1 else ''} in a loop at {place} that "
         f"{slot_use(flow.body(loop)).work()} in "
         f"{counted(round(cycles / timing.trips(flow, loop)), 'cycle')}."
     )

@@ -1,0 +1,161 @@
+"""The readers of listings, objdump text, logs and ELF files: round trips, and damage."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aieprof.analysis.kernels.annotation import annotated_parts
+from aieprof.arch.generations import Generation
+from aieprof.errors import InputError
+from aieprof.formats.kernels.compiler_log import parse_log
+from aieprof.formats.kernels.dwarf import read_debug
+from aieprof.formats.kernels.elf import code_of
+from aieprof.formats.kernels.elf_image import read_image
+from aieprof.formats.kernels.listing import parse_listing
+from aieprof.formats.kernels.objdump import parse_objdump
+from aieprof.formats.reading import InputFile
+from aieprof.program.build import CoreBuild
+from aieprof.program.flow import flow_of
+from tests.kernels import fir
+from tests.kernels.programs import Program, log, log_block
+
+PATH = Path("file")
+BUNDLES = st.sampled_from(["NOP", "NOP x3", "ADD r1, r1, #-1", "VLDA x0, [p0], #32; VMAC x1, x0"])
+
+
+@st.composite
+def programs(draw, generations=(Generation.AIE, Generation.AIE_ML, Generation.AIE2P)):
+    """Functions of one hardware loop each."""
+    lines = []
+    for n in range(draw(st.integers(1, 3))):
+        before, body = (draw(st.lists(BUNDLES, max_size=4)) for _ in range(2))
+        lines += [f"f{n}():", f"MOVXM ls, #.LBB{n}_1", f"MOVXM le, #.L_LEnd{n}", *before]
+        lines += [f".LBB{n}_1: NOP", *body, f".L_LEnd{n}: NOP", "RET lr", "NOP x5"]
+    return Program("\n".join(lines), draw(st.sampled_from(generations)))
+
+
+def shape(code):
+    """Each function's name, encodings and loops."""
+    return [
+        (
+            routine.name,
+            [bundle.encoding for bundle in routine.bundles],
+            [loop.indices for loop in flow_of(routine).loops],
+        )
+        for routine in code.routines
+    ]
+
+
+def elf_code(content):
+    return code_of(PATH, read_image(InputFile.holding(PATH, content)))
+
+
+@given(programs())
+def test_listing_objdump_and_elf_give_the_same_code(program):
+    expected = shape(program.build().code)
+    for code in (
+        parse_listing(PATH, program.listing(), []),
+        parse_objdump(PATH, program.objdump(), {}, []),
+        elf_code(program.elf()),
+    ):
+        assert (code.generation, shape(code)) == (program.generation, expected)
+
+
+@given(programs(), st.data(), st.booleans())
+def test_a_cut_text_gives_only_whole_functions(program, data, chess):
+    lines = (program.listing() if chess else program.objdump()).splitlines(keepends=True)
+    text = "".join(lines[: data.draw(st.integers(0, len(lines)))])
+    with suppress(InputError):
+        code = parse_listing(PATH, text, []) if chess else parse_objdump(PATH, text, {}, [])
+        assert shape(code) == shape(program.build().code)[: len(code.routines)]
+
+
+@given(programs(), st.data(), st.booleans())
+def test_damaged_text_is_read_or_refused(program, data, chess):
+    text = program.listing() if chess else program.objdump()
+    for _ in range(3):
+        start = data.draw(st.integers(0, len(text)))
+        noise = data.draw(st.text("0123456789abcdefx#:;<>[., \n", max_size=6))
+        text = text[:start] + noise + text[start + data.draw(st.integers(0, 30)) :]
+    with suppress(InputError):
+        code = parse_listing(PATH, text, []) if chess else parse_objdump(PATH, text, {}, [])
+        for part in annotated_parts([CoreBuild(None, code)], None):
+            assert all(loop.body_bundles > 0 for loop in part.loops)
+
+
+@given(st.lists(st.tuples(st.integers(0), st.integers(0, 255)), min_size=1, max_size=4))
+def test_a_damaged_elf_is_read_or_refused(changes):
+    content = bytearray(fir.FILES["elf"][1])
+    for place, value in changes:
+        content[place % len(content)] = value
+    with suppress(InputError):
+        assert all(routine.bundles for routine in elf_code(bytes(content)).routines)
+    with suppress(InputError):
+        debug = read_debug(InputFile.holding(PATH, bytes(content)))
+        assert debug is None or debug.rows
+
+
+def test_a_listing_that_lacks_a_row_loses_that_function_with_a_notice():
+    program = Program("a():\nADD r1, r1, #1\nSUB r1, r1, r2\nRET lr\nNOP x5\nb():\nRET lr\nNOP x5")
+    lines = [line for line in program.listing().splitlines() if "SUB" not in line]
+    notices = []
+    code = parse_listing(PATH, "\n".join(lines), notices)
+    assert [routine.name for routine in code.routines] == ["b"]
+    assert [notice.code for notice in notices] == ["listing-cut"]
+
+
+def test_the_listing_of_an_object_file_is_refused():
+    one = Program("a():\nRET lr\nNOP x5", start=0).listing()
+    with pytest.raises(InputError, match="linked program"):
+        parse_listing(PATH, one + one, [])
+
+
+def test_an_objdump_without_relocations_is_refused():
+    text = Program("f():\n.LBB0_1: JNZ r0, #.LBB0_1\nNOP x5\nRET lr\nNOP x5", Generation.AIE2P)
+    lines = [line for line in text.objdump().splitlines() if "R_AIE" not in line]
+    with pytest.raises(InputError, match="-drz"):
+        parse_objdump(PATH, "\n".join(lines), {}, [])
+
+
+def test_an_elf_alone_gives_no_ii_for_a_loop_with_a_branch():
+    text = "f():\nMOV ls, #a; MOV le, #b\na: BEQZ r0, #b\nNOP x6\nb: NOP\nRET lr\nNOP x5"
+    (part,) = annotated_parts([CoreBuild(None, elf_code(Program(text).elf()))], None)
+    assert [(loop.body_bundles, loop.scheduled_ii) for loop in part.loops] == [(8, None)]
+
+
+def test_a_loop_of_one_bundle_has_no_end_symbol():
+    program = Program("f():\nMOV ls, #a; MOV le, #a\na: NOP\nRET lr\nNOP x5")
+    assert elf_code(program.elf()).routines[0].marked_loops == ((20, 20),)
+
+
+def test_call_files_that_index_another_table_give_way_to_the_outermost_call():
+    program = Program("f():\na: NOP @ /tools/aietools/load.h:9\nb: NOP @ k.cc:5\nc: NOP")
+    calls = [("outer", "a", "b", "elsewhere", 7, [("inner", "a", "b", "k.cc", 33, [])])]
+    debug = read_debug(InputFile.holding(PATH, program.elf(calls, unit="k.cc")))
+    assert list(map(str, debug.users_lines(program.labels["a"]))) == ["k.cc:7"]
+
+
+@given(st.lists(st.integers(1, 200), min_size=1, max_size=4, unique=True), st.randoms())
+def test_jobs_that_write_into_one_log_are_told_apart(iis, random):
+    jobs = [
+        [
+            *log_block(ii, ii + 300, ii + 1, 1, id=ii),
+            *log_block(ii, ii, ii // 2, (ii + 2) // 3, ii % 4, id=ii),
+        ]
+        for ii in iis
+    ]
+    text = ""
+    while jobs := [job for job in jobs if job]:
+        text += random.choice(["", "4 +1 (R:t)-4 ", "covering...\n"]) + random.choice(jobs).pop(0)
+    found = {
+        each.line.number: (each.ii, each.critical_cycle, each.resource_bound, each.folded)
+        for each in parse_log(random.choice([text, text.upper()]))
+    }
+    assert found == {ii: (ii, ii // 2, (ii + 2) // 3, ii % 4) for ii in iis}
+
+
+def test_a_log_cut_in_the_last_pass_does_not_give_an_earlier_one():
+    assert parse_log(log(log_block(3, 9, 8), log_block(3, 4, 4)[:1])) == ()

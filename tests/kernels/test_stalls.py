@@ -1,0 +1,49 @@
+"""Each stall is traced back to its cause, counting bundles in the order in which they ran."""
+
+import pytest
+
+from aieprof.analysis.kernels.stalls import traced_stalls
+from aieprof.arch.generations import Generation
+from tests.kernels.programs import Program
+
+CASES = {
+    "the acquire five back, not the nearest": (
+        "cause: ACQ r3, #1, r12\nNOP x3\nACQ r2, #1, r8\nNOP + 9",
+        "lock",
+    ),
+    "a load three back": ("cause: LDA r1, [p0]\nNOP x2\nNOP + 9", "memory"),
+    "a lock before memory": ("cause: ACQ r3, #1, r12\nNOP\nLDA r1, [p0]\nNOP x2\nNOP + 9", "lock"),
+    "the stream read itself": ("LDA r1, [p0]\nNOP x2\ncause: MOV0 r0, SS.md0[ 8] + 9", "stream"),
+    "idle after done": ("cause: EVENT #2\nNOP\nNOP + 9", "done"),
+    "round a loop": (
+        "MOV ls, #a; MOV le, #b\nLDA r1, [p0]\nNOP x2\n"
+        "a: NOP * 9 + 9\ncause: LDA r1, [p0]\nNOP\nb: NOP",
+        "memory",
+    ),
+    "over a jump": (
+        "J #on\nNOP x3\ncause: ST r1, [p0]\nNOP\nST r1, [p0] * 0\nNOP\non: NOP * 1\nNOP + 9",
+        "memory",
+    ),
+    "out of a callee": (
+        "JAL #take\nNOP x5\nNOP + 9\nRET lr\nNOP x5\ntake():\nRET lr\ncause: ACQ r0, #1, r1\nNOP x4",
+        "lock",
+    ),
+    "into a callee": ("JAL #f\nNOP x2\ncause: ST r1, [p0]\nNOP x2\nf():\nNOP + 9", "memory"),
+    "a stream write": ("LDA r1, [p0]\nMOV1 MS.md0[10], r4, #1\nNOP\nNOP + 9", "unknown"),
+    "nothing that waits": ("NOP x8\nNOP + 9", "unknown"),
+}
+
+
+@pytest.mark.parametrize(("text", "cause"), CASES.values(), ids=CASES)
+def test_causes_on_aie(text, cause):
+    program = Program(f"kernel():\n{text}")
+    (stall,) = traced_stalls(program.build(measured=True))
+    assert (stall.cause, stall.cause_pc, stall.cycles) == (cause, program.labels.get("cause"), 9)
+
+
+def test_later_generations_get_no_guess_but_idling_is_no_stall():
+    text = "kernel():\nACQ r0, r1\nNOP x4\nNOP + 9\nDONE\nNOP\nNOP + 500"
+    program = Program(text, Generation.AIE_ML)
+    stalls = traced_stalls(program.build(measured=True))
+    assert [stall.cause for stall in stalls] == ["unknown", "done"]
+    assert program.annotated("kernel", measured=True).row.stall_cycles == 9
