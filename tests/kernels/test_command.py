@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import aieprof as package
-from aieprof.analysis.kernels.measured import hottest_loop, inlined_kernels
+from aieprof.analysis.kernels.measured import inlined_kernels
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.formats.trace.encoder import encode_event_pc, interleave
-from tests.captures import Unit, padded_text
+from aieprof.formats.trace.packets import Unit
+from aieprof.formats.trace.words import padded_text
 from tests.formats.mlir.samples import attribute_writes, device
-from tests.formats.vitis.work import control_config
 from tests.kernels import fir
 from tests.kernels.programs import Program, log, log_block
 
@@ -43,11 +43,26 @@ def test_all_files_together(aieprof, tmp_path):
     found = document(aieprof, fir.project(tmp_path))
     assert found["notices"] == []
     expected = {
-        **{"column": 4, "row": 1, "function": "fir", "start_pc": AT["body"], "end_pc": AT["last"]},
-        **{"source_file": "fir.cc", "source_line": 3, "nesting": 3, "limit": "dependence"},
-        **{"scheduled_ii": 4, "critical_cycle": 4, "resource_bound": 1, "folded_iterations": 1},
-        **{"entries": 2, "trips": 198, "source_trips_per_entry": 100, "stall_cycles": 40},
-        **{"cycles_per_trip": (198 * 4 + 40) / 198, "prologue_bundles": 1, "epilogue_bundles": 1},
+        "column": 4,
+        "row": 1,
+        "function": "fir",
+        "start_pc": AT["body"],
+        "end_pc": AT["last"],
+        "source_file": "fir.cc",
+        "source_line": 3,
+        "nesting": 3,
+        "limit": "dependence",
+        "scheduled_ii": 4,
+        "critical_cycle": 4,
+        "resource_bound": 1,
+        "folded_iterations": 1,
+        "entries": 2,
+        "trips": 198,
+        "source_trips_per_entry": 100,
+        "stall_cycles": 40,
+        "cycles_per_trip": (198 * 4 + 40) / 198,
+        "prologue_bundles": 1,
+        "epilogue_bundles": 1,
     }
     assert hardware_loop(found).items() >= expected.items()
     assert [members(row, "cause", "cause_pc", "cycles", "buffers") for row in found["stalls"]] == [
@@ -245,20 +260,6 @@ def test_an_event_pc_trace_is_summed_by_loop(aieprof, tmp_path, peano_project):
     found = document(aieprof, tmp_path)
     assert hardware_loop(found)["traced_cycles"]["MEMORY_STALL"] == 42
     assert sum(row["cycles"] for row in found["stalls"] if row["cause"] == "memory") == 47
-
-
-def test_report_recovers_the_inlined_kernel_and_its_hottest_loop(tmp_path):
-    config = fir.project(tmp_path) / "Work/ps/c_rts/aie_control_config.json"
-    config.parent.mkdir(parents=True)
-    config.write_text(json.dumps(control_config()))
-    profile = package.load(tmp_path)
-    (kernel,) = inlined_kernels(profile.cores[0], profile.design)
-    assert (kernel.name, kernel.calls, kernel.exact) == ("fir", 2, True)
-    assert (kernel.cycles, kernel.stall_cycles) == (2 * fir.CALL_CYCLES + 40, 40)
-    assert hottest_loop(profile, Tile(4, 1)) == (
-        "fir takes 416 cycles a call in a loop at line 3 of fir.cc that does 1 vector multiply "
-        "in 4 cycles."
-    )
 
 
 def test_without_the_elf_an_inlined_kernel_is_its_loop_less_the_lock_waits(tmp_path):

@@ -25,7 +25,8 @@ CASES = {
         "memory",
     ),
     "out of a callee": (
-        "JAL #take\nNOP x5\nNOP + 9\nRET lr\nNOP x5\ntake():\nRET lr\ncause: ACQ r0, #1, r1\nNOP x4",
+        "JAL #take\nNOP x5\nNOP + 9\nRET lr\nNOP x5\n"
+        "take():\nRET lr\ncause: ACQ r0, #1, r1\nNOP x4",
         "lock",
     ),
     "into a callee": ("JAL #f\nNOP x2\ncause: ST r1, [p0]\nNOP x2\nf():\nNOP + 9", "memory"),

@@ -15,7 +15,7 @@ _MODEL_VERSION = "__AIE_ARCH_MODEL_VERSION__"
 
 
 def code_of(path: Path, image: ElfImage) -> Code:
-    generation = _generation(path, image)
+    generation = generation_of(path, image)
     functions = {
         (symbol.address, symbol.section): symbol
         for symbol in reversed(image.symbols)
@@ -39,7 +39,7 @@ def data_of(image: ElfImage) -> tuple[DataSymbol, ...]:
     )
 
 
-def _generation(path: Path, image: ElfImage) -> Generation:
+def generation_of(path: Path, image: ElfImage) -> Generation:
     # Up to Vitis 2022.2 the header says nothing, and only Chess's symbol does.
     versions = [each.name for each in image.symbols if each.name.startswith(_MODEL_VERSION)]
     for generation, instructions in INSTRUCTION_SETS.items():

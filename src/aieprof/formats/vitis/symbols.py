@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from aieprof.arch.generations import Module, Tile
-from aieprof.arch.geometry import Geometry
+from aieprof.arch.generations import Generation, Module, Tile
+from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.design.symbols import Program, Symbol
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE
 from aieprof.formats.kernels.dwarf import debug_reader
+from aieprof.formats.kernels.elf import generation_of
 from aieprof.formats.kernels.elf_image import MAGIC, read_image
 from aieprof.formats.reading import InputFile
 from aieprof.formats.vitis.demangle import function_name
@@ -60,6 +62,16 @@ def read_programs(
         )
         notices.append(Notice.warning("unreadable-symbols", message))
     return programs
+
+
+def implied_geometry(files: Iterable[InputFile]) -> Geometry | None:
+    """The array that Vitis's ELF files alone imply. Only on AIE is the first core's row certain."""
+    for file in files:
+        if claims(file) and not _is_map(file):
+            with suppress(InputError):
+                generation = generation_of(file.path, read_image(file))
+                return DEVICES["vc1902"] if generation is Generation.AIE else None
+    return None
 
 
 def read_map(file: InputFile) -> Program:
