@@ -49,6 +49,8 @@ class Prediction:
     bottleneck: Bottleneck | None
     """None where it only ends a deadlock."""
     notices: tuple[Notice, ...] = ()
+    latency: float | None = None
+    """In cycles, where the run was a single pass. `gain` is then a fraction of the latency."""
 
 
 class Trial(NamedTuple):

@@ -1,0 +1,153 @@
+"""Fits the supply of a design's GMIO ports to a run, which shows what this machine gives."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.conclusions import Limit
+from aieprof.analysis.whatif.build import build
+from aieprof.analysis.whatif.changes import RANGES
+from aieprof.analysis.whatif.inputs import SYSTEM, Inputs, Key, Origin, Setting, device_of
+from aieprof.analysis.whatif.simulate import period_of, simulate
+from aieprof.design.structure import Access, Direction, PortKind
+from aieprof.model.system import defaults
+from aieprof.notices import listed
+from aieprof.profile.profile import Source
+
+_CLOSE = 0.005
+"""A fit ends this near its target, which lies as far from the run's period."""
+_WORTH_FITTING = 3 * _CLOSE
+_BEYOND_RANGE = 2
+"""The published machines are few, so another may lie this many times outside their range."""
+_MOST_STEPS = 8
+
+
+class _DeadlockError(Exception):
+    pass
+
+
+def calibrated(inputs: Inputs, period: float | None, analysis: Analysis) -> Inputs:
+    """The inputs with the machine's limits: by default, or fitted where those miss `period`.
+
+    A limit is fitted only to a value that a machine could have. A run that waits for a slower
+    supply than that gets its ports' measured rates.
+    """
+    keys = [key for key in _limits_that_apply(inputs) if inputs.given(SYSTEM, key) is None]
+    if analysis.profile.source is Source.SIMULATOR:
+        # The simulator's DDR is not a machine's.
+        unlimited = RANGES[Key.DDR_MB_PER_S][1]
+        keys = [key for key in keys if key is Key.DDR_MB_PER_S]
+        return inputs.having(Setting(SYSTEM, key, unlimited, Origin.ASSUMED) for key in keys)
+    inputs = inputs.having(
+        Setting(SYSTEM, key, inputs.value(SYSTEM, key) or 0, Origin.DEFAULT) for key in keys
+    )
+    if keys and period:
+        with suppress(_DeadlockError):
+            return _fitted(inputs, keys, period, analysis)
+    return inputs
+
+
+def supply_assumptions(inputs: Inputs) -> Iterator[str]:
+    """What the user should know about where the supply's figures came from."""
+    settings = inputs.settings.values()
+    if fitted := [each.key for each in settings if each.origin is Origin.CALIBRATED]:
+        yield (
+            f"{SYSTEM}.{fitted[0]} explains the time that the cores wait. It was fitted to this "
+            "run, so the check above does not test it, and another limit of DDR could be the cause."
+        )
+    elif rates := [s.name for s in settings if (s.key, s.origin) == (Key.MB_PER_S, Origin.TRAFFIC)]:
+        yield (
+            f"What lies behind {listed(rates)} is no faster than in this run. That rate was taken "
+            "from the run, so the check above does not test it."
+        )
+    elif any(each.origin is Origin.DEFAULT for each in settings):
+        yield (
+            "DDR has the device's default limits, which this run does not test. A prediction in "
+            "which the supply is the limit rests on them."
+        )
+    if any(each.name == SYSTEM for each in settings) and inputs.design.clock_mhz is None:
+        mhz = defaults(device_of(inputs.design.geometry), 0)["clock_mhz"].value
+        yield f"The array runs at {mhz:,.0f} MHz, for MB/s and ns. --clock-mhz states another."
+
+
+def _limits_that_apply(inputs: Inputs) -> Iterator[Key]:
+    """In the order in which they are tried as the cause of a wait."""
+    ports = [name for name in inputs.stated[Key.TASKS] if not inputs.given(name, Key.MB_PER_S)]
+    if any(inputs.value(name, Key.ROW_BYTES) for name in ports):
+        yield Key.ROW_NS
+    if inputs.stated[Key.TASKS]:
+        yield Key.DDR_MB_PER_S
+    if any((inputs.value(name, Key.TASKS) or 1) > 1 for name in ports):
+        yield Key.TASK_CYCLES
+
+
+def _fitted(inputs: Inputs, keys: list[Key], period: float, analysis: Analysis) -> Inputs:
+    modelled = _period(inputs)
+    if abs(modelled / period - 1) <= _WORTH_FITTING:
+        return inputs
+    if modelled < period and not _only_the_supply_is_unknown(inputs):
+        return inputs
+    for key in keys:
+        if setting := _fit(inputs, key, modelled, period):
+            return inputs.having([setting])
+    if modelled < period and analysis.verdict.kind is Limit.OUTSIDE:
+        return inputs.having(_measured_supply(inputs, period, analysis.verdict.subject))
+    return inputs
+
+
+def _only_the_supply_is_unknown(inputs: Inputs) -> bool:
+    """Whether the cores' waits can have no other cause that the model lacks."""
+    design = inputs.design
+    guessed = any(each.origin is Origin.ASSUMED for each in inputs.settings.values())
+    ends = (end for kernel in inputs.kernels for end in inputs.flow.ends(kernel))
+    buffers_only = all(end.point.access is Access.BUFFER for end in ends)
+    return buffers_only and not guessed and all(p.kind is PortKind.GMIO for p in design.ports)
+
+
+def _fit(inputs: Inputs, key: Key, modelled: float, period: float) -> Setting | None:
+    """The value nearest to the default that gives `period`; None if no machine has one."""
+    slower = modelled < period
+    target = period * (1 - _CLOSE if slower else 1 + _CLOSE)
+    known = defaults(device_of(inputs.design.geometry), 0)[key]
+    is_rate = key is Key.DDR_MB_PER_S
+    extreme = known.low / _BEYOND_RANGE if slower == is_rate else known.high * _BEYOND_RANGE
+
+    def setting(value: float) -> Setting:
+        return Setting(SYSTEM, key, round(value, None if value > 1000 else 1), Origin.CALIBRATED)
+
+    near, far = (known.value, modelled), (extreme, _period(inputs.having([setting(extreme)])))
+    if (far[1] < target) == slower:
+        return None
+    for step in range(_MOST_STEPS):
+        # The period bends where the limit starts to bind, which stalls interpolation alone.
+        share = 0.5 if step % 2 else (target - near[1]) / (far[1] - near[1])
+        value = near[0] + share * (far[0] - near[0])
+        found = _period(inputs.having([setting(value)]))
+        if abs(found / target - 1) <= _CLOSE:
+            break
+        if (found < target) == slower:
+            near = value, found
+        else:
+            far = value, found
+    return setting(value)
+
+
+def _measured_supply(inputs: Inputs, period: float, subject: str | None) -> Iterator[Setting]:
+    """The rate of the port that the verdict names or, if it names none, of each input."""
+    flow = inputs.flow
+    ports = [port for port in flow.design.ports if port.name == subject]
+    ports = ports or [port for port in flow.design.ports if port.direction is Direction.INPUT]
+    mhz = build(inputs).layout.clock_mhz
+    for port in ports:
+        volume = sum(inputs.volumes.get(end.connection.name, 0) for end in flow.ends(port.name))
+        rate = round(volume / inputs.periods / period * mhz, 1)
+        if rate >= RANGES[Key.MB_PER_S][0] and inputs.given(port.name, Key.MB_PER_S) is None:
+            yield Setting(port.name, Key.MB_PER_S, rate, Origin.TRAFFIC)
+
+
+def _period(inputs: Inputs) -> float:
+    model = build(inputs)
+    period = period_of(model, simulate(model))
+    if period is None:
+        raise _DeadlockError
+    return period
