@@ -36,7 +36,8 @@ from aieprof.profile.profile import Source
 
 SET_ASIDE = "files-set-aside"
 
-_DESIGN_FILES = (WORK_FOLDER, DESIGN_NAME, PAGE_NAME)
+_DEMO_FILES = (DESIGN_NAME, PAGE_NAME)
+_DESIGN_FILES = (WORK_FOLDER, *_DEMO_FILES)
 """They are of use without the run, so they go only when the new run has their like."""
 
 
@@ -62,9 +63,9 @@ class NewRun:
         earlier = self.earlier()
         if earlier is None:
             patterns = (*names, PASS_FOLDERS, *AIE_FILES)
-            for path in (path for each in patterns for path in sorted(self.folder.glob(each))):
+            if found := [path for each in patterns for path in sorted(self.folder.glob(each))]:
                 raise AieprofError(
-                    f"{self.folder} holds {path.name}, which no run of aieprof wrote. "
+                    f"{self.folder} holds {found[0].name}, which no run of aieprof wrote. "
                     "Choose another folder."
                 )
             return
@@ -80,9 +81,12 @@ class NewRun:
         """Replace the earlier run. The `carried` ones of its files stay, as part of the new."""
         paths = [path for path in _files_below(self.partial) if path.name != MANIFEST_NAME]
         earlier = self.earlier()
+        files = {each.name: each for each in carried}
         if earlier and earlier.files:
-            carried = [*carried, *(f for f in earlier.files if f.name in (DESIGN_NAME, PAGE_NAME))]
-        files = {f.name: f for f in (*carried, *(list_file(self.partial, p) for p in paths))}
+            files |= {each.name: each for each in earlier.files if each.name in _DEMO_FILES}
+        for path in paths:
+            entry = list_file(self.partial, path)
+            files[entry.name] = entry
         write_manifest(self.partial, replace(manifest, files=tuple(files.values())), force=True)
         if earlier:
             for path in _files_below(self.partial):
@@ -123,6 +127,7 @@ class NewRun:
         shutil.rmtree(ready)
 
     def _clear_earlier(self, new: Manifest) -> None:
+        """Remove the earlier run's own files, and set aside all else in the new run's way."""
         ready = self.folder / READY_FOLDER
         names = [Path(each.name) for each in new.files or () if (ready / each.name).exists()]
         carried = {self.folder / each.name for each in new.files or ()}

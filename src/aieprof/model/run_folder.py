@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest, Pass, read_manifest
+from aieprof.formats.manifest import Manifest, Pass
 from aieprof.formats.new_run import NewRun, new_run
 from aieprof.formats.run_layout import PROFILE_FOLDER, WORK_FOLDER
 from aieprof.notices import Notice
@@ -25,13 +25,6 @@ def new_model_run(folder: Path, also: Sequence[str] = (), *, force: bool) -> Ite
             )
         run.check_replaceable((*also, WORK_FOLDER, PROFILE_FOLDER), force=force)
         yield run
-
-
-@contextmanager
-def writing_run(folder: Path, *, force: bool) -> Iterator[Path]:
-    with new_model_run(folder, force=force) as run:
-        yield run.partial
-        run.commit(read_manifest(run.partial / MANIFEST_NAME))
 
 
 def manifest_of(
