@@ -1,10 +1,11 @@
-"""The timing model against published figures. Prints the table of docs/model.md."""
+"""The timing model against published figures. Prints the tables of docs/model.md."""
 
 import json
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
 from aieprof.model.activity import CoreSignal, Signal
 from aieprof.model.designs.catalog import design_path
@@ -12,6 +13,8 @@ from aieprof.model.engine.array import Engine
 from aieprof.model.spec.layout import lay_out
 from aieprof.model.spec.loading import load_spec, parse_spec, spec_text
 from aieprof.model.spec.schema import Spec
+from benchmarks.cross_validation import implied_value, refitted
+from benchmarks.machines import Measurement, lanes, measurements
 from benchmarks.measure import AIEPROF
 
 Row = tuple[str, str, float | str, float | str]
@@ -146,15 +149,6 @@ def peak_detect() -> Iterator[Row]:
         yield name, f"calls of `{kernel}` begun", published, begun
 
 
-def _ddr_reads(readers: int, words: int) -> Run:
-    tables = (
-        f'ports.in{n} = {{ kind = "gmio" }}\nkernels.k{n}.cycles = 1\n'
-        f'connections.c{n} = {{ from = "in{n}", to = "k{n}", bytes = {4 * words}, count = 1 }}\n'
-        for n in range(readers)
-    )
-    return Run(design("vc1902", 1, "clock_mhz = 1000\n" + "".join(tables)))
-
-
 def vck190_transfers() -> Iterator[Row]:
     tables = """
     kernels = { a = { cycles = 1, tile = [7, 3] }, b = { cycles = 1, tile = [7, 4] } }
@@ -164,11 +158,8 @@ def vck190_transfers() -> Iterator[Row]:
     released = run.core("a", CoreSignal.LOCK_RELEASE).end[0]
     acquired = run.core("b", CoreSignal.LOCK_ACQUIRE).start[0]
     yield "VCK190", "512 words to the next tile *", 530, int(acquired - released)
-    for readers, words, published in ((1, 4096, 4437), (16, 7168, 29_389)):
-        run = _ddr_reads(readers, words)
-        arrived = max(run.words(kernel).end[-1] for kernel in run.tiles)
-        figure = f"{readers} x {words:,} words from DDR" + " *" * (readers == 1)
-        yield "VCK190", figure, published, int(arrived)
+    run = Run(lanes("vc1902", 1, 4 * 4096, 0, 1, clock_mhz=1000))
+    yield "VCK190", "4,096 words from DDR *", 4437, int(run.words("k0").end[-1])
 
 
 def phoenix_transfers() -> Iterator[Row]:
@@ -200,6 +191,26 @@ def phoenix_banks() -> Iterator[Row]:
         yield "Phoenix", f"stalls, with a DMA in {name}", published, stalls
 
 
+def phoenix_cores() -> Iterator[Row]:
+    for name, bank, published in (("one bank *", 0, 514), ("two banks", 1, 2)):
+        tables = f"""
+        ports = {{ a = {{}}, b = {{}} }}
+        kernels.k = {{ cycles = 5600, loads = 1024 }}
+        connections.first = {{ from = "a", to = "k", bytes = 1024, count = 1, banks = 0 }}
+        connections.second = {{ from = "b", to = "k", bytes = 1024, count = 1, banks = {bank} }}
+        """
+        stalls = Run(design("npu1", 1, tables)).core("k", CoreSignal.MEMORY_STALL).count()
+        yield "Phoenix", f"stalls of 512 paired loads from {name}", published, stalls
+    alone = period(design("npu1", 24, "kernels.k.cycles = 1000"))
+    tables = """
+    ports.in = {}
+    kernels.k.cycles = 1000
+    connections.c = { from = "in", to = "k", bytes = 64 }
+    """
+    yield "Phoenix", "an empty call in IRON", 20, alone - 1000
+    yield "Phoenix", "an acquire with its release", 15, period(design("npu1", 24, tables)) - alone
+
+
 CASES = (
     normalization,
     two_kernels,
@@ -209,6 +220,7 @@ CASES = (
     vck190_transfers,
     phoenix_transfers,
     phoenix_banks,
+    phoenix_cores,
 )
 
 
@@ -227,11 +239,53 @@ def _error(published: float | str, modelled: float | str) -> str:
     return f"{error:+.1%}" if abs(error) <= 0.03 else f"**{error:+.0%}**"
 
 
+def _summary(name: str, errors: Sequence[float]) -> str:
+    near = sum(abs(error) <= 0.2 for error in errors)
+    return f"| {name} | {len(errors)} | {median(map(abs, errors)):.1%} | {near / len(errors):.0%} |"
+
+
+def _held_out(
+    row: Measurement, implied: Sequence[tuple[Measurement, float]]
+) -> tuple[float | None, float | None]:
+    """The model's figure after a fit without this row, and after one without its source."""
+    return (
+        refitted(row, implied, lambda other: other is row),
+        refitted(row, implied, lambda other: other.source == row.source),
+    )
+
+
+def _print_machines() -> None:
+    rows = measurements()
+    implied = [(row, implied_value(row)) for row in rows if row.key]
+    errors: dict[str, list[float]] = {}
+    for fitted, title in ((True, "Fitted"), (False, "Not fitted")):
+        print(f"\n| {title} | Source | Published | Model | Error | Without its source |")
+        print("|---|---|--:|--:|--:|--:|")
+        for row in (each for each in rows if each.fitted == fitted):
+            modelled, (without_row, without_source) = row.modelled(), _held_out(row, implied)
+            digits = 2 if row.published < 100 else 0
+            cells = [row.name, row.source, _cell(row.published), _cell(round(modelled, digits))]
+            cells.append(_error(row.published, modelled))
+            cells.append(_error(row.published, without_source) if without_source else "no other")
+            print(f"| {' | '.join(cells)} |", flush=True)
+            for name, figure in (
+                (title, modelled),
+                ("All, each left out of the fit in turn", without_row),
+                ("All, each source left out of the fit in turn", without_source),
+            ):
+                if figure is not None:
+                    errors.setdefault(name, []).append(figure / row.published - 1)
+    print("\n| Rows | Number | Median error | Within 20% |\n|---|--:|--:|--:|")
+    for name in sorted(errors, key=lambda name: name.startswith("All")):
+        print(_summary(name, errors[name]))
+
+
 def main() -> None:
     print("| Design | Figure | Published | Model | Error |\n|---|---|--:|--:|--:|")
     for name, figure, published, modelled in (row for case in CASES for row in case()):
         cells = name, figure, _cell(published), _cell(modelled), _error(published, modelled)
         print(f"| {' | '.join(cells)} |", flush=True)
+    _print_machines()
 
 
 if __name__ == "__main__":

@@ -34,7 +34,6 @@ class System:
     task_cycles: float
 
 
-_ROW_NS = Default(20, 14, 28, "strided GEMMs on Phoenix")
 _TASK_CYCLES = Default(2785, 2700, 2870, "traces of DMA tasks on Phoenix")
 _VERSAL = {
     "clock_mhz": Default(1250, 1250, 1250, "the default of AMD's platforms"),
@@ -54,14 +53,14 @@ _DEFAULTS = {
         "clock_mhz": Default(1028, 800, 1800, "read on Linux; Windows runs it at 1,800"),
         "ddr_mb_per_s": Default(47_600, 10_000, 47_600, "reads on a Ryzen 7 8700G"),
         "launch_us": Default(166, 108, 620, "submit to wait on a Ryzen 7 8700G"),
-        "row_ns": _ROW_NS,
+        "row_ns": Default(20, 14, 28, "strided GEMMs on a Ryzen 7 8700G"),
         "task_cycles": _TASK_CYCLES,
     },
     "npu2": {
         "clock_mhz": Default(1800, 1560, 1800, "the top of the Linux driver's table"),
         "ddr_mb_per_s": Default(58_000, 47_000, 74_000, "GEMV and copies on Krackan"),
         "launch_us": Default(158, 52, 203, "amd/IRON's smallest operators on Krackan"),
-        "row_ns": _ROW_NS,
+        "row_ns": Default(25, 16, 40, "traces of strided GEMMs on Strix"),
         "task_cycles": _TASK_CYCLES,
     },
 }
