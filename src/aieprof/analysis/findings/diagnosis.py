@@ -48,6 +48,7 @@ class Diagnosis:
         taken: dict[object, float] = dict(saving.items())
         left = [core.estimate - taken.get(core.tile, 0) for core in steady.ranked_cores]
         left += [(link.busy or 0) - taken.get(link.name, 0) for link in steady.ranked_links]
+        left += [steady.ddr.share] if steady.ddr else []
         # Shares of a whole run understate those of the steady state.
         most = sum(taken.values()) / (1 - steady.warmup_share)
         return max(min(most, 1 - max(left, default=0), 1.0), 0.0)

@@ -6,6 +6,7 @@ from aieprof.analysis.conclusions import Basis, Finding, Limit
 from aieprof.analysis.findings import balance, data_movement, faults, impossible
 from aieprof.analysis.findings.bank_conflicts import costly_conflicts
 from aieprof.analysis.findings.call_overhead import call_overhead
+from aieprof.analysis.findings.ddr import ddr_limits
 from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.vector_use import idle_vector_units
 from aieprof.analysis.verdict.wording import sentence
@@ -39,6 +40,8 @@ def ranked_findings(diagnosis: Diagnosis) -> tuple[Finding, ...]:
     findings = [finding for rule in _WRONG_RESULTS for finding in rule(diagnosis.figures)]
     # Speeding up what was observed gains nothing while it waits for something else.
     waits = diagnosis.verdict.kind in (Limit.DEADLOCK, Limit.OUTSIDE)
+    if diagnosis.verdict.basis is not Basis.SINGLE_PASS:
+        findings += ddr_limits(diagnosis)
     if not waits:
         cure = _CAUSES.get(diagnosis.verdict.kind)
         speed = [finding for rule in _SPEED for finding in rule(diagnosis)]

@@ -54,6 +54,7 @@ def steady_state(
         rates=rates,
         stream_mb_per_s=stream_mb_per_s,
         both_waiting=seen.both_waiting,
+        system=seen.system,
     )
     return replace(steady, warmup_share=_warmup_share(seen, steady)) if seen.whole_run else steady
 
@@ -112,6 +113,7 @@ def _merged(observations: Sequence[Observation], flow: Dataflow | None) -> Obser
                 merged.whole_run, merged.cycles = True, each.cycles
         merged.iterations = merged.iterations or each.iterations
         merged.both_waiting = merged.both_waiting or each.both_waiting
+        merged.system = merged.system or each.system
     return merged
 
 

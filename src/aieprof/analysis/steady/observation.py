@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from aieprof.analysis.steady.call_times import CoreCalls
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import Channel
+from aieprof.model.system import System
 from aieprof.profile.counters import event_family
 
 IN_CALLS = "in_calls"
@@ -52,6 +53,8 @@ class Observation:
     channels: dict[Channel, Shares] = field(default_factory=dict)
     """Shares by `running`, `stalled` (held up by what lies downstream) and `idle`."""
     both_waiting: BothWaiting | None = None
+    system: System | None = None
+    """The machine's limits, which only a prediction knows."""
 
 
 def channel_state(event: str, module: Module) -> str | None:

@@ -11,12 +11,14 @@ from functools import cached_property
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.critical_cycle import CriticalCycle, critical_cycle
+from aieprof.analysis.steady.ddr_loads import DdrLoad, ddr_load
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.observation import BothWaiting
 from aieprof.analysis.thresholds import HELD_BACK
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Actor, Channel, Dataflow
 from aieprof.design.structure import Direction, Kernel
+from aieprof.model.system import System
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,8 @@ class Steady:
     stream_mb_per_s: float | None = None
     """What a stream carries if it runs in every cycle."""
     both_waiting: BothWaiting | None = None
+    system: System | None = None
+    """The machine's limits, which only a prediction knows."""
 
     @property
     def whole_run(self) -> bool:
@@ -96,6 +100,11 @@ class Steady:
         if self.flow is None:
             return None
         return critical_cycle(self.flow, list(self.cores.values()), self.links, self.rates)
+
+    @cached_property
+    def ddr(self) -> DdrLoad | None:
+        """What the GMIO ports ask of DDR, if any has a known rate."""
+        return self.flow and ddr_load(self.links, self.flow, self.stream_mb_per_s, self.system)
 
     def link_at(self, channel: Channel) -> LinkLoad | None:
         """The link that a measured channel belongs to."""

@@ -11,7 +11,7 @@ from aieprof.analysis.figures import Figures
 from aieprof.analysis.single_pass import missing_profiles
 from aieprof.analysis.single_pass import verdict as single_pass
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.verdict import buffering, outside, remarks, saturation, undecided
+from aieprof.analysis.verdict import buffering, ddr, outside, remarks, saturation, undecided
 from aieprof.analysis.verdict.deadlock import deadlock
 
 RUN_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
@@ -24,6 +24,8 @@ RUN_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
 """For runs that have no steady state to judge."""
 
 LOAD_RULES: tuple[Callable[[Steady], Verdict | None], ...] = (
+    ddr.full_ddr,
+    ddr.slow_access,
     outside.blocked_output,
     saturation.saturated,
     outside.slow_port,
