@@ -1,33 +1,45 @@
 """The changes that are tried when the user names none."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from aieprof.analysis.conclusions import Limit
 from aieprof.analysis.whatif.bottleneck import Bottleneck
 from aieprof.analysis.whatif.buffer_sizing import lacking_room
 from aieprof.analysis.whatif.build import Model
 from aieprof.analysis.whatif.changes import RANGES, settings_of
-from aieprof.analysis.whatif.inputs import Key, Setting
-from aieprof.analysis.whatif.prediction import Trial
-from aieprof.design.dataflow import WORD_BYTES, endpoints
+from aieprof.analysis.whatif.inputs import Inputs, Key, Setting
+from aieprof.analysis.whatif.prediction import Trial, binding_parts
+from aieprof.design.dataflow import WORD_BYTES, endpoints, transfer_bytes
 from aieprof.design.structure import Access
 
 _WIDER = (64, 128)
 _FASTEST_PL_SHARE = 0.5
 """Of the array's clock (UG1079)."""
+_MOST_TRIED_BLINDLY = 100
+"""Of more changes than this, only those at the bottleneck are tried."""
+_NUMBERED = re.compile(r"(?:(?<=_)\d+(?:_\d+)*|(?<![\d_])\d+)(?=(?:\.link)?$)")
 
 
 def candidates(model: Model, bottleneck: Bottleneck, period: float) -> list[Trial]:
     """Each single change. Where several parts limit the design, also one kind of change to all."""
-    limiting = set(bottleneck.subjects)
-    if bottleneck.kind in (Limit.BUFFERING, Limit.UNKNOWN):
+    inputs = model.inputs
+    changes = [*_buffer_changes(inputs), *_port_changes(model), *_row_changes(inputs)]
+    singles = [*_kernel_trials(inputs), *_trials_of(changes, inputs)]
+    binding = binding_parts(model, period)
+    limiting = set(bottleneck.subjects).union(*binding)
+    many = len(singles) > _MOST_TRIED_BLINDLY
+    if bottleneck.kind is Limit.UNKNOWN or (bottleneck.kind is Limit.BUFFERING and not many):
         limiting |= {setting.name for setting in lacking_room(model, period)}
-    singles = [*_kernel_trials(model), *(Trial((str(s),), [s]) for s in _graph_changes(model))]
+    if many and not binding:
+        nearby = _with_neighbours(limiting, inputs)
+        singles = [trial for trial in singles if trial.touches(nearby)]
     together: dict[Key, list[Trial]] = defaultdict(list)
     for trial in singles:
-        if any(setting.name in limiting for setting in trial.settings):
-            together[trial.settings[0].key].append(trial)
+        key = trial.settings[0].key
+        if trial.touches(limiting) or key is Key.ROW_BYTES:
+            together[key].append(trial)
     return singles + [
         Trial(tuple(t.asked[0] for t in trials), [s for t in trials for s in t.settings])
         for trials in together.values()
@@ -35,38 +47,73 @@ def candidates(model: Model, bottleneck: Bottleneck, period: float) -> list[Tria
     ]
 
 
-def _kernel_trials(model: Model) -> Iterator[Trial]:
+def _with_neighbours(names: Set[str], inputs: Inputs) -> set[str]:
+    """These nodes and connections, with each connection that meets one and the nodes on it."""
+    nearby = set(names)
+    for connection in inputs.design.connections:
+        members = {connection.name, *(end.node for end in endpoints(connection))}
+        if members & names:
+            nearby |= members
+    return nearby
+
+
+def _kernel_trials(inputs: Inputs) -> Iterator[Trial]:
     """Faster code speeds up every kernel that calls the function, so they change together."""
-    inputs = model.inputs
     by_function = defaultdict(list)
-    for name in model.inputs.calls:
+    for name in inputs.calls:
         by_function[inputs.kernels[name].function].append(name)
+
+    def trial(function: str, key: Key, text: str, factor: float) -> Trial:
+        names = by_function[function]
+        values = (round((inputs.value(name, key) or 0) * factor) for name in names)
+        settings = [Setting(name, key, value) for name, value in zip(names, values, strict=True)]
+        return Trial((f"{names[0] if len(names) == 1 else function}.{key}={text}",), settings)
+
     for function, names in by_function.items():
-        name = names[0] if len(names) == 1 else function
-        texts = []
         if all((inputs.value(each, Key.CYCLES) or 0) > 1 for each in names):
-            texts.append(f"{name}.{Key.CYCLES}=50%")
+            yield trial(function, Key.CYCLES, "50%", 0.5)
         if any(inputs.value(each, Key.MEMORY_STALL) for each in names):
-            texts.append(f"{name}.{Key.MEMORY_STALL}=0")
-        yield from (Trial((text,), settings_of([text], inputs)) for text in texts)
+            yield trial(function, Key.MEMORY_STALL, "0", 0)
+        if all(_has_inline_work(inputs, each) for each in names):
+            yield trial(function, Key.BETWEEN_CALLS, "50%", 0.5)
 
 
-def _graph_changes(model: Model) -> Iterator[Setting]:
-    inputs = model.inputs
+def _has_inline_work(inputs: Inputs, kernel: str) -> bool:
+    loop = inputs.flow.core_loops.get(inputs.kernels[kernel].tile)
+    return bool(loop and loop.inline_loops and inputs.given(kernel, Key.BETWEEN_CALLS))
+
+
+def _trials_of(settings: Iterable[Setting], inputs: Inputs) -> Iterator[Trial]:
+    """One for each setting. FIFOs that one loop of an IRON program made change together."""
+    alike: dict[str, list[Setting]] = defaultdict(list)
+    for each in settings:
+        pattern = _NUMBERED.sub("*", each.name) if inputs.design.core_loops else each.name
+        alike[str(Setting(pattern, each.key, each.value))].append(each)
+    for text, members in alike.items():
+        if len(members) > 1 and set(settings_of([text], inputs)) == set(members):
+            yield Trial((text,), members)
+        else:
+            yield from (Trial((str(each),), [each]) for each in members)
+
+
+def _buffer_changes(inputs: Inputs) -> Iterator[Setting]:
+    """One more buffer, and a stream FIFO that holds one more call's data."""
     for name in inputs.stated[Key.COUNT]:
         count = inputs.value(name, Key.COUNT) or 1
         if (name in inputs.volumes or name in inputs.fillings) and count < RANGES[Key.COUNT][1]:
             yield Setting(name, Key.COUNT, count + 1)
     for each in inputs.design.connections:
-        ends = endpoints(each)
-        if streams := [
-            e.node for e in ends if e.access is Access.STREAM and e.node in inputs.calls
-        ]:
-            one_call = inputs.volumes[each.name] // inputs.calls[streams[0]] // WORD_BYTES
+        streaming = (end.node for end in endpoints(each) if end.access is Access.STREAM)
+        if kernel := next((node for node in streaming if node in inputs.calls), None):
+            one_call = inputs.volumes[each.name] // inputs.calls[kernel] // WORD_BYTES
             depth = (inputs.value(each.name, Key.FIFO_DEPTH) or 0) + one_call
             yield Setting(each.name, Key.FIFO_DEPTH, min(depth, RANGES[Key.FIFO_DEPTH][1]))
-    clock_mhz = model.layout.clock_mhz
-    stream_rate = clock_mhz * 8 * inputs.design.geometry.generation.traits.stream_bytes
+
+
+def _port_changes(model: Model) -> Iterator[Setting]:
+    """A wider and a faster PLIO, where it carries less than a stream could."""
+    inputs, clock_mhz = model.inputs, model.layout.clock_mhz
+    stream_rate = 8 * model.layout.stream_mb_per_s
     for name in inputs.stated[Key.WIDTH_BITS]:
         width, mhz = (inputs.value(name, key) or 1 for key in (Key.WIDTH_BITS, Key.CLOCK_MHZ))
         if width * mhz >= stream_rate:
@@ -76,3 +123,12 @@ def _graph_changes(model: Model) -> Iterator[Setting]:
             yield Setting(name, Key.WIDTH_BITS, next(enough, _WIDER[-1]))
         if (faster := min(2 * mhz, _FASTEST_PL_SHARE * clock_mhz)) > mhz:
             yield Setting(name, Key.CLOCK_MHZ, faster)
+
+
+def _row_changes(inputs: Inputs) -> Iterator[Setting]:
+    """Data that lies in DDR tile by tile, so that each of a port's objects is one row."""
+    for name in inputs.stated[Key.ROW_BYTES]:
+        row = inputs.value(name, Key.ROW_BYTES)
+        size = max((transfer_bytes(end.point) for end in inputs.flow.ends(name)), default=0)
+        if row and row < size and not inputs.given(name, Key.MB_PER_S):
+            yield Setting(name, Key.ROW_BYTES, size)

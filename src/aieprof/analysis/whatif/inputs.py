@@ -190,7 +190,7 @@ class Inputs:
         return max(own, int(wanted)) if raised else int(wanted)
 
     def changed_design(self) -> Design:
-        """The design with the settings' buffer counts, FIFO depths and port speeds."""
+        """The design with the settings' buffer counts, FIFO depths, port speeds and rows."""
         design = self.design
         shared = (replace(b, count=self.whole(b.name, Key.COUNT)) for b in design.shared_buffers)
         return replace(
@@ -213,7 +213,12 @@ class Inputs:
 
     def _changed_port(self, port: Port) -> Port:
         width, mhz = self.whole(port.name, Key.WIDTH_BITS), self.value(port.name, Key.CLOCK_MHZ)
-        return replace(port, width_bits=width, clock_mhz=mhz)
+        tasks = port.tasks and replace(
+            port.tasks,
+            batches=self.whole(port.name, Key.TASKS) or 1,
+            row_bytes=self.whole(port.name, Key.ROW_BYTES),
+        )
+        return replace(port, width_bits=width, clock_mhz=mhz, tasks=tasks)
 
     def whole(self, name: str, key: Key) -> int | None:
         """`value`, for a key that takes whole numbers."""

@@ -2,17 +2,19 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from aieprof.analysis.steady.from_model import ModelRuns
 from aieprof.analysis.whatif.bottleneck import Bottleneck, find_bottleneck
 from aieprof.analysis.whatif.build import Model, build
-from aieprof.analysis.whatif.inputs import Inputs, Key, Setting
+from aieprof.analysis.whatif.inputs import SYSTEM, Inputs, Key, Setting
 from aieprof.analysis.whatif.simulate import period_of, simulate
 from aieprof.errors import AieprofError
+from aieprof.model import demands
 from aieprof.model.activity import Deadlock
 from aieprof.notices import Notice
 from aieprof.progress import Progress
@@ -57,6 +59,27 @@ class Trial(NamedTuple):
     asked: tuple[str, ...]
     settings: Sequence[Setting]
 
+    def touches(self, names: Set[str]) -> bool:
+        return any(setting.name in names for setting in self.settings)
+
+
+def binding_parts(model: Model, period: float) -> list[set[str]]:
+    """For each core, link or DDR that needs the whole period: the names that could relieve it."""
+    layout, inputs = model.layout, model.inputs
+    limit = period * inputs.periods * (1 - LEAST_GAIN)
+    parts = [
+        {kernel.name for kernel in inputs.design.kernels_at(tile)}
+        for tile, cycles in demands.core_cycles(layout).items()
+        if cycles > limit
+    ]
+    connections = {each.name: each for each in inputs.design.connections}
+    for link in layout.links:
+        if demands.link_cycles(layout, link) > limit:
+            parts.append({SYSTEM, *(p.name for p in inputs.flow.ports_of(connections[link.name]))})
+    if demands.ddr_cycles(layout) > limit:
+        parts.append({SYSTEM})
+    return parts
+
 
 @dataclass(frozen=True)
 class Predictor:
@@ -73,13 +96,17 @@ class Predictor:
         return self._prediction(trial, model, simulate(model))
 
     def predict_if_it_gains(self, trial: Trial) -> Prediction | None:
+        """None if it gains nothing. Most such changes are told without running the model."""
         assert self.period is not None
+        if not all(trial.touches(names) for names in self._binding_parts):
+            return None
         target = self.period * (1 - LEAST_GAIN)
         model = build(self.inputs.having(trial.settings))
         if model.least_period > target:
             return None
         outcome = simulate(model)
-        gains = (period_of(model, outcome) or self.period) <= target
+        period = period_of(model, outcome)
+        gains = period is not None and period <= target
         return self._prediction(trial, model, outcome) if gains else None
 
     def _prediction(self, trial: Trial, model: Model, outcome: ModelRuns | Deadlock) -> Prediction:
@@ -94,6 +121,10 @@ class Predictor:
         )
         notices = tuple(each for each in model.layout.notices if each not in self.notices)
         return Prediction(trial.asked, changes, period, gain, bottleneck, notices)
+
+    @cached_property
+    def _binding_parts(self) -> list[set[str]]:
+        return binding_parts(build(self.inputs), self.period or 0)
 
 
 def run_jobs(
@@ -114,9 +145,10 @@ def run_jobs(
 
     if executor is not None:
         finish_on(executor)
-    started = time.process_time()
+    seconds: list[float] = []
     while left := len(jobs) - len(results):
-        expected = (time.process_time() - started) / len(results) * left if results else 0
+        # In a ranking most jobs take no time, so one slow job says little about the rest.
+        expected = min(seconds[-2:]) * left if len(seconds) > 1 else 0
         if (workers := min(left, _processors())) > 1 and expected > _POOL_WORTH_SECONDS:
             try:
                 with ProcessPoolExecutor(workers) as pool:
@@ -127,7 +159,9 @@ def run_jobs(
                     '`if __name__ == "__main__":`, or pass an executor.'
                 ) from None
         else:
+            started = time.process_time()
             results.append(work(jobs[len(results)]))
+            seconds.append(time.process_time() - started)
             progress(_TASK, len(results), len(jobs))
     return results
 

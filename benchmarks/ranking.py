@@ -1,0 +1,41 @@
+"""Times `whatif`'s ranking on runs of one chain of 400 kernels."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.measure import AIEPROF, measure, show
+from benchmarks.model import ITERATIONS, Shape, design
+from benchmarks.trace import BASELINE, CAPTURE, COPIES, repeated
+
+PORT = "width_bits = 64"
+SHORT_RUN = 24
+
+
+def chains() -> dict[str, str]:
+    buffers = design(Shape(1, PORT), 512)
+    return {
+        "buffers": buffers,
+        "one single buffer": buffers.replace('to = "k0_200",', 'to = "k0_200", count = 1,'),
+        "streams": design(Shape(1, PORT, ', access = "stream"'), 512),
+    }
+
+
+def main() -> None:
+    if not CAPTURE.is_file():
+        sys.exit(f"{CAPTURE} is absent. Set AIEPROF_CORPUS to the folder that holds corpus/.")
+    with tempfile.TemporaryDirectory() as scratch:
+        text = repeated(Path(scratch, "trace.txt"), b"", CAPTURE.read_bytes(), COPIES)
+        baseline = measure([sys.executable, "-c", BASELINE, text]).cpu_seconds
+        show("B", baseline, "s")
+        for name, source in chains().items():
+            path, run = Path(scratch, f"{name}.toml"), Path(scratch, name)
+            path.write_text(source.replace(f"= {ITERATIONS}\n", f"= {SHORT_RUN}\n"))
+            subprocess.run([*AIEPROF, "run", path, "-o", run], check=True, capture_output=True)
+            cost = measure([*AIEPROF, "whatif", run], repeats=1)
+            show(f"ranking, {name}", cost.cpu_seconds / baseline, "B", at_most=20)
+
+
+if __name__ == "__main__":
+    main()
