@@ -34,7 +34,9 @@ class ModelRuns:
 
     def observation(self) -> Observation:
         """Each core's stalls and each port's, with ports keyed by their names in the layout."""
-        seen = Observation("model", self.cycles, both_waiting=self._both_waiting)
+        seen = Observation(
+            "model", self.cycles, both_waiting=self._both_waiting, system=self.layout.system
+        )
         for tile in self.layout.cores:
             seen.cores[tile] = {
                 key: self._share(Engine.core, tile, CoreSignal(key))
