@@ -7,14 +7,17 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from aieprof.analysis.kernels.measured import InlinedKernel, inlined_kernels, stalls_of
+from aieprof.analysis.kernels.scopes import iteration_loop
 from aieprof.analysis.kernels.stalls import Cause, Stall
 from aieprof.analysis.rows import Distribution, FunctionRow, StallingInstruction, TileRow
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
 from aieprof.notices import Notice
 from aieprof.profile.counters import name_tiles
+from aieprof.profile.executed_code import profiled_code
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals
+from aieprof.program.flow import flow_of
 
 _WRAPPERS = frozenset({"main", "main_init", "cxa_finalize", "fini", "start"})
 _STALLS_PER_CORE = 10
@@ -51,6 +54,17 @@ class ProfiledCore:
         return [*inlined, *(_without(r, self.inlined) if r.name == "main" else r for r in rows)]
 
     @property
+    def main_cycles(self) -> int | None:
+        """The work of `main` in all iterations, without its set-up, its waits and any kernel."""
+        main = profiled_code(self.totals).main
+        loop = main and iteration_loop(flow_of(main))
+        if main is None or loop is None:
+            return None
+        in_loop = {main.bundles[index].pc for index in loop.indices}
+        bundles = sum(each.executions for each in self.totals.by_instruction if each.pc in in_loop)
+        return max(bundles - sum(each.cycles - each.stall_cycles for each in self.inlined), 0)
+
+    @property
     def kernel_calls(self) -> int:
         """The calls of the user's function that takes longest with its callees."""
         rows = [row for row in self.functions if row.calls and not row.wrapper]
@@ -64,6 +78,13 @@ def profiled_cores(profile: Profile) -> list[ProfiledCore]:
     if profile not in _PROFILED:
         _PROFILED[profile] = [ProfiledCore(core, profile.design) for core in profile.cores]
     return _PROFILED[profile]
+
+
+def unstarted_graphs(profile: Profile) -> set[str]:
+    """The top-level graphs on whose cores no instruction ran."""
+    idle = {core.tile for core in profile.cores if core.instructions == 0}
+    graphs = profile.design.graphs if profile.design else ()
+    return {graph.name for graph in graphs if graph.core_tiles and idle >= {*graph.core_tiles}}
 
 
 def function_rows(profile: Profile) -> list[FunctionRow]:
@@ -168,7 +189,9 @@ def _inlined_row(core: CoreTotals, kernel: InlinedKernel) -> FunctionRow:
 def _without(main: FunctionRow, inlined: Sequence[InlinedKernel]) -> FunctionRow:
     cycles = max(main.cycles - sum(kernel.cycles for kernel in inlined), 0)
     own = Distribution(cycles, cycles, cycles) if main.own else None
-    return replace(main, cycles=cycles, own=own, split={})
+    stalled = main.split.get("stall", 0) - sum(kernel.stall_cycles for kernel in inlined)
+    split = {"stall": stalled, "rest": cycles - stalled} if main.split and main.calls == 1 else {}
+    return replace(main, cycles=cycles, own=own, split=split)
 
 
 def _rows_from_instructions(core: CoreTotals, cycles: Counter[str]) -> Iterator[FunctionRow]:

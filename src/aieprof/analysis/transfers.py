@@ -7,7 +7,7 @@ import numpy as np
 
 from aieprof.analysis.frames import PS_PER_US, Frames
 from aieprof.analysis.rows import Period, PortRow
-from aieprof.analysis.simulation import profiled_cores
+from aieprof.analysis.simulation import profiled_cores, unstarted_graphs
 from aieprof.arch.generations import Module
 from aieprof.design.structure import Direction
 from aieprof.notices import Notice, listed
@@ -131,7 +131,8 @@ def transfer_notices(profile: Profile) -> list[Notice]:
     steady = [port for port in carrying if Frames(port).steady_rate()]
     stated = [port for port in profile.transfers if not port.stamped and port.stated_mb_per_s]
     empty = [port for port in profile.transfers if port not in (*carrying, *stated)]
-    unused = [port for port in empty if _graph_never_ran(profile, port)]
+    unstarted = _ports_of_unstarted_graphs(profile)
+    unused = [port for port in empty if port.name in unstarted]
 
     def add(code: str, ports: Iterable[PortTransfers], text: str, *, warn: bool = False) -> None:
         if names := listed(port.name for port in ports):
@@ -172,14 +173,9 @@ def transfer_notices(profile: Profile) -> list[Notice]:
     return [*notices, *_formula_notices(carrying)]
 
 
-def _graph_never_ran(profile: Profile, port: PortTransfers) -> bool:
-    design = profile.design
-    if design is None:
-        return False
-    names = {each.graph.partition(".")[0] for each in design.ports if each.name == port.name}
-    tiles = {tile for graph in design.graphs if graph.name in names for tile in graph.core_tiles}
-    idle = {core.tile for core in profile.cores if core.instructions == 0}
-    return bool(tiles) and tiles <= idle
+def _ports_of_unstarted_graphs(profile: Profile) -> set[str]:
+    graphs, ports = unstarted_graphs(profile), profile.design.ports if profile.design else ()
+    return {port.name for port in ports if port.graph.partition(".")[0] in graphs}
 
 
 def _formula_notices(ports: Sequence[PortTransfers]) -> Iterator[Notice]:

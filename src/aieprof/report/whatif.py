@@ -11,7 +11,7 @@ from aieprof.analysis.conclusions import Limit
 from aieprof.analysis.whatif.bottleneck import Bottleneck
 from aieprof.analysis.whatif.inputs import Key, Setting
 from aieprof.analysis.whatif.prediction import Prediction
-from aieprof.analysis.whatif.reproduction import TOLERANCE, Reproduction
+from aieprof.analysis.whatif.reproduction import Reproduction
 from aieprof.analysis.whatif.study import Question, WhatIf
 from aieprof.notices import counted, listed
 from aieprof.profile.profile import Source
@@ -39,7 +39,7 @@ def render_text(result: WhatIf, page: Page, command: Sequence[str], saved: Path 
     for doubt in reproduction.doubts:
         page.say(doubt, "  - ")
     if result.bottleneck:
-        page.say(_limit_sentence("The limit now", result.bottleneck))
+        page.say(_present_limit(reproduction, result.bottleneck))
         _SECTIONS[result.question](result, page)
     _inputs(result, page)
     page.heading("Next")
@@ -50,8 +50,12 @@ def render_text(result: WhatIf, page: Page, command: Sequence[str], saved: Path 
 
 
 def check_sentence(reproduction: Reproduction) -> str:
-    measured, model = reproduction.measured_period, reproduction.model_period
+    measured, model = reproduction.compared
     run = "deadlocked" if measured is None else f"has a period of {number(measured)} cycles"
+    if reproduction.iterations == 1:
+        run = f"has a latency of {number(measured)} cycles"
+    elif reproduction.iterations:
+        run = f"takes {number(measured)} cycles for its {reproduction.iterations:,} iterations"
     if model is None:
         sentence = f"The run {run}, and the unchanged model deadlocks."
     elif reproduction.error is None:
@@ -63,7 +67,7 @@ def check_sentence(reproduction: Reproduction) -> str:
         )
     if reproduction.reproduced:
         return sentence
-    beyond = "" if reproduction.error is None else f"That is beyond {TOLERANCE:.0%}. "
+    beyond = "" if reproduction.error is None else f"That is beyond {reproduction.tolerance:.0%}. "
     return f"{sentence} {beyond}No prediction is made."
 
 
@@ -80,8 +84,11 @@ def render_json(result: WhatIf) -> str:
             "reproduced": reproduction.reproduced,
             "measured_period_cycles": reproduction.measured_period,
             "model_period_cycles": reproduction.model_period,
+            "measured_latency_cycles": reproduction.measured_latency,
+            "model_latency_cycles": reproduction.model_latency,
+            "latency_iterations": reproduction.iterations,
             "error": reproduction.error,
-            "tolerance": TOLERANCE,
+            "tolerance": reproduction.tolerance,
             "doubts": reproduction.doubts,
         },
         "inputs": [asdict(setting) for setting in result.inputs],
@@ -92,6 +99,7 @@ def render_json(result: WhatIf) -> str:
                 "set": each.asked,
                 "changes": [asdict(change) for change in each.changes],
                 "period_cycles": each.period,
+                "latency_cycles": each.latency,
                 "gain": each.gain,
                 "deadlock": _deadlocks(each),
                 "bottleneck": each.bottleneck and asdict(each.bottleneck),
@@ -111,14 +119,13 @@ def _one_change(result: WhatIf, page: Page) -> None:
     rows = [[f"{c.name}.{c.key}", number(c.before) or "-", number(c.after)] for c in shown]
     page.table(("change", "from", "to"), rows, names=(0,))
     page.count_rest(prediction.changes, shown)
-    before, after = result.reproduction.model_period, prediction.period
-    if before is not None and after is not None:
-        time = f" ({number(after * 1000 / result.clock_mhz)} ns)" if result.clock_mhz else ""
-        same = number(before) == number(after)
-        ratio = after / before
-        size = _signed(ratio - 1) if ratio < 2 else f"{ratio:,.1f} times as long"
-        change = "as now" if same else f"from {number(before)} ({size})"
-        page.say(f"Period: {number(after)} cycles{time}, {change}.")
+    figures = {
+        "Latency": (result.reproduction.model_latency, prediction.latency),
+        "Period": (result.reproduction.model_period, prediction.period),
+    }
+    for title, (before, after) in figures.items():
+        if before is not None and after is not None:
+            page.say(f"{title}: {_from_to(before, after, result.clock_mhz)}.")
     if prediction.bottleneck:
         page.say(_limit_sentence("The limit then", prediction.bottleneck))
     else:
@@ -126,13 +133,21 @@ def _one_change(result: WhatIf, page: Page) -> None:
     page.lines += notice_lines(prediction.notices, page.width, "  ")
 
 
+def _from_to(before: float, after: float, clock_mhz: float | None) -> str:
+    time = f" ({number(after * 1000 / clock_mhz)} ns)" if clock_mhz else ""
+    ratio = after / before
+    size = _signed(ratio - 1) if ratio < 2 else f"{ratio:,.1f} times as long"
+    change = "as now" if number(before) == number(after) else f"from {number(before)} ({size})"
+    return f"{number(after)} cycles{time}, {change}"
+
+
 def _sweep(result: WhatIf, page: Page) -> None:
-    page.heading("Sweep", "(by the model; the period is in cycles)")
+    page.heading("Sweep", _units(result))
     _table(result.predictions, page)
 
 
 def _ranking(result: WhatIf, page: Page) -> None:
-    page.heading("Changes by gain", "(by the model; the period is in cycles)")
+    page.heading("Changes by gain", _units(result))
     if result.predictions:
         _table(result.predictions, page)
     elif result.bottleneck and result.bottleneck.kind is Limit.TRANSFER:
@@ -173,10 +188,10 @@ def _table(predictions: Sequence[Prediction], page: Page) -> None:
         gain = "" if each.gain is None else f"{round(each.gain, 3) + 0:.1%}"
         *others, last = page.first_of(each.asked, 8)
         more = len(each.asked) - len(others) - 1
-        rows += [[f"{text} and", "", "", ""] for text in others]
+        rows += [[f"{text} and", "", "", "", ""] for text in others]
         last += f" and {more:,} more" * (more > 0) + " *" * bool(each.notices)
-        rows.append([last, number(each.period), gain, then])
-    page.table(("--set", "period", "gain", "the limit then"), rows, names=(0, 3))
+        rows.append([last, number(each.latency), number(each.period), gain, then])
+    page.table(("--set", "latency", "period", "gain", "the limit then"), rows, names=(0, 4))
     page.count_rest(predictions, shown)
     if any(each.notices for each in shown):
         page.say("Its buffers no longer fit in memory, so it may not compile.", "  * ")
@@ -211,10 +226,23 @@ def _inputs(result: WhatIf, page: Page) -> None:
 def _next_words(result: WhatIf) -> list[str]:
     chosen = result.question in (Question.RANKING, Question.SAFE_DEPTH)
     best = min(
-        result.predictions, key=lambda each: (_deadlocks(each), each.period or 0), default=None
+        result.predictions, key=lambda each: (_deadlocks(each), -(each.gain or 0)), default=None
     )
     words = [word for text in (best.asked if best else ()) for word in ("--set", text)]
     return words if words and chosen else [*words, "--emit", "design.toml"]
+
+
+def _units(result: WhatIf) -> str:
+    if result.reproduction.is_single_pass:
+        return "(by the model, in cycles; the gain is of the latency, the limit of the period)"
+    return "(by the model; the period is in cycles)"
+
+
+def _present_limit(reproduction: Reproduction, bottleneck: Bottleneck) -> str:
+    if reproduction.measured_latency is None or reproduction.model_period is None:
+        return _limit_sentence("The limit now", bottleneck)
+    period = f"The model's period is {number(reproduction.model_period)} cycles."
+    return f"{period} {_limit_sentence('Its limit', bottleneck)}"
 
 
 def _limit_sentence(opening: str, bottleneck: Bottleneck) -> str:

@@ -53,8 +53,8 @@ class CoreWork:
     waits_known: bool = False
     uses_locks: bool = False
     memory_stall: int = 0
-    stream_bytes: int = 0
-    """What it read from the input stream that it read most."""
+    stream_bytes: tuple[int, ...] = ()
+    """What it read from each of its input streams. Which stream is which is not known."""
 
     @property
     def calls(self) -> int:
@@ -174,9 +174,9 @@ def _uses_streams(core: ProfiledCore) -> bool:
     return any(operation.ports for text in texts for operation in operations_in(text))
 
 
-def _stream_bytes(instructions: Sequence[InstructionTotals]) -> int:
+def _stream_bytes(instructions: Sequence[InstructionTotals]) -> tuple[int, ...]:
     by_stream: Counter[str] = Counter()
     for instruction in instructions:
         for wide, stream in _STREAM_READ.findall(instruction.assembly):
             by_stream[stream] += _STREAM_READ_BYTES[wide] * instruction.executions
-    return max(by_stream.values(), default=0)
+    return tuple(by_stream.values())

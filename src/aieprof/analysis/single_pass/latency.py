@@ -35,15 +35,15 @@ class SinglePass:
     """How the latency was arrived at, in sentences."""
 
 
-def measure_pass(profile: Profile) -> SinglePass | None:
-    """None unless the files are of a whole simulation of a few iterations."""
+def measure_pass(profile: Profile, *, any_length: bool = False) -> SinglePass | None:
+    """None unless the files are of a whole simulation, of a few iterations or `any_length`."""
     if profile.only_tiles or any(notice.code in _INCOMPLETE_RUN for notice in profile.notices):
         return None
     cores = core_work(profile)
     if not cores:
         return _between_ports(profile)
     iterations = min(core.iterations for core in cores.values())
-    if iterations > MOST_ITERATIONS or not _is_whole(profile, cores):
+    if (iterations > MOST_ITERATIONS and not any_length) or not _is_whole(profile, cores):
         return None
     outputs = stamped_outputs(profile)
     clock_mhz = profile.clock.mhz if profile.clock else None

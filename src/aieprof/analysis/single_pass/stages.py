@@ -151,7 +151,7 @@ class Timeline:
             actor = flow.actor(sink.node)
             if isinstance(actor, Tile) and connection.source.node in flow.ports:
                 core = self._cores.get(actor)
-                return self._cycles(connection, core.stream_bytes if core else 0)
+                return self._cycles(connection, max(core.stream_bytes, default=0) if core else 0)
         return 0
 
     def _input_queues(self) -> dict[str, float]:

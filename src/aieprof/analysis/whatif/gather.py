@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.conclusions import Limit
+from aieprof.analysis.conclusions import Basis, Limit
 from aieprof.analysis.figures import measure
 from aieprof.analysis.rows import STALL_EVENTS
+from aieprof.analysis.simulation import profiled_cores, unstarted_graphs
+from aieprof.analysis.single_pass.latency import MOST_ITERATIONS, SinglePass, measure_pass
 from aieprof.analysis.steady.call_times import inner_waits
 from aieprof.analysis.verdict.deadlock import known_to_hang
 from aieprof.analysis.whatif import kernel_times
@@ -15,10 +17,12 @@ from aieprof.analysis.whatif.changes import settings_of
 from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key, Origin, Setting
 from aieprof.analysis.whatif.traffic import measured_sizes
 from aieprof.design.core_loops import Verb
-from aieprof.design.dataflow import transfer_bytes
+from aieprof.design.dataflow import endpoints, transfer_bytes
 from aieprof.design.structure import Design
-from aieprof.model.constants import DEVICE_TRAITS, PL_CLOCK_DIVISOR
+from aieprof.model.constants import PL_CLOCK_DIVISOR
+from aieprof.model.system import defaults
 from aieprof.notices import listed
+from aieprof.profile.profile import Profile
 
 _UNTIMED_CYCLES = 100
 """For a kernel that a deadlock kept from finishing a call. Timing does not decide a deadlock."""
@@ -30,7 +34,9 @@ class Measured:
     readings: Sequence[Inputs]
     """One, or two where the design does not say how often asynchronous buffers are taken."""
     period: float | None
-    """None if the run deadlocked."""
+    """None if the run deadlocked, or was a single pass."""
+    whole_run: SinglePass | None = None
+    """Of a simulation that shows no period, so that the model is checked against its length."""
 
 
 def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
@@ -45,7 +51,11 @@ def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
     figures = measure(analysis.profile, inputs.open_sizes) if sizes else analysis
     hung = analysis.verdict.kind is Limit.DEADLOCK or known_to_hang(analysis)
     period = figures.period.cycles if figures.period and not hung else None
-    times = list(kernel_times.measured_times(figures.loads))
+    whole_run = None if hung else _whole_run(analysis, period)
+    if whole_run and whole_run.iterations:
+        has_mean = whole_run.iterations > MOST_ITERATIONS
+        period = whole_run.latency_cycles / whole_run.iterations if has_mean else None
+    times = [*_times_in_main(analysis.profile, inputs), *kernel_times.measured_times(figures.loads)]
     if hung:
         times = [each for each in times if each.origin is not Origin.COUNTERS]
     else:
@@ -54,12 +64,32 @@ def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
     inputs = inputs.having(kernel_times.borrowed_times(inputs))
     inputs = inputs.having(settings_of(assume, inputs, "--assume"))
     untimed = [name for name in inputs.calls if inputs.given(name, Key.CYCLES) is None]
-    if not period and not hung:
+    if not (period or whole_run or hung):
         raise _no_period(analysis)
     if untimed and not hung:
         raise _untimed(untimed, inputs, analysis)
     inputs = inputs.having(Setting(n, Key.CYCLES, _UNTIMED_CYCLES, Origin.ASSUMED) for n in untimed)
-    return Measured(_readings(inputs), period)
+    return Measured(_readings(inputs), period, whole_run)
+
+
+def _whole_run(analysis: Analysis, period: float | None) -> SinglePass | None:
+    if period and analysis.verdict.basis is not Basis.SINGLE_PASS:
+        return None
+    run = analysis.single_pass or measure_pass(analysis.profile, any_length=True)
+    return run if run and run.iterations else None
+
+
+def _times_in_main(profile: Profile, inputs: Inputs) -> Iterator[Setting]:
+    """From the loop of `main`, which an instruction profile shows even in one iteration."""
+    for core in profiled_cores(profile):
+        kernels = inputs.design.kernels_at(core.totals.tile)
+        rows = (row for row in core.functions if any(k.calls(row.name) for k in kernels))
+        calls = sum(row.calls for row in rows)
+        if calls and (cycles := core.main_cycles) is not None:
+            for kernel in kernels:
+                yield Setting(
+                    kernel.name, Key.BETWEEN_CALLS, round(cycles / calls), Origin.SIMULATOR
+                )
 
 
 def _usable_design(analysis: Analysis) -> Design:
@@ -90,11 +120,30 @@ def _usable_design(analysis: Analysis) -> Design:
         )
     clock_mhz = profile.clock.mhz if profile.clock else design.clock_mhz
     # Symbols are large, and every job of a sweep carries the design.
-    return replace(design, programs={}, clock_mhz=clock_mhz)
+    return replace(_started_graphs(design, profile), programs={}, clock_mhz=clock_mhz)
+
+
+def _started_graphs(design: Design, profile: Profile) -> Design:
+    """The design without the top-level graphs that the test bench never ran."""
+    idle = unstarted_graphs(profile)
+    nodes = (*design.kernels, *design.ports, *design.shared_buffers)
+    gone = {node.name for node in nodes if node.graph.partition(".")[0] in idle}
+    if not gone or gone >= {kernel.name for kernel in design.kernels}:
+        return design
+    return replace(
+        design,
+        graphs=tuple(each for each in design.graphs if each.name not in idle),
+        kernels=tuple(each for each in design.kernels if each.name not in gone),
+        ports=tuple(each for each in design.ports if each.name not in gone),
+        shared_buffers=tuple(each for each in design.shared_buffers if each.name not in gone),
+        connections=tuple(
+            each for each in design.connections if gone.isdisjoint(e.node for e in endpoints(each))
+        ),
+    )
 
 
 def _usual_ports(inputs: Inputs) -> Iterator[Setting]:
-    array_mhz = inputs.design.clock_mhz or DEVICE_TRAITS["vc1902"].clock_mhz
+    array_mhz = inputs.design.clock_mhz or defaults("vc1902", 0)["clock_mhz"].value
     usual = {Key.WIDTH_BITS: _NARROWEST_PLIO, Key.CLOCK_MHZ: array_mhz / PL_CLOCK_DIVISOR}
     for key, value in usual.items():
         unknown = (name for name, stated in inputs.stated[key].items() if stated is None)
@@ -131,7 +180,7 @@ def _no_period(analysis: Analysis) -> CannotModelError:
         "the run shows no period, so a model could not be checked against it",
         "Record several iterations, with a trace of calls or the ports' throughput."
         if analysis.profile.source != "simulator"
-        else "Simulate several iterations, and keep the time-stamped output files.",
+        else "Run aiesimulator with --profile, let the graph finish, and keep all its profiles.",
     )
 
 

@@ -13,8 +13,14 @@ from aieprof.analysis.whatif.candidates import candidates
 from aieprof.analysis.whatif.changes import settings_of, sweep_points
 from aieprof.analysis.whatif.gather import gather
 from aieprof.analysis.whatif.inputs import Key, Setting
+from aieprof.analysis.whatif.latency import LatencyPredictor, on_critical_path
 from aieprof.analysis.whatif.prediction import Prediction, Predictor, Trial, run_jobs
-from aieprof.analysis.whatif.reproduction import Reproduction, assumptions, reproduce
+from aieprof.analysis.whatif.reproduction import (
+    Reproduction,
+    assumptions,
+    contradictions,
+    reproduce,
+)
 from aieprof.model.activity import Deadlock
 from aieprof.model.spec.loading import spec_text
 from aieprof.model.spec.schema import Spec
@@ -71,6 +77,8 @@ def whatif(
 ) -> WhatIf:
     """Predict the period after `changes`, such as `"fir.cycles=200"` or `"in.width_bits=64"`.
 
+    For a run of a single pass it predicts the latency too, and gains are fractions of that.
+
     With no changes it ranks single ones by gain or, after a deadlock, finds the smallest safe
     depths. Each of `sweep` lists values, as `"fir.cycles=100,200"` does, and every combination is
     tried. `assume` states what the files lack. Raises `AieprofError` if no model can be built.
@@ -97,18 +105,28 @@ def whatif(
     )
     if not reproduction.reproduced:
         return result
-    result = replace(result, bottleneck=(bottleneck := find_bottleneck(model, outcome)))
+    bottleneck = find_bottleneck(model, outcome)
+    notices = (*result.notices, *contradictions(model, bottleneck, analysis))
+    result = replace(result, bottleneck=bottleneck, notices=notices)
     predictor = Predictor(inputs, reproduction.model_period, tuple(model.layout.notices))
     if not trials and isinstance(outcome, Deadlock):
         fixes = smallest_safe(model, outcome)
         return replace(result, predictions=tuple(_cure(model, predictor, fix) for fix in fixes))
+    judge = _judge(predictor, reproduction)
     if not trials and (period := reproduction.model_period):
         trials = candidates(model, bottleneck, period)
-        found = run_jobs(predictor.predict_if_it_gains, trials, executor, progress)
+        if reproduction.is_single_pass and analysis.single_pass:
+            trials = list(on_critical_path(trials, analysis.single_pass))
+        found = run_jobs(judge.predict_if_it_gains, trials, executor, progress)
         return _ranked(result, trials, found)
-    return replace(
-        result, predictions=tuple(run_jobs(predictor.predict, trials, executor, progress))
-    )
+    return replace(result, predictions=tuple(run_jobs(judge.predict, trials, executor, progress)))
+
+
+def _judge(predictor: Predictor, check: Reproduction) -> Predictor | LatencyPredictor:
+    """What measures a change's gain: by the period or, for a single pass, by the latency."""
+    if check.is_single_pass and check.iterations and check.model_latency:
+        return LatencyPredictor(predictor, check.iterations, check.model_latency)
+    return predictor
 
 
 def _cure(model: Model, predictor: Predictor, fix: Sequence[Setting]) -> Prediction:

@@ -7,7 +7,9 @@ from statistics import median
 
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.rows import PortRow
+from aieprof.analysis.single_pass.core_work import CoreWork, core_work
 from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting
+from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import WORD_BYTES, Dataflow, transfer_bytes
 from aieprof.design.structure import Access, Connection
 
@@ -19,12 +21,13 @@ def measured_sizes(figures: Figures, inputs: Inputs) -> Iterator[Setting]:
     for row in figures.ports:
         if row.channel and (end := flow.end_of(row.channel)):
             rows[end.connection.name].append(row)
-    iterations = _iterations(figures, flow, rows)
+    iterations, cores = _iterations(figures, flow, rows), core_work(figures.profile)
     for connection in flow.design.connections:
         if connection.name not in inputs.stated[Key.BYTES] or flow.volume(connection):
             continue
         own = rows[connection.name]
         totals = [row.bytes for row in own if row.bytes] or _core_bytes(figures, flow, connection)
+        totals = totals or _profiled_bytes(cores, flow, connection)
         rates = [row.steady_bytes_per_cycle for row in own if row.steady_bytes_per_cycle]
         if totals and iterations:
             measured = min(totals) / iterations / inputs.periods
@@ -65,6 +68,24 @@ def _core_bytes(figures: Figures, flow: Dataflow, connection: Connection) -> lis
             if sum((each.point.access, each.writes) == way for each in flow.ends_at(tile)) == 1:
                 wanted.add((tile, f"{end.point.access}_{'write' if end.writes else 'read'}_bytes"))
     return [int(m.value) for m in figures.metrics if m.value and (m.tile, m.name) in wanted]
+
+
+def _profiled_bytes(
+    cores: Mapping[Tile, CoreWork], flow: Dataflow, connection: Connection
+) -> list[int]:
+    """What its readers took by their instruction profiles, where no other stream can be meant."""
+    totals = []
+    for sink in connection.sinks:
+        core = cores.get(flow.kernels[sink.node].tile) if sink.node in flow.kernels else None
+        if core is None or sink.access is not Access.STREAM or not core.stream_bytes:
+            continue
+        ends = flow.ends_at(core.tile)
+        streams = sum(end.point.access is Access.STREAM and not end.writes for end in ends)
+        if streams == 1:
+            totals.append(sum(core.stream_bytes))
+        elif streams == len(core.stream_bytes) and len({*core.stream_bytes}) == 1:
+            totals.append(core.stream_bytes[0])
+    return totals
 
 
 def _smallest_amount(flow: Dataflow, connection: Connection) -> int:

@@ -1,0 +1,60 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from aieprof import analyze
+from aieprof.design.structure import Direction
+from aieprof.report.json_report import render_json
+from tests.analysis.single_pass.simulations import beats, core, design, link, profile, two_kernels
+
+
+def without_instructions(run):
+    return replace(run, cores=tuple(replace(each, by_instruction=()) for each in run.cores))
+
+
+@pytest.mark.parametrize(
+    ("run", "kind", "subject"),
+    [
+        (two_kernels(), "compute", "g.a"),
+        (two_kernels(3000, 5000, inlined=True), "compute", "g.b"),
+        (without_instructions(two_kernels()), "compute", "g.a"),
+        (two_kernels(300, 200), "transfer", "g.in"),
+        (two_kernels(late=20_000), "outside", "g.in"),
+        (replace(two_kernels(late=20_000), design=None), "unknown", None),
+    ],
+    ids=["first", "inlined", "functions-only", "port", "late", "late-without-a-graph"],
+)
+def test_the_verdict_names_the_largest_part(run, kind, subject):
+    analysis = analyze(run)
+    verdict = analysis.verdict
+    assert (verdict.kind, verdict.subject, verdict.basis) == (kind, subject, "single-pass")
+    assert {notice.severity for notice in analysis.notices} <= {"info"}
+
+
+def test_a_call_that_may_hold_waits_is_not_called_compute():
+    run = profile(design(link("in", "a", 0)), core("a", 500, words=100, stream_wait=9000))
+    verdict = analyze(without_instructions(run)).verdict
+    assert verdict.kind == "unknown"
+    assert "profile_instr_C_R.txt" in verdict.message
+
+
+def test_an_inlined_kernel_is_not_taken_for_a_run_that_never_began():
+    message = analyze(without_instructions(two_kernels(inlined=True))).verdict.message
+    assert "inlined" in message
+    assert "--profile" in message
+
+
+def test_a_port_file_alone_gives_its_times_and_the_missing_flag():
+    verdict = analyze(profile(None, ports=(beats("out", Direction.OUTPUT, 70_000),))).verdict
+    assert (verdict.kind, verdict.basis) == ("unknown", "single-pass")
+    for words in ("70,000 ns", "70,996 ns", "--profile"):
+        assert words in verdict.message
+
+
+def test_the_json_report_has_the_path_and_the_ports_times():
+    document = json.loads(render_json(analyze(two_kernels())))
+    path = document["critical_path"]
+    assert [step["name"] for step in path] == ["g.in", "g.a", "g.b", "g.out"]
+    assert sum(step["cycles"] for step in path) == document["latency_cycles"]
+    assert [(port["first_ns"], port["last_ns"]) for port in document["ports"]] == [(77_000, 77_996)]
