@@ -84,6 +84,8 @@ def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | N
         )
         if simulated:
             design = replace(design or simulated, clock_mhz=simulated.clock_mhz)
+    if design is None and (geometry := symbols.implied_geometry(files)):
+        design = Design(geometry, origin=str(files[0].path))
     if design is None:
         if files and not (by_kind[_DesignFile.CONFIG] or by_kind[_DesignFile.REPORT]):
             message = (
