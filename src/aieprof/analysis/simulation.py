@@ -57,7 +57,7 @@ class ProfiledCore:
     def main_cycles(self) -> int | None:
         """The work of `main` in all iterations, without its set-up, its waits and any kernel."""
         main = profiled_code(self.totals).main
-        loop = main and iteration_loop(flow_of(main))
+        loop = iteration_loop(flow_of(main)) if main else None
         if main is None or loop is None:
             return None
         in_loop = {main.bundles[index].pc for index in loop.indices}

@@ -51,7 +51,7 @@ def core(name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, 
     emit("NOP", calls, lock_wait)
     if inlined:
         emit("VMAC am0, xa, r0", work)
-    pad(MAIN - 7, calls)
+    pad(MAIN - 13, calls)
     if not words:
         emit("REL r0, #1, r1", calls)
     emit("BNEZ r1,#0", calls)
@@ -84,7 +84,8 @@ def link(source, sink, size=1000, *, dma=True, **facts):
     def end(node):
         if node not in TILES or not size:
             return Endpoint(f"g.{node}", Access.STREAM)
-        return Endpoint(f"g.{node}", Access.BUFFER, size, 2, TILES[node], (), 0 if dma else None)
+        memory, channel = (TILES[node], 0) if dma else (TILES[source], None)
+        return Endpoint(f"g.{node}", Access.BUFFER, size, 2, memory, (), channel)
 
     return Connection(f"{source}>{sink}", end(source), (end(sink),), **facts)
 

@@ -6,12 +6,14 @@ instruction profile adds up, on that clock, to the moment at which it released i
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from aieprof.analysis.kernels.stalls import Cause
 from aieprof.analysis.rows import FunctionRow
 from aieprof.analysis.simulation import ProfiledCore, is_wrapper, profiled_cores
+from aieprof.analysis.steady.call_times import CallTime
+from aieprof.analysis.steady.record import Steady
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Kernel
 from aieprof.profile.profile import Profile, Source
@@ -50,8 +52,11 @@ class CoreWork:
     lifetime: int | None
     """When it left `main`, which under AMD's simulator is after the whole graph was done."""
     start_up: int
-    waits_known: bool = False
+    by_instruction: bool = False
+    traced_waits: int | None = None
+    """The waiting within `work`, where a trace measured it and no instruction profile did."""
     uses_locks: bool = False
+    """This and what follows come from the instruction profile."""
     memory_stall: int = 0
     stream_bytes: tuple[int, ...] = ()
     """What it read from each of its input streams. Which stream is which is not known."""
@@ -68,6 +73,23 @@ def core_work(profile: Profile) -> dict[Tile, CoreWork]:
         if core.kernel_calls and core.totals.tile not in found:
             found[core.totals.tile] = _work_of(core, profile)
     return found
+
+
+def with_traced_waits(cores: Mapping[Tile, CoreWork], loads: Steady) -> dict[Tile, CoreWork]:
+    """The cores, with the waits that other measurements of the same run found in their calls."""
+    found = dict(cores)
+    for tile, core in cores.items():
+        times = loads.cores[tile].calls.kernels if tile in loads.cores else {}
+        waits = [_waits(kernel, times.get(kernel.name)) for kernel in core.kernels]
+        if not core.by_instruction and None not in waits:
+            found[tile] = replace(core, traced_waits=sum(filter(None, waits)))
+    return found
+
+
+def _waits(kernel: KernelWork, call: CallTime | None) -> int | None:
+    if call is None or call.work is None:
+        return None
+    return max(kernel.cycles - round((call.work + (call.memory or 0)) * kernel.calls), 0)
 
 
 def _work_of(core: ProfiledCore, profile: Profile) -> CoreWork:
@@ -103,7 +125,7 @@ def _work_of(core: ProfiledCore, profile: Profile) -> CoreWork:
         finish=start_up + in_main + in_calls,
         lifetime=lifetime,
         start_up=start_up + before,
-        waits_known=True,
+        by_instruction=True,
         uses_locks=any(has_role(each.assembly, Role.RELEASE) for each in totals.by_instruction),
         memory_stall=memory_stall,
         stream_bytes=_stream_bytes(totals.by_instruction),

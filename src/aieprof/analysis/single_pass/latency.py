@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from aieprof.analysis.frames import Frames
 from aieprof.analysis.simulation import is_wrapper, profiled_cores, unreturned
-from aieprof.analysis.single_pass.core_work import CoreWork, core_work
+from aieprof.analysis.single_pass.core_work import CoreWork, core_work, with_traced_waits
 from aieprof.analysis.single_pass.path import UNPLACED, PathStep, StepKind, divide
 from aieprof.analysis.single_pass.stages import Timeline
 from aieprof.analysis.single_pass.without_graph import chain_of_cores, chain_of_ports
+from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.transfers import first_input_time_ns
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
@@ -16,7 +17,7 @@ from aieprof.design.structure import Direction
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.simulation import PortTransfers
 
-MOST_ITERATIONS = 7
+MOST_ITERATIONS = 4
 """A longer run has a steady state, which tells more than its latency."""
 
 _INCOMPLETE_RUN = ("simulation-hang", "cores-unfinished", "deadlock")
@@ -35,11 +36,13 @@ class SinglePass:
     """How the latency was arrived at, in sentences."""
 
 
-def measure_pass(profile: Profile, *, any_length: bool = False) -> SinglePass | None:
+def measure_pass(
+    profile: Profile, loads: Steady | None = None, *, any_length: bool = False
+) -> SinglePass | None:
     """None unless the files are of a whole simulation, of a few iterations or `any_length`."""
     if profile.only_tiles or any(notice.code in _INCOMPLETE_RUN for notice in profile.notices):
         return None
-    cores = core_work(profile)
+    cores = with_traced_waits(core_work(profile), loads or Steady())
     if not cores:
         return _between_ports(profile)
     iterations = min(core.iterations for core in cores.values())
@@ -91,7 +94,7 @@ def _method(
         )
         if path[-1].kind is not StepKind.TRANSFER:
             yield "The path ends when the last core does, without the time to send its output."
-    if all(core.waits_known for core in cores.values()):
+    if all(core.by_instruction for core in cores.values()):
         yield "A kernel's cycles here include main's handling of its locks."
     elif profile.source is Source.SIMULATOR:
         yield (

@@ -25,7 +25,7 @@ def core_stage(core: CoreWork, finish: int, wait: PathStep) -> Stage:
     parts = (
         PathStep(k.name, StepKind.KERNEL, k.cycles, core.tile, k.function) for k in core.kernels
     )
-    return Stage(tuple(parts), core.work, finish, wait)
+    return Stage(tuple(parts), core.work - (core.traced_waits or 0), finish, wait)
 
 
 def transfer_stage(name: str, busy: float, end: float) -> Stage:
@@ -183,7 +183,7 @@ class Timeline:
         leads = [
             core.finish - core.work - self._first_arrival(each)
             for tile, core in self._cores.items()
-            if core.finish is not None and core.waits_known
+            if core.finish is not None and core.by_instruction
             for each in self._inputs.get(tile, ())
             if each.name in self._queued and self._is_buffered(each, tile)
         ]

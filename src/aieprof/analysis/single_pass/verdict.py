@@ -10,13 +10,15 @@ from aieprof.analysis.kernels.measured import hottest_loop
 from aieprof.analysis.single_pass.latency import SinglePass
 from aieprof.analysis.single_pass.path import PathStep, StepKind
 from aieprof.design.dataflow import Dataflow
-from aieprof.design.structure import Access, Direction, PortKind
+from aieprof.design.structure import Direction, PortKind
 from aieprof.notices import counted
 from aieprof.profile.profile import Profile
 
 _FEWEST_FOR_A_PERIOD = 3
 """Two gaps between iterations are the least that can agree."""
 _TIE = 0.99
+_OUTWEIGHS = 1.5
+"""Many small parts of one kind decide only if they clearly outweigh the largest part's kind."""
 _TITLES = {StepKind.KERNEL: "kernels", StepKind.TRANSFER: "transfers", StepKind.WAIT: "waits"}
 
 _Conclusion = tuple[Limit, str | None, str, str | None]
@@ -39,16 +41,22 @@ def few_iterations(figures: Figures) -> Verdict | None:
     totals: Counter[StepKind] = Counter()
     for step in single.critical_path:
         totals[step.kind] += step.cycles
-    kind = max(_TITLES, key=totals.__getitem__)
-    largest = _largest([step for step in single.critical_path if step.kind is kind])
-    if not largest:
+    steps = [step for step in single.critical_path if step.kind in _TITLES]
+    if not (largest := _largest(steps)):
         return None
+    kind, most = largest[0].kind, max(_TITLES, key=totals.__getitem__)
+    lead = ""
+    if totals[most] > _OUTWEIGHS * totals[kind]:
+        kind, largest = most, _largest([step for step in steps if step.kind is most])
+        lead = f"Most of that is {_TITLES[kind]}, taken together. "
     conclude = {StepKind.KERNEL: _kernel, StepKind.TRANSFER: _transfer, StepKind.WAIT: _wait}[kind]
     limit, subject, sentences, next_step = conclude(figures.profile, single, largest)
     run = (
         "One iteration takes" if single.iterations == 1 else f"{single.iterations} iterations take"
     )
-    message = f"{run} {single.latency_cycles:,} cycles from first input to last output. {sentences}"
+    message = (
+        f"{run} {single.latency_cycles:,} cycles from first input to last output. {lead}{sentences}"
+    )
     evidence = tuple(
         Evidence(f"{title} on the critical path", totals[each] / single.latency_cycles, "fraction")
         for each, title in _TITLES.items()
@@ -84,13 +92,13 @@ def _kernel(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> 
         what = f"{step.function}, on {len(steps)} cores one after another"
     sentences = f"The largest part is {what}: {_size(steps, single)}."
     core = next(core for tile, core in single.cores.items() if tile == step.tile)
-    if not core.waits_known and _may_wait_in_calls(profile, step):
+    if not core.by_instruction and core.traced_waits is None:
         lack = (
             "That may be work, or waiting for a stream. profile_instr_C_R.txt, which "
             "aiesimulator --profile writes, would tell."
         )
         return Limit.UNKNOWN, None, f"{sentences} {lack}", None
-    if not core.waits_known:
+    if not core.by_instruction:
         return Limit.COMPUTE, step.name, sentences, "aieprof whatif RUN"
     annotate = f"aieprof annotate RUN --kernel {quote(step.function or step.name)}"
     if 2 * core.memory_stall > core.work:
@@ -100,18 +108,9 @@ def _kernel(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> 
     return Limit.COMPUTE, step.name, f"{sentences} {loop}" if loop else sentences, annotate
 
 
-def _may_wait_in_calls(profile: Profile, step: PathStep) -> bool:
-    if step.tile is None or not (profile.design and profile.design.connections):
-        return True
-    ends = Dataflow(profile.design).ends_at(step.tile)
-    return any(end.point.access is not Access.BUFFER or end.point.asynchronous for end in ends)
-
-
 def _transfer(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> _Conclusion:
     step, design = steps[0], profile.design
-    sentences = (
-        f"Moving data takes most of it. The largest part is {step.name}: {_size(steps, single)}."
-    )
+    sentences = f"The largest part is the transfer of {step.name}: {_size(steps, single)}."
     port = next((each for each in design.ports if each.name == step.port), None) if design else None
     if design and port and port.kind is PortKind.PLIO:
         speed = Dataflow(design, profile.clock.mhz if profile.clock else None).top_speed(port)

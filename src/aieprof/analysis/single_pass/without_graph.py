@@ -37,7 +37,7 @@ def chain_of_cores(
         stages.append(core_stage(core, finish, waiting("wait for data")))
         began = finish - core.work
         feeders = [t for t, done in finishes.items() if abs(done - began) <= _LOCK_HANDOVER_CYCLES]
-        if len(feeders) != 1 or not core.waits_known:
+        if len(feeders) != 1 or not core.by_instruction:
             break
         core = cores[feeders[0]]
     stages = [start_up_stage(core), *reversed(stages)]

@@ -18,7 +18,7 @@ from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key, Origin
 from aieprof.analysis.whatif.traffic import measured_sizes
 from aieprof.design.core_loops import Verb
 from aieprof.design.dataflow import endpoints, transfer_bytes
-from aieprof.design.structure import Design
+from aieprof.design.structure import Design, Kernel, Port, SharedBuffer
 from aieprof.model.constants import PL_CLOCK_DIVISOR
 from aieprof.model.system import defaults
 from aieprof.notices import listed
@@ -75,7 +75,7 @@ def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
 def _whole_run(analysis: Analysis, period: float | None) -> SinglePass | None:
     if period and analysis.verdict.basis is not Basis.SINGLE_PASS:
         return None
-    run = analysis.single_pass or measure_pass(analysis.profile, any_length=True)
+    run = analysis.single_pass or measure_pass(analysis.profile, analysis.loads, any_length=True)
     return run if run and run.iterations else None
 
 
@@ -126,7 +126,11 @@ def _usable_design(analysis: Analysis) -> Design:
 def _started_graphs(design: Design, profile: Profile) -> Design:
     """The design without the top-level graphs that the test bench never ran."""
     idle = unstarted_graphs(profile)
-    nodes = (*design.kernels, *design.ports, *design.shared_buffers)
+    nodes: tuple[Kernel | Port | SharedBuffer, ...] = (
+        *design.kernels,
+        *design.ports,
+        *design.shared_buffers,
+    )
     gone = {node.name for node in nodes if node.graph.partition(".")[0] in idle}
     if not gone or gone >= {kernel.name for kernel in design.kernels}:
         return design
