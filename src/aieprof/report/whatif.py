@@ -3,13 +3,13 @@
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from aieprof.analysis.conclusions import Limit
 from aieprof.analysis.whatif.bottleneck import Bottleneck
-from aieprof.analysis.whatif.inputs import Key, Setting
+from aieprof.analysis.whatif.inputs import Key, Origin, Setting
 from aieprof.analysis.whatif.prediction import Prediction
 from aieprof.analysis.whatif.reproduction import Reproduction
 from aieprof.analysis.whatif.study import Question, WhatIf
@@ -206,14 +206,7 @@ def _inputs(result: WhatIf, page: Page) -> None:
             kernels[setting.name][setting.key] = setting
         else:
             others.append([f"{setting.name}.{setting.key}", number(setting.value), setting.origin])
-    rows = [
-        [
-            name,
-            *(number(own[key].value) if key in own else "" for key in _KERNEL_COLUMNS),
-            listed(setting.origin for setting in own.values()),
-        ]
-        for name, own in kernels.items()
-    ]
+    rows = _kernel_rows(kernels)
     tables = (("kernel", *_KERNEL_COLUMNS, "from"), rows), (("input", "value", "from"), others)
     for header, body in tables:
         if shown := page.first_of(body, 8):
@@ -221,6 +214,21 @@ def _inputs(result: WhatIf, page: Page) -> None:
             page.count_rest(body, shown)
     for assumption in result.assumptions:
         page.say(assumption, "  Assumed: ")
+
+
+def _kernel_rows(kernels: Mapping[str, Mapping[Key, Setting]]) -> list[list[str]]:
+    """One for each measured kernel, and then one for each group that borrows the same times."""
+    measured = []
+    borrowing: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, own in kernels.items():
+        origins = [setting.origin for setting in own.values()]
+        times = (number(own[key].value) if key in own else "" for key in _KERNEL_COLUMNS)
+        cells = (*times, listed(origins))
+        if {*origins} == {Origin.SAME_FUNCTION}:
+            borrowing[cells].append(name)
+        else:
+            measured.append([name, *cells])
+    return [*measured, *([listed(names, 2), *cells] for cells, names in borrowing.items())]
 
 
 def _next_words(result: WhatIf) -> list[str]:

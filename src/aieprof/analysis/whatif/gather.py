@@ -13,6 +13,7 @@ from aieprof.analysis.single_pass.latency import MOST_ITERATIONS, SinglePass, me
 from aieprof.analysis.steady.call_times import inner_waits
 from aieprof.analysis.verdict.deadlock import known_to_hang
 from aieprof.analysis.whatif import kernel_times
+from aieprof.analysis.whatif.calibration import calibrated
 from aieprof.analysis.whatif.changes import settings_of
 from aieprof.analysis.whatif.inputs import CannotModelError, Inputs, Key, Origin, Setting
 from aieprof.analysis.whatif.traffic import measured_sizes
@@ -69,7 +70,8 @@ def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
     if untimed and not hung:
         raise _untimed(untimed, inputs, analysis)
     inputs = inputs.having(Setting(n, Key.CYCLES, _UNTIMED_CYCLES, Origin.ASSUMED) for n in untimed)
-    return Measured(_readings(inputs), period, whole_run)
+    readings = [calibrated(reading, period, analysis) for reading in _readings(inputs)]
+    return Measured(readings, period, whole_run)
 
 
 def _whole_run(analysis: Analysis, period: float | None) -> SinglePass | None:

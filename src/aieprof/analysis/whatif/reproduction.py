@@ -9,13 +9,14 @@ from aieprof.analysis.conclusions import Basis, Limit
 from aieprof.analysis.steady.from_model import ModelRuns
 from aieprof.analysis.whatif.bottleneck import Bottleneck
 from aieprof.analysis.whatif.build import Model, build
+from aieprof.analysis.whatif.calibration import supply_assumptions
 from aieprof.analysis.whatif.feedback import exchanges
 from aieprof.analysis.whatif.gather import Measured
 from aieprof.analysis.whatif.inputs import Key, Origin
 from aieprof.analysis.whatif.latency import model_latency
 from aieprof.analysis.whatif.simulate import period_of, simulate
 from aieprof.design.dataflow import endpoints
-from aieprof.design.structure import Access, Direction, Endpoint
+from aieprof.design.structure import Access, Direction, Endpoint, PortKind
 from aieprof.model.activity import Deadlock
 from aieprof.notices import Notice, counted, listed
 from aieprof.profile.profile import Source
@@ -109,8 +110,10 @@ def assumptions(model: Model) -> Iterator[str]:
     """What the model takes for granted, beyond the numbers that it lists."""
     inputs = model.inputs
     ends = _kernel_ends(model)
-    if any(inputs.given(port.name, Key.MB_PER_S) is None for port in inputs.design.ports):
+    plios = (port.name for port in inputs.design.ports if port.kind is PortKind.PLIO)
+    if any(inputs.given(name, Key.MB_PER_S) is None for name in plios):
         yield "Whatever is outside the array keeps up with the ports."
+    yield from supply_assumptions(inputs)
     if looped := exchanges(inputs):
         yield f"Data goes round the loop through {listed(looped)} once, as each call starts."
     if streaming := [

@@ -30,8 +30,7 @@ from aieprof.progress import Progress, no_progress
 
 _FILE_HEADER = """\
 # A timing model that `aieprof whatif` built from a design and a run of it.
-# A kernel's `cycles` holds its measured memory stalls, so its `loads` and `stores` are 0. It also
-# holds the difference between the measured time between calls and that of the model's `main`.
+# A kernel's `cycles` holds its measured memory stalls, so its `loads` and `stores` are 0.
 """
 
 
