@@ -11,6 +11,7 @@ from aieprof.analysis.whatif.simulate import period_of, simulate
 from aieprof.design.dataflow import WORD_BYTES
 from aieprof.model.activity import Deadlock
 from aieprof.model.engine.network import Network
+from aieprof.notices import Notice
 
 Test = Callable[[Sequence[Setting]], bool]
 
@@ -82,6 +83,19 @@ def smallest_safe(model: Model, deadlock: Deadlock) -> list[list[Setting]]:
         for index in range(len(fix)):
             fix[index] = _least(model, fix[index], [*fix[:index], *fix[index + 1 :]], finishes)
     return fixes
+
+
+def route_notices(model: Model, fix: Sequence[Setting]) -> list[Notice]:
+    """For each FIFO depth that ends a deadlock, the depth that is safe on any route."""
+    routes = {each: route_words(model, each.name) for each in fix if each.key is Key.FIFO_DEPTH}
+    return [
+        Notice.info(
+            "route-estimated",
+            f"The model's route for {setting.name} holds {words:,} words by itself, and the real "
+            f"one may hold fewer. A depth of {setting.value + words:,.0f} is safe on any route.",
+        )
+        for setting, words in routes.items()
+    ]
 
 
 def route_words(model: Model, connection: str) -> int:

@@ -12,10 +12,10 @@ from aieprof.analysis.whatif.feedback import exchanges
 from aieprof.analysis.whatif.inputs import (
     SYSTEM,
     SYSTEM_KEYS,
+    USUAL_ITERATIONS,
     CannotModelError,
     Inputs,
     Key,
-    device_of,
 )
 from aieprof.design.core_loops import Verb
 from aieprof.design.dataflow import End, endpoints, transfer_bytes
@@ -24,9 +24,7 @@ from aieprof.model.demands import least_period
 from aieprof.model.spec.layout import Layout, lay_out
 from aieprof.model.spec.mistakes import SpecError
 from aieprof.model.spec.schema import KernelSpec, Spec, StepSpec
-
-_ITERATIONS = 32
-"""For `aieprof run` on a saved model, where the design does not say how long a launch is."""
+from aieprof.model.system import device_of
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,9 @@ class Model:
 
 
 def build(inputs: Inputs) -> Model:
+    if spec := inputs.written_spec():
+        nodes = map(spec.qualified, (*spec.kernels, *spec.ports, *spec.shared_buffers))
+        return Model(inputs, lay_out(spec), {name: name for name in nodes})
     builder = _Builder(inputs)
     try:
         kernels = builder.kernels()
@@ -93,7 +94,7 @@ class _Builder:
         design = inputs.design
         _check_balance(inputs)
         self.inputs = inputs
-        self._graph = design.kernels[0].graph.partition(".")[0] or "gr"
+        self._graph = next((k.graph.partition(".")[0] for k in design.kernels), "") or "gr"
         self._connections = [c for c in design.connections if c.name in self.inputs.volumes]
         used = [end.node for each in self._connections for end in endpoints(each)]
         names = [*inputs.kernels, *(port.name for port in design.ports), *self.inputs.fillings]
@@ -134,7 +135,7 @@ class _Builder:
                 "device": device_of(design.geometry),
                 "clock_mhz": design.clock_mhz,
                 "graph": self._graph,
-                "iterations": self.inputs.launch_iterations or _ITERATIONS,
+                "iterations": self.inputs.launch_iterations or USUAL_ITERATIONS,
                 "system": {key.value: self.inputs.given(SYSTEM, key) for key in SYSTEM_KEYS},
                 "kernels": kernels,
                 "ports": {self.nodes[port.name]: self._port(port, pinned) for port in ports},

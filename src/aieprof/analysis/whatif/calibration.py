@@ -7,10 +7,10 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Limit
 from aieprof.analysis.whatif.build import build
 from aieprof.analysis.whatif.changes import RANGES
-from aieprof.analysis.whatif.inputs import SYSTEM, Inputs, Key, Origin, Setting, device_of
+from aieprof.analysis.whatif.inputs import SYSTEM, Inputs, Key, Origin, Setting
 from aieprof.analysis.whatif.simulate import period_of, simulate
 from aieprof.design.structure import Access, Direction, PortKind
-from aieprof.model.system import defaults
+from aieprof.model.system import defaults, device_of
 from aieprof.notices import listed
 from aieprof.profile.profile import Source
 

@@ -136,7 +136,7 @@ def _axis(text: str) -> list[str]:
 
 def _parts(text: str, inputs: Inputs) -> tuple[list[str], Key, str]:
     target, equals, value = text.rpartition("=")
-    example = f"{inputs.design.kernels[0].name}.cycles=100"
+    example = f"{next(iter(inputs.kernels), 'fir')}.cycles=100"
     if not equals or not target.strip() or len(text) > _LONGEST_TEXT:
         raise _MistakeError(f"it should be NAME.KEY=VALUE, as in {example}.")
     name, _, word = (part.strip() for part in target.rpartition("."))

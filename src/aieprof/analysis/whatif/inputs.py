@@ -6,11 +6,20 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Self
 
-from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.design.dataflow import Dataflow, endpoints
-from aieprof.design.structure import Access, Connection, Design, Endpoint, Kernel, Port, PortKind
+from aieprof.design.structure import (
+    Access,
+    Connection,
+    Design,
+    Endpoint,
+    Kernel,
+    Port,
+    PortKind,
+    PortTasks,
+)
 from aieprof.errors import AieprofError
-from aieprof.model.system import defaults
+from aieprof.model.spec.schema import Spec
+from aieprof.model.system import defaults, device_of
 
 
 class CannotModelError(AieprofError):
@@ -44,6 +53,8 @@ class Key(StrEnum):
     LAUNCH_US = "launch_us"
 
 
+USUAL_ITERATIONS = 32
+"""The length of a launch, where the design does not say."""
 SYSTEM = "system"
 """The name under which the machine's limits are set, as in a design file."""
 SYSTEM_KEYS = (Key.DDR_MB_PER_S, Key.ROW_NS, Key.TASK_CYCLES, Key.LAUNCH_US)
@@ -55,6 +66,8 @@ class Origin(StrEnum):
     COUNTERS = "counters"
     TRAFFIC = "measured traffic"
     SAME_FUNCTION = "same function elsewhere"
+    DESIGN_FILE = "design file"
+    BUILD = "build"
     SCHEDULE = "static schedule"
     DEFAULT = "device's default"
     CALIBRATED = "fitted to the run"
@@ -82,6 +95,12 @@ class Inputs:
     settings: Mapping[tuple[str, Key], Setting] = field(default_factory=dict)
     paced_by: tuple[str, ...] = ()
     """The kernels whose calls gave the measured period. Empty if something else did."""
+    iterations: int | None = None
+    """Of one launch, in place of what the runtime sequence says."""
+
+    def written_spec(self) -> Spec | None:
+        """The model with the settings made, where a design file states it and `build` need not."""
+        return None
 
     def having(self, settings: Iterable[Setting]) -> Self:
         """These inputs with more settings, which replace any of the same name and key."""
@@ -179,7 +198,7 @@ class Inputs:
             for end in self.flow.ends(port.name)
             if port.tasks and (volume := self.volumes.get(end.connection.name))
         ]
-        return min(counts, default=None) or None
+        return self.iterations or min(counts, default=None) or None
 
     def buffer_count(self, connection: Connection, end: Endpoint) -> int:
         """The buffers at one end. Raising a count takes nothing from an end that has more."""
@@ -213,12 +232,16 @@ class Inputs:
 
     def _changed_port(self, port: Port) -> Port:
         width, mhz = self.whole(port.name, Key.WIDTH_BITS), self.value(port.name, Key.CLOCK_MHZ)
-        tasks = port.tasks and replace(
-            port.tasks,
-            batches=self.whole(port.name, Key.TASKS) or 1,
-            row_bytes=self.whole(port.name, Key.ROW_BYTES),
-        )
-        return replace(port, width_bits=width, clock_mhz=mhz, tasks=tasks)
+        return replace(port, width_bits=width, clock_mhz=mhz, tasks=self._changed_tasks(port))
+
+    def _changed_tasks(self, port: Port) -> PortTasks | None:
+        if port.kind is PortKind.PLIO or self.given(port.name, Key.MB_PER_S):
+            return None
+        row, pitch = (self.whole(port.name, key) for key in (Key.ROW_BYTES, Key.PITCH_BYTES))
+        batches = self.whole(port.name, Key.TASKS) or 1
+        volume = sum(self.volumes.get(end.connection.name, 0) for end in self.flow.ends(port.name))
+        size = volume * (self.launch_iterations or USUAL_ITERATIONS)
+        return PortTasks(size, batches, batches, None if row == pitch else row, pitch)
 
     def whole(self, name: str, key: Key) -> int | None:
         """`value`, for a key that takes whole numbers."""
@@ -229,9 +252,3 @@ class Inputs:
         """Whether kernels use it, and none of their ends says how much it moves."""
         ends = [end for end in self.flow.ends_of(connection) if end.node in self.kernels]
         return bool(ends) and all(self.flow.loop_bytes(end) is None for end in ends)
-
-
-def device_of(geometry: Geometry) -> str:
-    """The model's device that is most like this array."""
-    alike = [name for name, known in DEVICES.items() if known.generation is geometry.generation]
-    return max(alike, key=lambda name: DEVICES[name].hw_gen == geometry.hw_gen)
