@@ -45,7 +45,7 @@ def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
     traced = {calls.tile for calls in analysis.calls if len(calls) > 1}
     paced_by = tuple(kernel.name for kernel in design.kernels if kernel.tile in traced)
     inputs = Inputs(design, paced_by=paced_by if analysis.period else ())
-    inputs = inputs.having(_usual_ports(inputs))
+    inputs = inputs.having(usual_ports(inputs))
     # Sizes come first, since counters are read by them. Other values may be relative to a measure.
     sizes = [text for text in assume if "bytes=" in text.lower().replace(" ", "")]
     inputs = inputs.having(settings_of(sizes, inputs, "--assume"))
@@ -70,7 +70,7 @@ def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
     if untimed and not hung:
         raise _untimed(untimed, inputs, analysis)
     inputs = inputs.having(Setting(n, Key.CYCLES, _UNTIMED_CYCLES, Origin.ASSUMED) for n in untimed)
-    readings = [calibrated(reading, period, analysis) for reading in _readings(inputs)]
+    readings = [calibrated(reading, period, analysis) for reading in size_readings(inputs)]
     return Measured(readings, period, whole_run)
 
 
@@ -102,19 +102,7 @@ def _usable_design(analysis: Analysis) -> Design:
             "no design with kernels was found beside the run",
             "Pass --design with the Work folder, or with the MLIR that holds the cores.",
         )
-    by_hand = "For a graph that you can describe in a design.toml, `aieprof run` still works."
-    if design.unmodelled:
-        features = "; ".join(design.unmodelled[:4])
-        features += "; and more" if len(design.unmodelled) > 4 else ""
-        raise CannotModelError(f"the graph uses what is not modelled: {features}", by_hand)
-    if not design.connections:
-        raise CannotModelError(
-            f"{design.origin or 'the design'} names the kernels but not their connections",
-            "Pass --design with a Work folder that has reports/compiler_report.json, or with "
-            "MLIR that has object FIFOs or flows.",
-        )
-    if any(not loop.names(Verb.CALL) for loop in design.core_loops):
-        raise CannotModelError("a core passes buffers on without calling a kernel", by_hand)
+    check_graph(design)
     if not profile.has_measurements:
         raise CannotModelError(
             "these files hold no trace, counters or simulator profile",
@@ -148,7 +136,24 @@ def _started_graphs(design: Design, profile: Profile) -> Design:
     )
 
 
-def _usual_ports(inputs: Inputs) -> Iterator[Setting]:
+def check_graph(design: Design) -> None:
+    """Raises `CannotModelError` unless the design states a graph that the model can run."""
+    by_hand = "For a graph that you can describe in a design.toml, `aieprof run` still works."
+    if design.unmodelled:
+        features = "; ".join(design.unmodelled[:4])
+        features += "; and more" if len(design.unmodelled) > 4 else ""
+        raise CannotModelError(f"the graph uses what is not modelled: {features}", by_hand)
+    if not design.connections:
+        raise CannotModelError(
+            f"{design.origin or 'the design'} names the kernels but not their connections",
+            "Pass --design with a Work folder that has reports/compiler_report.json, or with "
+            "MLIR that has object FIFOs or flows.",
+        )
+    if any(not loop.names(Verb.CALL) for loop in design.core_loops):
+        raise CannotModelError("a core passes buffers on without calling a kernel", by_hand)
+
+
+def usual_ports(inputs: Inputs) -> Iterator[Setting]:
     array_mhz = inputs.design.clock_mhz or defaults("vc1902", 0)["clock_mhz"].value
     usual = {Key.WIDTH_BITS: _NARROWEST_PLIO, Key.CLOCK_MHZ: array_mhz / PL_CLOCK_DIVISOR}
     for key, value in usual.items():
@@ -156,7 +161,7 @@ def _usual_ports(inputs: Inputs) -> Iterator[Setting]:
         yield from (Setting(name, key, value, Origin.ASSUMED) for name in unknown)
 
 
-def _readings(inputs: Inputs) -> list[Inputs]:
+def size_readings(inputs: Inputs) -> list[Inputs]:
     """An asynchronous buffer of unknown traffic is taken once a call, or once an iteration."""
     once_a_call, once, unknown = [], [], []
     for connection in inputs.design.connections:
