@@ -7,12 +7,12 @@ from enum import StrEnum
 
 from aieprof.analysis.analyze import Analysis, analyze
 from aieprof.analysis.whatif.bottleneck import Bottleneck, find_bottleneck
-from aieprof.analysis.whatif.buffer_sizing import route_words, smallest_safe
+from aieprof.analysis.whatif.buffer_sizing import route_notices, smallest_safe
 from aieprof.analysis.whatif.build import Model, build
 from aieprof.analysis.whatif.candidates import candidates
 from aieprof.analysis.whatif.changes import settings_of, sweep_points
 from aieprof.analysis.whatif.gather import gather
-from aieprof.analysis.whatif.inputs import Key, Setting
+from aieprof.analysis.whatif.inputs import Setting
 from aieprof.analysis.whatif.latency import LatencyPredictor, on_critical_path
 from aieprof.analysis.whatif.prediction import Prediction, Predictor, Trial, run_jobs
 from aieprof.analysis.whatif.reproduction import (
@@ -130,16 +130,7 @@ def _judge(predictor: Predictor, check: Reproduction) -> Predictor | LatencyPred
 
 def _cure(model: Model, predictor: Predictor, fix: Sequence[Setting]) -> Prediction:
     prediction = predictor.predict(Trial(tuple(map(str, fix)), fix))
-    routes = {each: route_words(model, each.name) for each in fix if each.key is Key.FIFO_DEPTH}
-    margins = (
-        Notice.info(
-            "route-estimated",
-            f"The model's route for {setting.name} holds {words:,} words by itself, and the real "
-            f"one may hold fewer. A depth of {setting.value + words:,.0f} is safe on any route.",
-        )
-        for setting, words in routes.items()
-    )
-    return replace(prediction, notices=(*margins, *prediction.notices))
+    return replace(prediction, notices=(*route_notices(model, fix), *prediction.notices))
 
 
 def _ranked(result: WhatIf, trials: Sequence[Trial], found: Sequence[Prediction | None]) -> WhatIf:
