@@ -1,9 +1,10 @@
 """`analyze`: from a profile to its figures, its verdict and its findings."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from aieprof.analysis.conclusions import Finding, Verdict
+from aieprof.analysis.conclusions import Basis, Finding, Verdict
 from aieprof.analysis.figures import Figures, measure
 from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.rank import ranked_findings
@@ -14,6 +15,7 @@ from aieprof.profile.profile import Profile
 
 if TYPE_CHECKING:
     from aieprof.analysis.wall.figures import WallTime
+    from aieprof.analysis.whatif.expected_period import ExpectedPeriod
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,6 +24,15 @@ class Analysis(Figures, NotebookSummary):
     findings: tuple[Finding, ...]
     wall: "WallTime | None" = None
     """Where the wall time went, if there are host files or a timing of one launch."""
+
+    @cached_property
+    def expected_period(self) -> "ExpectedPeriod | None":
+        """The timing model's prediction, for a run that is too short to show a period."""
+        if self.single_pass is None or self.verdict.basis is not Basis.SINGLE_PASS:
+            return None
+        from aieprof.analysis.whatif.expected_period import expected_period
+
+        return expected_period(self)
 
     def __repr__(self) -> str:
         return f"<Analysis {self.verdict.kind}: {self.verdict.message}>"
