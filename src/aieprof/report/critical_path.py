@@ -17,12 +17,13 @@ NAME_COLUMNS = (0, 1, 2)
 
 def latency_text(single: SinglePass, clock: Clock | None) -> str:
     over = f", over {single.iterations} iterations" if (single.iterations or 1) > 1 else ""
-    return f"{_cycles(single.latency_cycles, clock)}, first input to last output{over}"
+    return f"{_cycles(single.latency_cycles, clock)}, {single.span}{over}"
 
 
 def latency_members(analysis: Analysis) -> dict[str, Any]:
     """For the JSON report."""
     single = analysis.single_pass
+    single = None if single and single.partial else single
     return {
         "latency_cycles": single and single.latency_cycles,
         "latency_iterations": single and single.iterations,

@@ -101,6 +101,17 @@ def test_without_a_graph_cores_are_ordered_by_their_times():
     assert list(path_of(run)) == ["start-up", "wait for data", "run_a", "run_b", "g.out"]
 
 
+def test_the_profile_of_an_early_core_is_not_the_designs_latency():
+    whole = replace(two_kernels(), design=None)
+    assert not measure_pass(whole).partial
+    assert measure_pass(replace(whole, cores=whole.cores[:1])).partial
+
+
+def test_a_wait_for_the_first_input_is_not_said_to_start_with_it():
+    assert measure_pass(two_kernels()).span == "from first input to last output"
+    assert measure_pass(two_kernels(late=20_000)).span == "from the cores' start to last output"
+
+
 def test_stamped_ports_alone_give_a_latency():
     ports = beats("in", Direction.INPUT, 100), beats("out", Direction.OUTPUT, 5000)
     expected = {"in": 1000, "inside the array": 3900, "out": 1000}

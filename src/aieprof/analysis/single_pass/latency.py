@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from aieprof.analysis.frames import Frames
 from aieprof.analysis.simulation import is_wrapper, profiled_cores, unreturned
@@ -20,6 +21,8 @@ from aieprof.profile.simulation import PortTransfers
 MOST_ITERATIONS = 4
 """A longer run has a steady state, which tells more than its latency."""
 
+_GRAPH_END_CYCLES = 500
+"""Real runs leave `main` on their first core 130 to 210 cycles after the last core is done."""
 _INCOMPLETE_RUN = ("simulation-hang", "cores-unfinished", "deadlock")
 
 
@@ -34,6 +37,10 @@ class SinglePass:
     cores: Mapping[Tile, CoreWork]
     method: str
     """How the latency was arrived at, in sentences."""
+    span: str = "from first input to last output"
+    """Its two ends, which are others where the files do not show those."""
+    partial: bool = False
+    """True if cores without a profile may have run later, so that it is not the design's."""
 
 
 def measure_pass(
@@ -50,7 +57,7 @@ def measure_pass(
         return None
     outputs = stamped_outputs(profile)
     clock_mhz = profile.clock.mhz if profile.clock else None
-    if profile.design and profile.design.connections:
+    if profile.design and _has_graph(profile):
         chain = Timeline(Dataflow(profile.design, clock_mhz), cores, outputs).chain()
     else:
         chain = chain_of_cores(cores, outputs, clock_mhz)
@@ -58,10 +65,35 @@ def measure_pass(
     start = chain.start if stamped is None else chain.end - stamped
     latency, path = chain.end - start, tuple(divide(chain.stages, start, chain.end))
     # Under hardware emulation, a core lives on for as long as the host takes.
-    if 2 * sum(step.cycles for step in path if step.name == UNPLACED.name) > latency:
+    if 2 * sum(step.cycles for step in path if step.name == UNPLACED.name) >= latency:
         return None
-    method = " ".join(_method(profile, cores, path, input_stamped=stamped is not None))
-    return SinglePass(latency, path, iterations, cores, method)
+    method = " ".join(_method(profile, cores, input_stamped=stamped is not None))
+    partial = not _has_graph(profile) and not _ends_with(cores)
+    span = _span(path, input_stamped=stamped is not None, partial=partial)
+    return SinglePass(latency, path, iterations, cores, method, span, partial)
+
+
+def _has_graph(profile: Profile) -> bool:
+    return bool(profile.design and profile.design.connections)
+
+
+def _ends_with(cores: Mapping[Tile, CoreWork]) -> bool:
+    """Whether the simulator ended the graph as soon as the last of these cores was done."""
+    finishes = [core.finish for core in cores.values() if core.finish is not None]
+    lifetimes = [core.lifetime for core in cores.values() if core.lifetime]
+    if not finishes or not lifetimes:
+        return bool(lifetimes)
+    return min(lifetimes) - max(finishes) <= _GRAPH_END_CYCLES
+
+
+def _span(path: Sequence[PathStep], *, input_stamped: bool, partial: bool) -> str:
+    before_work = takewhile(lambda step: step.kind is not StepKind.KERNEL, path)
+    waited = any(step.kind is StepKind.WAIT for step in before_work)
+    start = "the cores' start" if waited and not input_stamped else "first input"
+    if partial:
+        return f"from {start} to the end of the last core that has a profile"
+    end = "last output" if path[-1].kind is StepKind.TRANSFER else "the last core's end"
+    return f"from {start} to {end}"
 
 
 def _between_ports(profile: Profile) -> SinglePass | None:
@@ -81,19 +113,16 @@ def _between_ports(profile: Profile) -> SinglePass | None:
 def _method(
     profile: Profile,
     cores: Mapping[Tile, CoreWork],
-    path: Sequence[PathStep],
     *,
     input_stamped: bool,
 ) -> Iterator[str]:
     if not input_stamped:
         yield "The inputs have no time stamps, so the first is timed by the cores' start."
-    if not (profile.design and profile.design.connections):
+    if not _has_graph(profile):
         yield (
             "With no graph, a core is taken to follow the one at whose end it began. "
             "--design Work gives the true order, and the transfers."
         )
-        if path[-1].kind is not StepKind.TRANSFER:
-            yield "The path ends when the last core does, without the time to send its output."
     if all(core.by_instruction for core in cores.values()):
         yield "A kernel's cycles here include main's handling of its locks."
     elif profile.source is Source.SIMULATOR:

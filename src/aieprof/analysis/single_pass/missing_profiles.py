@@ -1,12 +1,13 @@
 """`unknown` for a simulation that lacks profiles: what its files show, and which would decide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.rows import PortRow
 from aieprof.analysis.simulation import hides_its_kernel, profiled_cores
-from aieprof.design.structure import Direction
+from aieprof.analysis.thresholds import SATURATED
+from aieprof.design.structure import Direction, PortKind
 from aieprof.notices import counted
 from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Source
@@ -27,6 +28,15 @@ def kernels_hidden_in_main(figures: Figures) -> Verdict | None:
     return Verdict(Limit.UNKNOWN, None, " ".join([*_port_timings(figures), message]))
 
 
+def build_alone(figures: Figures) -> Verdict | None:
+    profile = figures.profile
+    is_versal = profile.design and any(p.kind is PortKind.PLIO for p in profile.design.ports)
+    if not is_versal or profile.has_measurements or profile.source:
+        return None
+    message = f"These files hold a build and no run. To see what takes the time, add {_PROFILES}."
+    return Verdict(Limit.UNKNOWN, None, message, next_step="aieprof annotate RUN")
+
+
 def ports_alone(figures: Figures) -> Verdict | None:
     profile = figures.profile
     profiled = any(core.cycles is not None for core in profile.cores)
@@ -36,10 +46,20 @@ def ports_alone(figures: Figures) -> Verdict | None:
     sentences = list(_port_timings(figures))
     if not sentences and any(row.stated_mb_per_s for row in figures.ports):
         sentences = ["These files give each port's average rate, and nothing of the cores."]
+    if not figures.ports:
+        sentences = ["These files time no port and no core."]
+    shares = {row.name: share for row in stamped if (share := _share_in_frames(row))}
+    busiest = max(shares, key=shares.__getitem__, default=None)
+    if busiest and shares[busiest] >= SATURATED:
+        sentences.append(
+            f"{busiest} hardly pauses, so the width or the clock of a port may be the limit."
+        )
     sentences.append(f"To see what takes the time, add {_PROFILES}.")
+    title = f"time that the busiest output, {busiest}, is sending"
+    evidence = (Evidence(title, shares[busiest], "fraction"),) if busiest else ()
     periodic = any(row.period_ns for row in stamped)
     basis = Basis.SINGLE_PASS if stamped and not periodic else Basis.STEADY
-    return Verdict(Limit.UNKNOWN, None, " ".join(sentences), tuple(_shares(stamped)), basis=basis)
+    return Verdict(Limit.UNKNOWN, None, " ".join(sentences), evidence, basis=basis)
 
 
 def _stamped_outputs(figures: Figures) -> list[PortRow]:
@@ -61,16 +81,6 @@ def _port_timings(figures: Figures) -> Iterator[str]:
     if slowest.period_ns and slowest.frames:
         frames = counted(slowest.frames, "frame")
         yield f"{slowest.name} sends {frames}, one every {slowest.period_ns:,.1f} ns."
-
-
-def _shares(rows: Sequence[PortRow]) -> Iterator[Evidence]:
-    """How much of the time the busiest output spends within frames."""
-    shares = {row.name: share for row in rows if (share := _share_in_frames(row))}
-    if shares:
-        name = max(shares, key=shares.__getitem__)
-        yield Evidence(
-            f"time that the busiest output, {name}, is sending", shares[name], "fraction"
-        )
 
 
 def _share_in_frames(row: PortRow) -> float | None:

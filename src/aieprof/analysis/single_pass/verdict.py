@@ -54,9 +54,7 @@ def few_iterations(figures: Figures) -> Verdict | None:
     run = (
         "One iteration takes" if single.iterations == 1 else f"{single.iterations} iterations take"
     )
-    message = (
-        f"{run} {single.latency_cycles:,} cycles from first input to last output. {lead}{sentences}"
-    )
+    message = f"{run} {single.latency_cycles:,} cycles {single.span}. {lead}{sentences}"
     evidence = tuple(
         Evidence(f"{title} on the critical path", totals[each] / single.latency_cycles, "fraction")
         for each, title in _TITLES.items()

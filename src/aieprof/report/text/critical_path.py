@@ -9,7 +9,10 @@ def critical_path(analysis: Analysis, page: Page) -> None:
     single = analysis.single_pass
     if single is None:
         return
-    page.heading("Latency:", latency_text(single, analysis.profile.clock))
+    page.heading(
+        "Part of the latency:" if single.partial else "Latency:",
+        latency_text(single, analysis.profile.clock),
+    )
     steps = single.critical_path
     shown = steps if page.fits(steps) else merged(steps)
     page.table(HEADER, [cells(step, single) for step in shown], names=NAME_COLUMNS)
