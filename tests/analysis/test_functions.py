@@ -28,7 +28,7 @@ def test_only_whole_calls_count():
     figures = figures_of([100, 300, 500], [20, 150, 370])
     (row,) = figures.functions
     assert (row.calls, row.cycles, row.own.median) == (2, 120, 60)
-    assert not figures.notices
+    assert [notice.code for notice in figures.notices] == ["call-unfinished"]
 
 
 def test_no_call_spans_lost_data():

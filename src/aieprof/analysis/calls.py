@@ -1,17 +1,20 @@
 """Every call in a profile: those that were traced by name, and regions between markers."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from aieprof.arch.generations import Tile
 from aieprof.notices import Notice
+from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Profile
 from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls, Function, Trace
 
 REGION = Function("event0..event1")
+_LONG_CALL = 10_000
+"""Cycles. A trace that ends sooner after a call's start may only have been stopped."""
 
 
 class Launches:
@@ -32,11 +35,15 @@ class Launches:
 def all_calls(profile: Profile, notices: list[Notice] | None = None) -> tuple[Calls, ...]:
     """The profile's calls, and each whole region from `event0()` to `event1()` as one more."""
     found = list(profile.calls)
-    unpaired = {}
+    unpaired, unmarked = {}, []
     for trace in profile.traces:
         if trace.mask_of("INSTR_EVENT_0") and trace.mask_of("INSTR_EVENT_1"):
             regions, strays = _regions(trace)
             found.append(regions)
+            if notices is not None and not strays:
+                notices += _unfinished(trace, regions)
+            if trace.runs.extent(trace.mask_of("INSTR_EVENT_0", "INSTR_EVENT_1")) is None:
+                unmarked.append(trace.tile)
             if strays:
                 unpaired[trace.tile] = strays
     if unpaired and notices is not None:
@@ -48,7 +55,37 @@ def all_calls(profile: Profile, notices: list[Notice] | None = None) -> tuple[Ca
             "is measured. Mark one level only."
         )
         notices.append(Notice.warning("unpaired-markers", message))
+    if unmarked and notices is not None and not any(map(len, found)):
+        message = (
+            f"On {name_tiles(unmarked)}, event0() and event1() were traced but never ran, so no "
+            "call is timed. Put them at the start and the end of each kernel."
+        )
+        notices.append(Notice.info("no-markers", message))
     return tuple(calls for calls in found if len(calls))
+
+
+def _unfinished(trace: Trace, regions: Calls) -> Iterator[Notice]:
+    """A warning if the trace ends in a call that has run for far longer than any other."""
+    opened = trace.runs.extent(trace.mask_of("INSTR_EVENT_0"))
+    closed = trace.runs.extent(trace.mask_of("INSTR_EVENT_1"))
+    if opened is None or (closed and closed[1] >= opened[1]):
+        return
+    start = opened[1] - 1
+    length, longest = trace.end - start, int((regions.end - regions.start).max(initial=0))
+    if length < max(2 * longest, _LONG_CALL) or any(end > start for _, end in trace.gaps):
+        return
+    waits = trace.mask_of("LOCK_STALL", "STREAM_STALL", "CASCADE_STALL")
+    waited = trace.runs.cycles_within([waits], np.array([start]), np.array([trace.end]))[0, 0]
+    message = (
+        f"On tile {trace.tile}, a call began at cycle {start:,} and had not returned when the "
+        f"trace ended, {length:,} cycles later. It is in no table."
+    )
+    if waits and 2 * waited < length:
+        message += (
+            " The core was running, so the kernel is slow or loops for ever, and waits for "
+            "nothing. Ryzen AI's driver resets a context that has not finished after 2 s."
+        )
+    yield Notice.warning("call-unfinished", message)
 
 
 def own_part(calls: Calls, inclusive: Cycles) -> Cycles:

@@ -12,7 +12,7 @@ _UNUSABLE = ("run-damaged", "run-incomplete")
 """The notices of a run whose figures cannot pass a gate."""
 
 
-class Kind(StrEnum):
+class FigureKind(StrEnum):
     PERIOD = "period"
     LATENCY = "latency"
     KERNEL = "kernel"
@@ -28,7 +28,7 @@ class Kind(StrEnum):
     """A part of the wall time."""
 
 
-_WHOLES = (Kind.PERIOD, Kind.LATENCY)
+_WHOLES = (FigureKind.PERIOD, FigureKind.LATENCY)
 """Figures of the whole design, which any two runs can have."""
 
 
@@ -36,7 +36,7 @@ _WHOLES = (Kind.PERIOD, Kind.LATENCY)
 class Figure:
     """One comparable number of a run."""
 
-    kind: Kind
+    kind: FigureKind
     name: str
     """What it shares with its counterpart wherever that is placed, such as a function's name."""
     value: float
@@ -45,6 +45,8 @@ class Figure:
     instance: str | None = None
     """The kernel, where the design names it."""
     place: str | None = None
+    marked_kernel: str | None = None
+    """The kernel of a group of marked calls, where the core's loop shows it."""
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,14 @@ class Summary:
     verdict_subject: str | None
     figures: tuple[Figure, ...]
     cautions: tuple[Notice, ...] = ()
+    period_method: str | None = None
+    """For marked calls: `loop` or `gaps`. None in a report that does not say, and for others."""
+    call_gap: Figure | None = None
+    """The period of one marked call, which every report finds in the same way."""
 
     @property
     def period(self) -> Figure | None:
-        return next((figure for figure in self.figures if figure.kind == Kind.PERIOD), None)
+        return next((figure for figure in self.figures if figure.kind == FigureKind.PERIOD), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +78,7 @@ class Change:
     after: Figure
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> FigureKind:
         return self.after.kind
 
     @property
@@ -83,9 +89,9 @@ class Change:
     @property
     def slowdown(self) -> float | None:
         """By how much the time for the same work grew. Stall shares have no such figure."""
-        if self.kind == Kind.PORT:
+        if self.kind == FigureKind.PORT:
             return self.before.value / self.after.value - 1 if self.after.value else float("inf")
-        return None if self.kind == Kind.STALL else self.relative
+        return None if self.kind == FigureKind.STALL else self.relative
 
     @property
     def spread(self) -> float | None:
@@ -125,11 +131,13 @@ class Comparison:
             if any(caution.code in _UNUSABLE for caution in run.cautions)
         ]:
             return damaged
-        gated = [change for change in self.changes if change.kind in (*_WHOLES, Kind.KERNEL)]
+        gated = [change for change in self.changes if change.kind in (*_WHOLES, FigureKind.KERNEL)]
         if not any(change.kind in _WHOLES for change in gated):
-            gated += [change for change in self.changes if change.kind == Kind.PORT]
+            gated += [change for change in self.changes if change.kind == FigureKind.PORT]
         gated = gated or [
-            change for change in self.changes if change.kind in (Kind.PORT_TIME, Kind.WALL)
+            change
+            for change in self.changes
+            if change.kind in (FigureKind.PORT_TIME, FigureKind.WALL)
         ]
         if not gated:
             raise AieprofError(
@@ -146,13 +154,20 @@ class Comparison:
 
 # From the surest match to the loosest. A key of None cannot match at that level.
 _KEYS: tuple[Callable[[Figure], Hashable | None], ...] = (
+    lambda figure: figure.marked_kernel,
     lambda figure: figure.instance and (figure.name, figure.instance),
-    lambda figure: (figure.name, figure.place) if figure.kind in (Kind.PORT, Kind.STALL) else None,
-    lambda figure: None if figure.kind == Kind.STALL else figure.name,
+    lambda figure: (
+        (figure.name, figure.place) if figure.kind in (FigureKind.PORT, FigureKind.STALL) else None
+    ),
+    lambda figure: None if figure.kind == FigureKind.STALL else figure.name,
 )
 
 
 def compare(before: Summary, after: Summary) -> Comparison:
+    notices = list(_notices(before, after))
+    if before.period_method != after.period_method and before.call_gap and after.call_gap:
+        notices += _periods_differ(before, after)
+        before, after = _by_call(before), _by_call(after)
     old, new = list(before.figures), list(after.figures)
     changes: list[Change] = []
     for key in _KEYS:
@@ -170,19 +185,35 @@ def compare(before: Summary, after: Summary) -> Comparison:
             "there is nothing to compare. Check that both are runs of one design, and give "
             "--design or --slots if their events have no names."
         )
-    order = list(Kind)
+    order = list(FigureKind)
     changes.sort(
         key=lambda c: (order.index(c.kind), -(c.slowdown or c.after.value - c.before.value))
     )
-    listed = (*_WHOLES, Kind.KERNEL, Kind.FUNCTION)
+    listed = (*_WHOLES, FigureKind.KERNEL, FigureKind.FUNCTION)
     return Comparison(
         before,
         after,
         tuple(changes),
         tuple(figure for figure in old if figure.kind in listed),
         tuple(figure for figure in new if figure.kind in listed),
-        tuple(_notices(before, after)),
+        tuple(notices),
     )
+
+
+def _by_call(run: Summary) -> Summary:
+    """The run with the period of one call, since its iteration may not be the other run's."""
+    others = (figure for figure in run.figures if figure is not run.period)
+    return replace(run, figures=(*others, *filter(None, [run.call_gap])))
+
+
+def _periods_differ(*runs: Summary) -> Iterator[Notice]:
+    if any(run.period and run.call_gap and run.period.value != run.call_gap.value for run in runs):
+        yield Notice.info(
+            "period-of-a-call",
+            "The runs may count different iterations, since one was saved by an earlier release or "
+            "has no MLIR. So the period here is the usual gap between two marked calls. To compare "
+            "whole turns of the core's loop, save both again with their MLIR.",
+        )
 
 
 def _grouped(
@@ -192,19 +223,21 @@ def _grouped(
     for figure in figures:
         if (name := key(figure)) is not None:
             # Whether a function is a kernel is known only with a design, which one run may lack.
-            kind = Kind.KERNEL if figure.kind == Kind.FUNCTION else figure.kind
+            kind = FigureKind.KERNEL if figure.kind == FigureKind.FUNCTION else figure.kind
             groups[kind, figure.unit, name].append(figure)
     return dict(groups)
 
 
 def _change(old: Sequence[Figure], new: Sequence[Figure]) -> Change:
     before, after = _slowest(old), _slowest(new)
-    if before.kind == Kind.FUNCTION:
-        after = replace(after, kind=Kind.FUNCTION)
+    if before.kind == FigureKind.FUNCTION:
+        after = replace(after, kind=FigureKind.FUNCTION)
+    if marked_kernel := after.marked_kernel or before.marked_kernel:
+        return Change(marked_kernel, before, after)
     one_instance = len({figure.instance for figure in (*old, *new)}) == 1
     if not (one_instance and after.instance):
         return Change(after.name, before, after)
-    whole = after.kind == Kind.KERNEL and "group" not in after.name
+    whole = after.kind == FigureKind.KERNEL and "group" not in after.name
     return Change(after.instance if whole else f"{after.instance}: {after.name}", before, after)
 
 
@@ -214,7 +247,7 @@ def _slowest(figures: Sequence[Figure]) -> Figure:
     for figure in figures:
         by_place[figure.place].append(figure)
     typical = [sorted(same, key=lambda f: f.value)[len(same) // 2] for same in by_place.values()]
-    return max(typical, key=lambda f: -f.value if f.kind == Kind.PORT else f.value)
+    return max(typical, key=lambda f: -f.value if f.kind == FigureKind.PORT else f.value)
 
 
 def _notices(before: Summary, after: Summary) -> Iterator[Notice]:

@@ -19,6 +19,7 @@ from aieprof.analysis.rows import (
     StallingInstruction,
     TileRow,
 )
+from aieprof.analysis.steady.core_traces import core_trace
 from aieprof.analysis.steady.iterations import PacingCore, pacing_core
 from aieprof.analysis.steady.measured import measured_steady, with_steady_rate
 from aieprof.analysis.steady.record import Steady
@@ -66,15 +67,17 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
     event_rows = events.event_rows(profile)
     notices += events.wrong_configuration_notices(event_rows)
     calls = all_calls(profile, notices)
-    traced = [_placed_in_design(row, profile) for row in traced_functions(calls, profile.traces)]
+    launches = Launches(profile.traces)
+    cores = [core_trace(each, launches, flow) for each in calls]
+    traced = [_placed_in_design(row, profile) for row in traced_functions(cores)]
     simulated = [_placed_in_design(row, profile) for row in simulation.function_rows(profile)]
-    pace = pacing_core(calls, Launches(profile.traces), flow)
+    pace = pacing_core(cores, flow)
     notices += pace.notices() if pace else ()
     port_files = [
         replace(row, channel=Channel(row.tile, None, row.name))
         for row in transfers.port_rows(profile)
     ]
-    loads = measured_steady(profile, flow, calls, pace, simulated, port_files)
+    loads = measured_steady(profile, flow, cores, pace, simulated, port_files)
     tiles = events.traced_tiles(profile.traces)
     ports = [*port_files, *traced_ports(profile)]
     metrics: Sequence[Metric] = ()

@@ -6,9 +6,10 @@ from operator import or_
 
 import numpy as np
 
-from aieprof.analysis.calls import Launches, own_part
+from aieprof.analysis.calls import own_part
 from aieprof.analysis.period import median_of_sorted, steady_period
 from aieprof.analysis.rows import STALL_EVENTS, CallGroup, Distribution, FunctionRow
+from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls, Trace
 
@@ -19,9 +20,8 @@ _OBVIOUS_RATIO = 2
 _CLEAR_CYCLES = 10
 
 
-def traced_functions(every_calls: Sequence[Calls], traces: Sequence[Trace]) -> list[FunctionRow]:
-    launches = Launches(traces)
-    return [row for calls in every_calls for row in _rows(calls, launches.beside(calls))]
+def traced_functions(cores: Sequence[CoreTrace]) -> list[FunctionRow]:
+    return [row for core in cores for row in _rows(core)]
 
 
 def split_calls(calls: Calls, traces: Sequence[Trace]) -> dict[str, Cycles]:
@@ -55,7 +55,8 @@ def split_calls(calls: Calls, traces: Sequence[Trace]) -> dict[str, Cycles]:
     return {**parts, "rest": rest}
 
 
-def _rows(calls: Calls, traces: Sequence[Trace]) -> Iterator[FunctionRow]:
+def _rows(core: CoreTrace) -> Iterator[FunctionRow]:
+    calls, traces = core.calls, core.traces
     inclusive = calls.end - calls.start
     own = own_part(calls, inclusive)
     parts = split_calls(calls, traces)
@@ -64,7 +65,7 @@ def _rows(calls: Calls, traces: Sequence[Trace]) -> Iterator[FunctionRow]:
         chosen = np.flatnonzero(calls.function == index)
         if not len(chosen):
             continue
-        groups = [chosen[members] for members in _by_length(own[chosen])]
+        groups = _groups(core, chosen, own)
         yield FunctionRow(
             tile=calls.tile,
             name=function.name,
@@ -82,13 +83,22 @@ def _rows(calls: Calls, traces: Sequence[Trace]) -> Iterator[FunctionRow]:
                     _distribution(own[group]),
                     _means(parts, group),
                     steady_period(calls.start[group], breaks=breaks),
+                    kernel,
                 )
-                for group in groups
+                for kernel, group in groups
             ),
             traced=True,
             launch=calls.launch,
             pass_index=calls.pass_index,
         )
+
+
+def _groups(core: CoreTrace, chosen: Cycles, own: Cycles) -> list[tuple[str | None, Cycles]]:
+    """Each group's kernel and the indices of its calls, longest calls first."""
+    if core.marked and len(core.kernels) > 1:
+        return sorted(core.kernels.items(), key=lambda item: -own[item[1]].mean())
+    kernel = next(iter(core.kernels), None) if core.marked else None
+    return [(kernel, chosen[members]) for members in _by_length(own[chosen])]
 
 
 def _distribution(cycles: Cycles) -> Distribution:

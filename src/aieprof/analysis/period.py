@@ -16,15 +16,21 @@ _FEWEST_GAPS_TO_TRIM = 8
 
 
 def steady_period(
-    times: Cycles, per_iteration: int = 1, breaks: Sequence[int] = ()
+    times: Cycles,
+    per_iteration: int = 1,
+    breaks: Sequence[int] = (),
+    without_waits: Cycles | None = None,
 ) -> Period | None:
     """The median gap between each time and the one an iteration later.
 
     Warm-up and drain are left out. So are gaps across `breaks`, the cycles where data was lost.
     Where calls come in bursts, neighbouring ones are not matching points, and their median gap
     would overstate the rate. The period is then that of the whole pattern, shared among its calls.
+    Irregular waits hide a pattern, so it is also sought in the times `without_waits`.
     """
     pattern = _pattern(np.diff(times[::per_iteration]))
+    if without_waits is not None:
+        pattern = max(pattern, _pattern(np.diff(without_waits[::per_iteration])))
     lag = per_iteration * pattern
     gaps = times[lag:] - times[:-lag]
     if breaks:

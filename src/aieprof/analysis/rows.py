@@ -93,13 +93,15 @@ class Period:
 
 @dataclass(frozen=True, slots=True)
 class CallGroup:
-    """Calls of one function with about the same length."""
+    """The marked calls of one kernel, or else the calls of one function with about one length."""
 
     calls: int
     own: Distribution
     split: Mapping[str, float]
     """As `FunctionRow.split`, for these calls."""
     period: Period | None
+    kernel: str | None = None
+    """The kernel that these marked calls belong to, where the core's loop shows it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +120,7 @@ class FunctionRow:
     kind) that were traced, and `rest`. The parts add up to the mean."""
     period: Period | None = None
     groups: tuple[CallGroup, ...] = ()
-    """Empty unless the calls fall into clearly different lengths."""
+    """Empty unless the calls belong to several kernels, or fall into clearly different lengths."""
     wrapper: bool = False
     """True for the compiler's `main`, start-up and exit code. Time in `main` is mostly waiting."""
     kernel: str | None = None

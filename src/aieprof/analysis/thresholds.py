@@ -12,6 +12,8 @@ NEARLY_SATURATED = 0.88
 """Hardware leaves a few cycles between transfers, and stalls briefly even on a free lock."""
 COSTLY_CONFLICTS = 1 / 11
 """Of a core's load. Conflicts that make it a tenth slower are the first thing to mend."""
+OUTSIDE_CALLS = 0.1
+"""Of a core's work. With this much between its calls, the kernels are not the whole story."""
 HELD_BACK = 0.05
 """A channel or core that stalls for this share is clearly held up."""
 TIE = 0.01

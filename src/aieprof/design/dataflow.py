@@ -140,6 +140,15 @@ class Dataflow:
             self._count(own.tile, Verb.CALL, kernel) if self._has_loop(kernel) else own.repetition
         )
 
+    def periods_per_loop(self, tile: Tile) -> int:
+        """The output objects that one turn of a core's loop makes. Each has a period of its own."""
+        return self.core_loops[tile].iterations if tile in self.core_loops else 1
+
+    def periods(self, node: str) -> int:
+        """The periods of a kernel's core, or the fillings of a shared buffer, in an iteration."""
+        kernel = self.kernels.get(node)
+        return self.loops(node) * (self.periods_per_loop(kernel.tile) if kernel else 1)
+
     def actor(self, node: str) -> Actor:
         """A kernel's core, or any other node itself."""
         return self.kernels[node].tile if node in self.kernels else node

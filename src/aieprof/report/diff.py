@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from aieprof.analysis.diff import Change, Comparison, Figure, Kind, Summary
+from aieprof.analysis.diff import Change, Comparison, Figure, FigureKind, Summary
 from aieprof.notices import listed
 from aieprof.report.terminal import notice_lines, printable
 from aieprof.report.text.page import Page, number, percent
@@ -13,15 +13,15 @@ from aieprof.report.text.page import Page, number, percent
 SCHEMA = 1
 HEADER = ("name", "before", "after", "change", "spread", "outcome")
 TITLES = {
-    Kind.PERIOD: "Period",
-    Kind.LATENCY: "Latency",
-    Kind.KERNEL: "Kernels",
-    Kind.FUNCTION: "Functions that they call",
-    Kind.PORT: "Ports",
-    Kind.PORT_TIME: "Port times",
-    Kind.STALL: "Stalls",
-    Kind.WALL: "Wall time",
-    Kind.HOST: "Where the wall time went",
+    FigureKind.PERIOD: "Period",
+    FigureKind.LATENCY: "Latency",
+    FigureKind.KERNEL: "Kernels",
+    FigureKind.FUNCTION: "Functions that they call",
+    FigureKind.PORT: "Ports",
+    FigureKind.PORT_TIME: "Port times",
+    FigureKind.STALL: "Stalls",
+    FigureKind.WALL: "Wall time",
+    FigureKind.HOST: "Where the wall time went",
 }
 
 _UNITS = {
@@ -38,9 +38,9 @@ def cells(change: Change) -> list[str]:
     """The change under `HEADER`."""
     before, after = change.before, change.after
     name = change.name
-    if after.place and not after.instance and change.kind != Kind.KERNEL:
+    if after.place and not after.instance and change.kind != FigureKind.KERNEL:
         name = f"{after.place} {name}"
-    if change.kind == Kind.STALL:
+    if change.kind == FigureKind.STALL:
         points = f"{100 * (after.value - before.value):+.1f} pt"
         return [name, percent(before.value), percent(after.value), points, "", change.outcome]
     relative = "" if change.relative is None else f"{change.relative:+.1%}"
@@ -53,9 +53,11 @@ def sections(comparison: Comparison) -> dict[tuple[str, str], list[Change]]:
     found: dict[tuple[str, str], list[Change]] = {}
     for change in comparison.changes:
         moved = abs(change.after.value - change.before.value) >= _VISIBLE_SHARE
-        if moved or change.kind != Kind.STALL:
+        if moved or change.kind != FigureKind.STALL:
             unit = _UNITS.get(change.after.unit, f"steady {change.after.unit}")
-            per_call = " per call" if change.kind in (Kind.KERNEL, Kind.FUNCTION) else ""
+            per_call = (
+                " per call" if change.kind in (FigureKind.KERNEL, FigureKind.FUNCTION) else ""
+            )
             found.setdefault((TITLES[change.kind], unit + per_call), []).append(change)
     return found
 
@@ -159,7 +161,7 @@ def render_json(comparison: Comparison, gate: float | None, failures: Sequence[s
 
 
 def _names(figures: Sequence[Figure]) -> list[str]:
-    names = (f.instance if f.instance and f.kind == Kind.KERNEL else f.name for f in figures)
+    names = (f.instance if f.instance and f.kind == FigureKind.KERNEL else f.name for f in figures)
     return list(dict.fromkeys(names))
 
 

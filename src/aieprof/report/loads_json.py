@@ -16,9 +16,16 @@ def loads_document(steady: Steady) -> _Json:
         "whole_run": steady.whole_run,
         "window_cycles": steady.window_cycles,
         "period_cycles": steady.period and steady.period.cycles,
+        "period_from_loop": _from_loop(steady),
         "cores": [_core(core) for core in steady.cores.values()],
         "links": [_link(link, steady) for link in steady.links],
     }
+
+
+def _from_loop(steady: Steady) -> bool:
+    """Whether the period is a turn of a core's loop, and not a gap between calls."""
+    loops = steady.flow.core_loops if steady.flow else {}
+    return any(core.calls.marked and tile in loops for tile, core in steady.cores.items())
 
 
 def _core(core: CoreLoad) -> _Json:
@@ -30,10 +37,12 @@ def _core(core: CoreLoad) -> _Json:
         "load_at_most": core.at_most,
         "memory_stall": core.memory,
         **{key: core.waits.get(key) for key in _WAITS},
-        "kernels": [
-            {"name": name, "load": core.estimate * core.parts[name] if name in core.parts else None}
-            for name in core.kernels
+        "between_calls": None if core.calls.between is None else core.estimate - core.in_kernels,
+        "kernels": [{"name": name, "load": core.kernel_load(name)} for name in core.kernels],
+        "waits_for": [
+            {"names": list(names), "share": share} for names, share in core.waits_for.items()
         ],
+        "stands_for": [{"column": tile.column, "row": tile.row} for tile in core.stands_for],
     }
 
 
@@ -48,5 +57,6 @@ def _link(link: LinkLoad, steady: Steady) -> _Json:
         "running": running,
         "stalled": link.stalled,
         "mb_per_s": None if running is None or peak is None else running * peak,
+        "tasked": link.tasked,
         "measured": link.measured,
     }

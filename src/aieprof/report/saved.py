@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from aieprof.analysis.diff import Figure, Kind, Summary
+from aieprof.analysis.calls import REGION
+from aieprof.analysis.diff import Figure, FigureKind, Summary
 from aieprof.analysis.rows import STALL_EVENTS
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE, read_text
@@ -53,7 +54,7 @@ def summary_of(document: _Json, label: str) -> Summary:
     figures += [*_wall(document), *_latency(document)]
     if (period := _number(document["period_cycles"])) is not None:
         spread = _number(document.get("period_spread_cycles"))
-        figures.append(Figure(Kind.PERIOD, "period", period, "cycles", spread))
+        figures.append(Figure(FigureKind.PERIOD, "period", period, "cycles", spread))
     return Summary(
         label,
         _text(document["source"]),
@@ -67,6 +68,26 @@ def summary_of(document: _Json, label: str) -> Summary:
             for notice in document["notices"]
             if notice["severity"] != Severity.INFO
         ),
+        _period_method(document),
+        _call_gap(document),
+    )
+
+
+def _period_method(document: _Json) -> str | None:
+    if not document.get("loads"):
+        return None
+    return "loop" if document["loads"].get("period_from_loop") else "gaps"
+
+
+def _call_gap(document: _Json) -> Figure | None:
+    """The period of the marked calls on the core where it is longest."""
+    rows = [row for row in document["functions"] if row["name"] == REGION.name]
+    timed = [(cycles, row) for row in rows if (cycles := _number(row.get("period_cycles")))]
+    if not timed:
+        return None
+    cycles, row = max(timed, key=lambda each: each[0])
+    return Figure(
+        FigureKind.PERIOD, "period", cycles, "cycles", _number(row.get("period_spread_cycles"))
     )
 
 
@@ -75,17 +96,19 @@ def _functions(document: _Json) -> Iterator[Figure]:
     kernels = {_place(row): row["kernel"] for row in rows if row.get("kernel")}
     for row in rows:
         called = _place(row) in kernels and not row.get("kernel")
-        kind = Kind.FUNCTION if called else Kind.KERNEL
+        kind = FigureKind.FUNCTION if called else FigureKind.KERNEL
         instance = _text(row.get("kernel") or kernels.get(_place(row)))
         # Two kernels between the same markers would hide each other's change.
-        groups = row.get("groups") if row["name"] == "event0..event1" else None
+        groups = row.get("groups") if row["name"] == REGION.name else None
+        named = {group.get("kernel") for group in groups or ()} - {None}
         for index, calls in enumerate(groups or [row], 1):
             lengths = ("inclusive_median", "inclusive_mean", "median", "mean")
             value = next((calls[key] for key in lengths if calls.get(key) is not None), None)
             name = f"{row['name']} group {index}" if index > 1 else str(row["name"])
             spread = _number(calls.get("inclusive_stdev", calls.get("stdev")))
             if (cycles := _number(value)) is not None:
-                yield Figure(kind, name, cycles, "cycles", spread, instance, _place(row))
+                own = _text(calls["kernel"]) if groups and len(named) == len(groups) else None
+                yield Figure(kind, name, cycles, "cycles", spread, instance, _place(row), own)
 
 
 def _ports(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
@@ -100,7 +123,7 @@ def _ports(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figur
         if key and (rate := _number(row[key])):
             place = _place(row)
             yield Figure(
-                Kind.PORT, str(row["name"]), rate, rates[key], None, kernels.get(place), place
+                FigureKind.PORT, str(row["name"]), rate, rates[key], None, kernels.get(place), place
             )
 
 
@@ -109,11 +132,11 @@ def _latency(document: _Json) -> Iterator[Figure]:
         # Runs of different lengths have no latency in common.
         iterations = document.get("latency_iterations") or 1
         name = "latency" if iterations == 1 else f"latency of {iterations} iterations"
-        yield Figure(Kind.LATENCY, name, cycles, "cycles")
+        yield Figure(FigureKind.LATENCY, name, cycles, "cycles")
     for row in document["ports"]:
         for end in ("first", "last"):
             if (time_ns := _number(row.get(f"{end}_ns"))) is not None:
-                yield Figure(Kind.PORT_TIME, f"{row['name']}, {end} beat", time_ns, "ns")
+                yield Figure(FigureKind.PORT_TIME, f"{row['name']}, {end} beat", time_ns, "ns")
 
 
 def _stalls(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
@@ -122,16 +145,16 @@ def _stalls(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figu
         for key in kinds:
             if (share := _number(tile["shares"].get(key))) is not None:
                 name, place = key.replace("_", " "), _place(tile)
-                yield Figure(Kind.STALL, name, share, "fraction", None, kernels[place], place)
+                yield Figure(FigureKind.STALL, name, share, "fraction", None, kernels[place], place)
 
 
 def _wall(document: _Json) -> Iterator[Figure]:
     for name, value, gated in wall_times(document):
         if (ms := _number(value)) is not None:
-            yield Figure(Kind.WALL if gated else Kind.HOST, name, ms, "ms")
+            yield Figure(FigureKind.WALL if gated else FigureKind.HOST, name, ms, "ms")
     for layer in document.get("layers") or ():
         if (cycles := _number(layer["median_cycles"])) is not None:
-            kind = Kind.KERNEL if layer["named"] else Kind.FUNCTION
+            kind = FigureKind.KERNEL if layer["named"] else FigureKind.FUNCTION
             yield Figure(kind, str(layer["name"]), cycles, "cycles")
 
 

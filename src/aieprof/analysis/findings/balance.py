@@ -5,7 +5,7 @@ from statistics import fmean
 
 from aieprof.analysis.conclusions import Evidence, Finding, Limit
 from aieprof.analysis.findings.diagnosis import WORTHWHILE, Diagnosis, busiest_first
-from aieprof.analysis.findings.wording import MOST_EVIDENCE
+from aieprof.analysis.findings.wording import MOST_EVIDENCE, others
 from aieprof.analysis.verdict.wording import title
 from aieprof.notices import counted, listed
 
@@ -41,10 +41,12 @@ def spare_cores(diagnosis: Diagnosis) -> Iterator[Finding]:
     design = diagnosis.figures.profile.design
     if diagnosis.verdict.kind != Limit.COMPUTE or not (design and design.kernels):
         return
+    if diagnosis.steady.period is None and diagnosis.steady.origins == ("trace",):
+        return  # Nothing shows that the work repeats.
     limiting = busiest_first(filter(diagnosis.limits, diagnosis.steady.cores.values()))
     present = len(design.partition) * design.geometry.core_rows
     spare = present - len({kernel.tile for kernel in design.kernels})
-    if not 0 < len(limiting) <= spare:
+    if not 0 < sum(1 + len(core.stands_for) for core in limiting) <= spare:
         return
     gain = diagnosis.gain({core.tile: core.estimate / 2 for core in limiting})
     if gain >= WORTHWHILE:
@@ -53,7 +55,7 @@ def spare_cores(diagnosis: Diagnosis) -> Iterator[Finding]:
             "spare-cores",
             names[0],
             f"The design leaves {spare:,} of {present:,} cores unused, while the period waits for "
-            f"{listed(names, 3)}.",
+            f"{listed(names, 3)}{others(sum(len(core.stands_for) for core in limiting))}.",
             (
                 Evidence("unused cores", spare, "cores"),
                 Evidence("busiest core", limiting[0].estimate, "fraction", limiting[0].tile),

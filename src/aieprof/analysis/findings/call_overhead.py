@@ -1,4 +1,4 @@
-"""Calls so short that the code around them takes much of a core's time."""
+"""Cores that spend much of their time in the code around their calls."""
 
 from collections.abc import Iterator
 
@@ -6,20 +6,28 @@ from aieprof.analysis.conclusions import Evidence, Finding
 from aieprof.analysis.findings.diagnosis import Diagnosis, busiest_first
 from aieprof.analysis.findings.wording import others
 from aieprof.analysis.steady.core_loads import CoreLoad
-from aieprof.analysis.verdict.wording import title
+from aieprof.analysis.thresholds import OUTSIDE_CALLS
+from aieprof.analysis.verdict.wording import of_time, title
+from aieprof.notices import listed
 
-_COSTLY = 0.1
+_MOST_CALL_OVERHEAD = 250
+"""Cycles. More between two marked calls is other code, and not the cost of calling."""
 
 
 def call_overhead(diagnosis: Diagnosis) -> Iterator[Finding]:
     cores = diagnosis.steady.cores.values()
-    costly = busiest_first(c for c in cores if _overhead(c) >= _COSTLY and diagnosis.limits(c))
+    costly = busiest_first(
+        c for c in cores if _overhead(c) >= OUTSIDE_CALLS and diagnosis.limits(c)
+    )
     # Larger buffers would serve every core of the graph.
     saving = {core.tile: _overhead(core) * core.estimate for core in cores}
     if not diagnosis.worthwhile({core.tile: saving[core.tile] for core in costly}):
         return
     core = costly[0]
     between, inside = _cycles(core)
+    if core.calls.marked and between > _MOST_CALL_OVERHEAD:
+        yield _unmarked_code(diagnosis, core, diagnosis.gain(saving))
+        return
     advice = (
         "Taking locks and calling cost the same for any size, so handle larger buffers in fewer "
         "calls."
@@ -38,6 +46,29 @@ def call_overhead(diagnosis: Diagnosis) -> Iterator[Finding]:
         advice,
         diagnosis.gain(saving),
     )
+
+
+def _unmarked_code(diagnosis: Diagnosis, core: CoreLoad, gain: float) -> Finding:
+    steady, outside = diagnosis.steady, core.estimate - core.in_kernels
+    loop = steady.flow.core_loops.get(core.tile) if steady.flow else None
+    message = (
+        f"{title(core)} runs outside event0() and event1() for {outside:.0%} {of_time(steady)}."
+    )
+    advice = "Mark the rest of its code too, to see which part is slow."
+    if loop and loop.inline_loops:
+        trips = sum(each.trips or 0 for each in loop.inline_loops)
+        message += " Its code in the MLIR has a loop of its own"
+        if trips and steady.flow and steady.period:
+            cycles = outside * steady.period.cycles * loop.iterations
+            message += f", with {trips:,} trips of about {cycles / trips:,.0f} cycles each"
+        message += "."
+        advice = (
+            "Such a loop is scalar. Call a vector kernel for it, such as one that clears a tile."
+        )
+    elif core.parts and (unmarked := [name for name in core.kernels if name not in core.parts]):
+        message += f" No markers were seen in {listed(unmarked)}."
+    evidence = (Evidence("working between calls", outside, "fraction", core.tile),)
+    return Finding("unmarked-code", core.subject, message, evidence, advice, gain)
 
 
 def _cycles(core: CoreLoad) -> tuple[float, float]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from aieprof.analysis.conclusions import Evidence, Finding, Limit
-from aieprof.analysis.findings.diagnosis import Diagnosis
+from aieprof.analysis.findings.diagnosis import WORTHWHILE, Diagnosis
 from aieprof.analysis.findings.wording import MOST_EVIDENCE
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.thresholds import AT_TOP_SPEED
+from aieprof.analysis.verdict.supply import refill_waits
+from aieprof.analysis.verdict.wording import of_time, title
 from aieprof.notices import listed
 
 _WIDEST_PLIO_BITS = 128
@@ -58,6 +60,24 @@ def too_few_buffers(diagnosis: Diagnosis) -> Iterator[Finding]:
             "object FIFO's depth in MLIR.",
             1 - diagnosis.steady.top_load,
         )
+
+
+def single_buffers(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """A busy core that also stands still while a single buffer is refilled."""
+    if diagnosis.verdict.kind == Limit.BUFFERING:
+        return
+    for core in filter(diagnosis.limits, diagnosis.steady.cores.values()):
+        for name, share in refill_waits(diagnosis.steady, core).items():
+            if share >= WORTHWHILE:
+                yield Finding(
+                    "too-few-buffers",
+                    name,
+                    f"{name} has a single buffer, so {title(core)} waits for {share:.0%} "
+                    f"{of_time(diagnosis.steady)} while its data moves.",
+                    (Evidence(f"waiting for {name}", share, "fraction", core.tile),),
+                    "Give the object FIFO a depth of 2, if the tile's memory has room.",
+                    share,
+                )
 
 
 def _at_the_top(links: Sequence[LinkLoad], diagnosis: Diagnosis) -> list[LinkLoad]:

@@ -19,6 +19,7 @@ _WRONG_RESULTS = (
 )
 _SPEED = (
     data_movement.too_few_buffers,
+    data_movement.single_buffers,
     data_movement.narrow_ports,
     data_movement.full_streams,
     costly_conflicts,

@@ -47,7 +47,8 @@ def idle_vector_units(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 def _other_work(diagnosis: Diagnosis, code: _Code) -> float:
     core = diagnosis.steady.cores[code.tile]
-    return max(core.estimate - (core.memory or 0), 0) * code.part * (1 - code.vector_use)
+    load = core.in_kernels if core.calls.marked else core.estimate
+    return max(load - (core.memory or 0), 0) * code.part * (1 - code.vector_use)
 
 
 def _finding(code: _Code, saving: Mapping[Tile, float], diagnosis: Diagnosis) -> Finding:
@@ -102,8 +103,11 @@ def _traced_code(rows: list[FunctionRow], diagnosis: Diagnosis) -> Iterator[_Cod
         same = (_sources(diagnosis, row.tile) or row.tile) if marked else row.name
         parts: tuple[FunctionRow | CallGroup, ...] = row.groups if marked and row.groups else (row,)
         for index, calls in enumerate(parts, 1):
-            name = title(core) if marked else f"{subject} on tile {row.tile}"
-            name = f"Group {index} of the calls on tile {row.tile}" if parts[1:] else name
+            name = f"{subject} on {core.place}" if row.kernel or not marked else title(core)
+            if isinstance(calls, CallGroup):
+                name = f"Group {index} of the calls on {core.place}"
+                if calls.kernel and len(core.parts) > 1:
+                    subject, name = calls.kernel, f"{calls.kernel} on {core.place}"
             if work := _work(calls):
                 use = calls.split["vector"] * calls.calls / work
                 yield _Code(row.tile, subject, name, (same, index), use, work / whole)

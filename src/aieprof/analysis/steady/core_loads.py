@@ -35,12 +35,26 @@ class CoreLoad:
     """Bank conflicts in the memories that it uses. Not each of them stalls a core."""
     calls: CoreCalls
     parts: Mapping[str, float]
-    """Each kernel's fraction of its load. Empty if the data does not tell them apart."""
+    """Each kernel's fraction of `in_kernels`. One that the data does not tell apart is absent."""
+    waits_for: Mapping[tuple[str, ...], float]
+    """Its lock stalls, longest first, each by the connections of which one was waited for."""
+    stands_for: tuple[Tile, ...] = ()
+    """The cores that were not observed, and run the same program on the same sizes."""
 
     @property
     def estimate(self) -> float:
         """`busy` or, where that is not known, `at_most`."""
         return self.at_most if self.busy is None else self.busy
+
+    @property
+    def in_kernels(self) -> float:
+        """The part of `estimate` that lies inside calls, and not in the code between them."""
+        between, call = self.calls.between, self.calls.typical
+        return self.estimate * (call.busy / (call.busy + between) if between and call else 1)
+
+    def kernel_load(self, kernel: str) -> float | None:
+        """The share of the period in which one of its kernels works, if that is known."""
+        return self.in_kernels * self.parts[kernel] if kernel in self.parts else None
 
     @property
     def subject(self) -> str:
@@ -72,17 +86,22 @@ def core_load(tile: Tile, seen: Observation, flow: Dataflow | None) -> CoreLoad:
     memories = {end.point.memory for end in ends if end.point.memory} or {tile}
     conflicts = [seen.conflicts[each] for each in memories if each in seen.conflicts]
 
+    loop = flow.core_loops.get(tile) if flow else None
+    # Time in calls bounds a core's work, unless much of its code lies outside the markers.
+    unmarked = loop is not None and (loop.inline_loops or len(calls.kernels) < len(kernels))
+    timed = IN_CALLS in shares and not unmarked
+
     at_most = active - sum(waits.values())
-    if IN_CALLS in shares and "lock_stall" not in waits:
+    if timed and "lock_stall" not in waits:
         period = seen.periods.get(tile)
         at_most = min(at_most, shares[IN_CALLS] + (main / period if period else 0))
     busy: float | None = None
-    if waits.keys() >= inner and ("lock_stall" in waits or IN_CALLS in shares):
+    if waits.keys() >= inner and ("lock_stall" in waits or timed):
         # Every wait is accounted for, so any other stall is a memory stall.
         busy = at_most
         if not waits and "stall" not in shares:
             memory = shares.get(STALLED_IN_CALLS)
-        elif memory is None and "stall" in shares and IN_CALLS in shares:
+        elif memory is None and "stall" in shares and timed:
             memory = max(at_most - (active - shares["stall"]), 0)
     elif "stall" in shares:
         busy = min(active - shares["stall"] + (memory or 0), at_most)
@@ -104,15 +123,19 @@ def core_load(tile: Tile, seen: Observation, flow: Dataflow | None) -> CoreLoad:
         sum(conflicts) if conflicts else None,
         calls,
         _parts(kernels, calls, flow) if flow else {},
+        {
+            names: part * waits.get("lock_stall", 0)
+            for names, part in seen.waits_for.get(tile, {}).items()
+        },
     )
 
 
 def _parts(kernels: list[str], calls: CoreCalls, flow: Dataflow) -> dict[str, float]:
     if len(kernels) == 1:
         return {kernels[0]: 1.0}
-    if not calls.kernels.keys() >= set(kernels):
+    if not (calls.marked or calls.kernels.keys() >= set(kernels)):
         return {}
-    cycles = {name: calls.kernels[name].busy * flow.calls_per_loop(name) for name in kernels}
+    cycles = {name: call.busy * flow.calls_per_loop(name) for name, call in calls.kernels.items()}
     total = sum(cycles.values()) or 1
     return {name: own / total for name, own in cycles.items()}
 

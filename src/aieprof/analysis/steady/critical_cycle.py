@@ -238,7 +238,9 @@ class _EventGraphBuilder:
         for name in core.kernels:
             firings = self._flow.firings(name)
             # Only certain work counts, since a call that holds a wait would complete any cycle.
-            load = (core.busy or 0) * core.parts.get(name, 1 / len(core.kernels))
+            load = (core.busy or 0) * (
+                core.parts.get(name, 0) if core.parts else 1 / len(core.kernels)
+            )
             share = max(load - gap * firings, 0)
             self._kernels[name] = self.graph.stage(name, firings, share, core)
         self.graph.in_order([self._kernels[name] for name in core.kernels], gap)

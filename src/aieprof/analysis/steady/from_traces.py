@@ -6,17 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from aieprof.analysis.calls import REGION, Launches
+from aieprof.analysis.calls import Launches
 from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
 from aieprof.analysis.steady.call_times import WAIT_KEYS
+from aieprof.analysis.steady.core_traces import CoreTrace
+from aieprof.analysis.steady.dma_tasks import tasked_shares
+from aieprof.analysis.steady.fifo_waits import FifoWaits, fifo_waits
 from aieprof.analysis.steady.iterations import IterationCalls, PacingCore, typical_period
 from aieprof.analysis.steady.observation import IN_CALLS, Observation, channel_state, slow_down
 from aieprof.analysis.steady.traced_calls import traced_calls
 from aieprof.analysis.steady.window import Stretch, steady_time
-from aieprof.arch.generations import Tile
+from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import Channel, Dataflow
 from aieprof.profile.counters import dma_channel_of
-from aieprof.profile.traces import Calls, Slot, Trace
+from aieprof.profile.traces import Slot, Trace
 
 _MASKS = np.arange(256)
 _KEYS = {event: key for key, event in SHARE_EVENTS.items()}
@@ -30,12 +33,15 @@ _Measured = tuple[Tile | Channel, str]
 
 
 def observe_traces(
-    launches: Launches, every_calls: Sequence[Calls], pace: PacingCore | None, flow: Dataflow | None
+    launches: Launches, cores: Sequence[CoreTrace], pace: PacingCore | None, flow: Dataflow | None
 ) -> Observation:
     """Each core over its own iterations, and other units over those of the pacing core."""
     iterations = pace.beats if pace else {}
-    windows = {(t, each.run): each.window() for t, runs in iterations.items() for each in runs}
+    windows = {(t, each.run): each.window for t, runs in iterations.items() for each in runs}
     repeat = pace.period.cycles * pace.period.pattern if pace else None
+    marked = {((c.calls.pass_index, c.calls.launch), c.calls.tile): c for c in cores if c.marked}
+    tasked: dict[Channel, float] = {}
+    waits_for: dict[Tile, FifoWaits] = {}
     asserted: Counter[_Measured] = Counter()
     covered: Counter[_Measured] = Counter()
     for run, traces in launches.by_run.items():
@@ -48,9 +54,15 @@ def observe_traces(
             for what, cycles, length in _tally(trace, window, repeat):
                 asserted[what] += cycles
                 covered[what] += length
-    seen = Observation("trace", max(covered.values(), default=None))
+            if window and trace.module is Module.INTERFACE:
+                tasked |= dict(tasked_shares(trace, window[0]))
+            if window and flow and trace.tile in flow.core_loops and trace.mask_of("LOCK_STALL"):
+                core = marked.get((run, trace.tile))
+                waits_for.setdefault(trace.tile, fifo_waits(core, [trace], window[0], flow))
+    seen = Observation("trace", max(covered.values(), default=None), waits_for=waits_for)
+    seen.channels = {channel: {"tasked": share} for channel, share in tasked.items()}
     every_trace = (trace for traces in launches.by_run.values() for trace in traces)
-    seen.traces_calls = bool(every_calls) or any(t.mask_of("INSTR_CALL") for t in every_trace)
+    seen.traces_calls = bool(cores) or any(t.mask_of("INSTR_CALL") for t in every_trace)
     running = _running_cores(launches) | iterations.keys()
     for (subject, key), length in covered.items():
         if isinstance(subject, Channel):
@@ -58,15 +70,16 @@ def observe_traces(
         elif subject in running:
             seen.cores.setdefault(subject, {})[key] = asserted[subject, key] / length
     if pace:
-        _add_iterations(seen, pace)
+        _add_iterations(seen, pace, flow)
         seen.both_waiting = partial(_both_waiting, launches, pace)
     # Of a core's passes and launches, named calls go before regions, and many before few.
-    for calls in sorted(every_calls, key=lambda each: (REGION in each.functions, -len(each))):
-        known = seen.calls.get(calls.tile)
+    for core in sorted(cores, key=lambda each: (each.marked, -len(each.calls))):
+        tile = core.calls.tile
+        known = seen.calls.get(tile)
         if known is None or known.between is None:
-            own = next((i for i in iterations.get(calls.tile, ()) if i.calls is calls), None)
-            found = traced_calls(calls, own, launches.beside(calls), flow)
-            seen.calls[calls.tile] = known.completed_by(found) if known else found
+            own = next((i for i in iterations.get(tile, ()) if i.calls is core.calls), None)
+            found = traced_calls(core, own, flow)
+            seen.calls[tile] = known.completed_by(found) if known else found
     return seen
 
 
@@ -147,18 +160,19 @@ def _running_cores(launches: Launches) -> set[Tile]:
     }
 
 
-def _add_iterations(seen: Observation, pace: PacingCore) -> None:
+def _add_iterations(seen: Observation, pace: PacingCore, flow: Dataflow | None) -> None:
     """Add each core's period and its time in calls."""
     paced = _count(pace.beats[pace.tile])
     for tile, runs in pace.beats.items():
         shares = seen.cores.setdefault(tile, {})
         inside, whole = np.sum([_in_calls(each) for each in runs], axis=0).tolist()
         shares[IN_CALLS] = inside / max(whole, 1)
-        seen.periods[tile] = period = typical_period(runs).cycles
+        period = typical_period(runs).cycles
         if _count(runs) == paced and 0 < period < pace.period.cycles:
             seen.lifetimes[tile] = period / pace.period.cycles
-            seen.periods[tile] = pace.period.cycles
+            period = pace.period.cycles
             slow_down(shares, seen.lifetimes[tile])
+        seen.periods[tile] = period * (flow.periods_per_loop(tile) if flow else 1)
 
 
 def _count(runs: Sequence[IterationCalls]) -> int:
@@ -167,7 +181,7 @@ def _count(runs: Sequence[IterationCalls]) -> int:
 
 def _in_calls(iterations: IterationCalls) -> tuple[int, int]:
     """The cycles of the window that lie inside the user's functions, and all its cycles."""
-    calls, outermost, window = iterations.calls, iterations.outermost(), iterations.window()
+    calls, outermost, window = iterations.calls, iterations.outermost(), iterations.window
     starts, ends = calls.start[outermost], calls.end[outermost]
     inside = sum(int((ends.clip(*each) - starts.clip(*each)).sum()) for each in window)
     return inside, sum(end - start for start, end in window)
@@ -178,7 +192,7 @@ def _both_waiting(launches: Launches, pace: PacingCore, first: Tile, second: Til
     if first not in pace.beats:
         return None
     iterations = pace.beats[first][0]
-    start, end = iterations.window()[0]
+    start, end = iterations.window[0]
     end = min(end, start + round(_MOST_COMPARED_PERIODS * iterations.period.cycles))
     stalls = {
         trace.tile: trace

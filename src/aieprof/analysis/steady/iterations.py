@@ -7,20 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aieprof.analysis.calls import REGION, Launches
 from aieprof.analysis.period import steady_period
 from aieprof.analysis.rows import Period
 from aieprof.analysis.simulation import is_wrapper
+from aieprof.analysis.steady.core_traces import CoreTrace
+from aieprof.analysis.steady.loop_places import LoopPlaces
 from aieprof.analysis.steady.window import Stretch, steady_part, without
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
 from aieprof.notices import Notice
 from aieprof.profile.runs import Cycles
-from aieprof.profile.traces import Calls, Trace
+from aieprof.profile.traces import Calls
 
 _PAUSE_PERIODS = 4
 """A gap of so many periods that does not recur is no slow iteration, but a pause."""
+_MOST_PAUSES = 2
+"""More of them, in the turns of a known loop, are the way in which its supply comes."""
 _NOTABLE_PAUSE_SHARE = 0.05
+_EVEN, _FEWEST_UNEVEN_TURNS = 0.05, 8
+"""A few turns of uneven length have no steady part, so all of them count."""
 _MOST_STRETCHES = 8
 """Each costs a pass over the traces, and the longest few hold most of the time."""
 
@@ -32,6 +37,10 @@ class IterationCalls(NamedTuple):
     starts: Cycles
     per_iteration: int
     period: Period
+    window: list[Stretch]
+    """Whole repeats of the timing, without warm-up, drain and pauses. Longest first."""
+    pauses: list[Stretch]
+    """The gaps between calls that last several periods and do not recur."""
 
     @property
     def run(self) -> tuple[int, int]:
@@ -45,19 +54,6 @@ class IterationCalls(NamedTuple):
         encloses = (calls.start < self.starts[0]) & (calls.end > self.starts[-1])
         own = users[calls.function] & ~encloses & (calls.start <= self.starts[-1])
         return np.flatnonzero(own & ~(own[calls.parent] & (calls.parent >= 0)))
-
-    def pauses(self) -> list[Stretch]:
-        """The gaps between calls that last several periods and do not recur."""
-        longest = _PAUSE_PERIODS * self.period.cycles * self.period.pattern
-        before = np.flatnonzero(np.diff(self.starts) > longest)
-        return [(int(self.starts[index]), int(self.starts[index + 1])) for index in before]
-
-    def window(self) -> list[Stretch]:
-        """Whole repeats of the timing, without warm-up, drain and pauses. Longest first."""
-        marks = self.starts[:: self.per_iteration * self.period.pattern]
-        part = steady_part(len(marks) - 1)
-        stretches = without((int(marks[part.start]), int(marks[part.stop])), self.pauses())
-        return stretches[:_MOST_STRETCHES] or [(int(self.starts[0]), int(self.starts[-1]))]
 
 
 @dataclass(frozen=True)
@@ -84,18 +80,17 @@ class PacingCore:
             )
 
 
-def pacing_core(
-    every_calls: Sequence[Calls], launches: Launches, flow: Dataflow | None
-) -> PacingCore | None:
+def pacing_core(cores: Sequence[CoreTrace], flow: Dataflow | None) -> PacingCore | None:
     """None if no core repeats a kernel."""
     by_tile = defaultdict(list)
-    for calls in every_calls:
-        if found := _iteration_calls(calls, launches.beside(calls), flow):
-            by_tile[calls.tile].append(found)
+    for core in cores:
+        found = _by_loop(core, core.places, flow) if core.places and flow else _by_gaps(core, flow)
+        if found:
+            by_tile[core.calls.tile].append(found)
     if not by_tile:
         return None
     slowest = max(by_tile.values(), key=lambda runs: typical_period(runs).cycles)
-    pauses = {each.run: each.pauses() for each in slowest}
+    pauses = {each.run: each.pauses for each in slowest}
     paused = sum(end - start for each in pauses.values() for start, end in each)
     share = paused / max(sum(int(each.starts[-1] - each.starts[0]) for each in slowest), 1)
     return PacingCore(slowest[0].calls.tile, typical_period(slowest), pauses, share, dict(by_tile))
@@ -106,10 +101,44 @@ def typical_period(runs: Sequence[IterationCalls]) -> Period:
     return sorted((each.period for each in runs), key=lambda p: p.cycles)[(len(runs) - 1) // 2]
 
 
-def _iteration_calls(
-    calls: Calls, traces: Sequence[Trace], flow: Dataflow | None
-) -> IterationCalls | None:
+def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCalls | None:
+    """The turns of the core's loop. Their mean is the period, since a supply comes in bursts."""
+    starts, count = places.starts, len(places.marked)
+    if len(starts) < max(count, 2):
+        return None
+    rough = steady_period(starts, count)
+    pauses = _pauses(core, starts, rough) if rough else []
+    if len(pauses) > _MOST_PAUSES:
+        pauses = []
+    turns = rough.pattern if rough else 1
+    marks = starts[:: count * turns]
+    part = steady_part(len(marks) - 1)
+    lengths = np.diff(marks)[part]
+    settled = len(lengths) > 1 and np.ptp(lengths) <= _EVEN * lengths.mean()
+    if settled or len(marks) > _FEWEST_UNEVEN_TURNS:
+        marks = marks[part.start : part.stop + 1]
+    else:
+        turns, marks = 1, np.append(starts, places.next_start)[::count]
+    lengths = np.diff(marks)
+    paused = np.isin(
+        np.arange(len(lengths)), marks.searchsorted([p[0] for p in pauses], "right") - 1
+    )
+    holes = [(int(marks[i]), int(marks[i + 1])) for i in np.flatnonzero(paused)]
+    if paused.all():
+        return _by_gaps(core, flow)
+    outputs = turns * flow.core_loops[core.calls.tile].iterations
+    lengths = lengths[~paused] / outputs
+    low, high = np.quantile(lengths, [0.25, 0.75])
+    period = Period(float(lengths.mean()), float(high - low) / 2, len(lengths), outputs)
+    window = without((int(marks[0]), int(marks[-1])), holes)[:_MOST_STRETCHES]
+    return IterationCalls(
+        core.calls, starts, max(count * turns // outputs, 1), period, window, pauses
+    )
+
+
+def _by_gaps(core: CoreTrace, flow: Dataflow | None) -> IterationCalls | None:
     """The calls of the core's kernel or, without a design, of its busiest repeated function."""
+    calls = core.calls
     kernels = flow.design.kernels_at(calls.tile) if flow else ()
     busy = np.bincount(calls.function, calls.end - calls.start)
     counts = np.bincount(calls.function)
@@ -120,8 +149,7 @@ def _iteration_calls(
 
     def per_iteration(index: int) -> int:
         function = calls.functions[index]
-        own = (k for k in kernels if function == REGION or k.calls(function.name))
-        return sum(flow.calls_per_loop(kernel.name) for kernel in own) if flow else 0
+        return sum(k.repetition for k in kernels if core.marked or k.calls(function.name))
 
     # Without symbols, `main` and the exit code look like two calls of one function.
     chosen = max(candidates, key=lambda i: (per_iteration(i) > 0, counts[i] > 2, busy[i]))
@@ -129,6 +157,27 @@ def _iteration_calls(
         return None  # The kernel ran once, and what repeats is only a part of it.
     starts = calls.start[calls.function == chosen]
     repetition = per_iteration(chosen) or 1
-    breaks = [start for trace in traces for start, _ in trace.gaps]
-    period = steady_period(starts, repetition, breaks)
-    return IterationCalls(calls, starts, repetition, period) if period else None
+    breaks = [start for trace in core.traces for start, _ in trace.gaps]
+    without_waits = None
+    if core.marked and core.stalls.shows_lock_waits:
+        without_waits = starts - np.cumsum(
+            np.append(0, core.stalls.lock_waits(starts[:-1], starts[1:]))
+        )
+    period = steady_period(starts, repetition, breaks, without_waits)
+    if period is None:
+        return None
+    pauses, marks = _pauses(core, starts, period), starts[:: repetition * period.pattern]
+    part = steady_part(len(marks) - 1)
+    window = without((int(marks[part.start]), int(marks[part.stop])), pauses)[:_MOST_STRETCHES]
+    window = window or [(int(starts[0]), int(starts[-1]))]
+    return IterationCalls(calls, starts, repetition, period, window, pauses)
+
+
+def _pauses(core: CoreTrace, starts: Cycles, period: Period) -> list[Stretch]:
+    before = np.flatnonzero(np.diff(starts) > _PAUSE_PERIODS * period.cycles * period.pattern)
+    first, last = starts[before], starts[before + 1]
+    if core.marked and core.stalls.shows_lock_waits:
+        # An NPU's core is never stopped, so in a gap without stalls it works.
+        idle = 2 * core.stalls.cycles(core.stalls.kinds, first, last) >= last - first
+        first, last = first[idle], last[idle]
+    return list(zip(first.tolist(), last.tolist(), strict=True))

@@ -41,6 +41,8 @@ class LinkLoad:
     port: Port | None = None
     """Its slowest."""
     connection: Connection | None = None
+    tasked: float | None = None
+    """The share in which its port had a DMA task from the host."""
     narrow_port: bool = False
     """True if a PLIO's width and clock set `top_speed`."""
     between_calls: float = 0.0
@@ -140,7 +142,9 @@ def _connection(
         # A window may catch a burst, or miss one. The period does neither.
         implied = words * rates[group]
         possible = implied <= _IMPOSSIBLE * (top_speed or 1)
-        if possible and (running is None or abs(implied - running) <= _AGREEMENT * implied):
+        agrees = running is None or abs(implied - running) <= _AGREEMENT * implied
+        # A core's loop states exactly what it moves, and a graph's sizes may not.
+        if possible and (agrees or flow.core_loops):
             running = implied
     if running and top_speed and running > _IMPOSSIBLE * top_speed:
         top_speed = None  # The port ran at another clock than the design states.
@@ -154,6 +158,7 @@ def _connection(
         direction=port.direction if port else None,
         port=port,
         connection=connection,
+        tasked=next((each["tasked"] for each in watched.values() if "tasked" in each), None),
         narrow_port=narrow_port and top_speed is not None,
         between_calls=max(_between_calls(flow, end, rates) for end in flow.ends_of(connection)),
     )

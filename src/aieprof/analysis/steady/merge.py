@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from aieprof.analysis.rows import Period
-from aieprof.analysis.steady.core_loads import core_load
+from aieprof.analysis.steady.core_loads import CoreLoad, core_load
 from aieprof.analysis.steady.link_loads import link_loads, rates_from_channels
 from aieprof.analysis.steady.observation import IN_CALLS, Observation, Shares, slow_down
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import HELD_BACK, SATURATED
 from aieprof.arch.generations import Tile
+from aieprof.design.core_classes import core_classes
 from aieprof.design.dataflow import Actor, Dataflow
 
 _USUAL_WARMUP = 0.15
@@ -49,7 +50,7 @@ def steady_state(
         tuple(each.origin for each in used),
         window,
         period=period,
-        cores={tile: core_load(tile, seen, flow) for tile in sorted(seen.cores)},
+        cores=_core_loads(seen, flow),
         links=tuple(link_loads(seen.channels, flow, rates)),
         rates=rates,
         stream_mb_per_s=stream_mb_per_s,
@@ -57,6 +58,17 @@ def steady_state(
         system=seen.system,
     )
     return replace(steady, warmup_share=_warmup_share(seen, steady)) if seen.whole_run else steady
+
+
+def _core_loads(seen: Observation, flow: Dataflow | None) -> dict[Tile, CoreLoad]:
+    """Each observed core's load. The first of a class stands for those that were not observed."""
+    cores = {tile: core_load(tile, seen, flow) for tile in sorted(seen.cores)}
+    if flow and flow.core_loops:
+        for tiles in core_classes(flow.design):
+            if first := next((tile for tile in tiles if tile in cores), None):
+                others = tuple(tile for tile in tiles if tile not in cores)
+                cores[first] = replace(cores[first], stands_for=others)
+    return cores
 
 
 def _waiting_unseen(seen: Observation, flow: Dataflow) -> dict[Tile, Shares]:
@@ -106,6 +118,7 @@ def _merged(observations: Sequence[Observation], flow: Dataflow | None) -> Obser
             merged.channels[channel] = shares | merged.channels.get(channel, {})
         for tile, calls in each.calls.items():
             merged.calls[tile] = merged.calls.get(tile, calls).completed_by(calls)
+        merged.waits_for = each.waits_for | merged.waits_for
         merged.conflicts = each.conflicts | merged.conflicts
         if added or not merged.cores:
             merged.periods = each.periods | merged.periods
@@ -141,9 +154,9 @@ def _rates(seen: Observation, flow: Dataflow) -> dict[Actor, float]:
 
 
 def _period_of_rates(rates: Mapping[Actor, float], flow: Dataflow, window: float) -> Period | None:
-    """The longest turn of any core's loop, which is what traced calls would give."""
+    """The longest period of any core, which is what traced calls would give."""
     periods = [
-        1 / (rates[flow.group(node)] * flow.loops(node))
+        1 / (rates[flow.group(node)] * flow.periods(node))
         for node in flow.kernels or flow.shared
         if flow.group(node) in rates
     ]

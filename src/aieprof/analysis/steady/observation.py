@@ -42,6 +42,8 @@ class Observation:
     silent: dict[Tile, Shares] = field(default_factory=dict)
     """Cores whose counters all stayed at zero."""
     calls: dict[Tile, CoreCalls] = field(default_factory=dict)
+    waits_for: dict[Tile, dict[tuple[str, ...], float]] = field(default_factory=dict)
+    """Parts of a core's lock stalls, each by the connections of which one was waited for."""
     traces_calls: bool = False
     """True if repeated calls would have been seen."""
     periods: dict[Tile, float] = field(default_factory=dict)
@@ -51,7 +53,7 @@ class Observation:
     conflicts: dict[Tile, float] = field(default_factory=dict)
     """Bank conflicts, by the tile that has the memory."""
     channels: dict[Channel, Shares] = field(default_factory=dict)
-    """Shares by `running`, `stalled` (held up by what lies downstream) and `idle`."""
+    """Shares by `running`, `stalled` (held up downstream), `idle` and `tasked` (by the host)."""
     both_waiting: BothWaiting | None = None
     system: System | None = None
     """The machine's limits, which only a prediction knows."""

@@ -82,9 +82,10 @@ class Steady:
 
     @cached_property
     def unobserved(self) -> list[Kernel]:
-        """The kernels on cores that have no load."""
+        """The kernels on cores that have no load, and for which no core of their class stands."""
+        known = {tile for core in self.cores.values() for tile in (core.tile, *core.stands_for)}
         kernels = self.flow.design.kernels if self.flow else ()
-        return [kernel for kernel in kernels if kernel.tile not in self.cores]
+        return [kernel for kernel in kernels if kernel.tile not in known]
 
     @cached_property
     def limit_is_inside(self) -> bool:
@@ -104,7 +105,9 @@ class Steady:
     @cached_property
     def ddr(self) -> DdrLoad | None:
         """What the GMIO ports ask of DDR, if any has a known rate."""
-        return self.flow and ddr_load(self.links, self.flow, self.stream_mb_per_s, self.system)
+        if self.flow is None:
+            return None
+        return ddr_load(self.links, self.flow, self.stream_mb_per_s, self.system)
 
     def link_at(self, channel: Channel) -> LinkLoad | None:
         """The link that a measured channel belongs to."""

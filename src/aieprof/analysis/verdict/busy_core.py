@@ -6,7 +6,7 @@ from aieprof.analysis.calls import REGION
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.thresholds import COSTLY_CONFLICTS, SATURATED, TIE
+from aieprof.analysis.thresholds import COSTLY_CONFLICTS, HELD_BACK, OUTSIDE_CALLS, SATURATED, TIE
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.banks import shared_banks
 from aieprof.notices import listed
@@ -29,8 +29,10 @@ def busy_core(steady: Steady, core: CoreLoad) -> Verdict:
     if has_costly_conflicts(core):
         return _conflict(steady, core, f"loses {core.memory:.0%} {of_time} to memory stalls")
     message = f"{wording.title(core)} sets the pace: it works for {core.estimate:.0%} {of_time}."
-    if len(core.parts) > 1:
-        message += f" {core.subject} takes {core.parts[core.subject]:.0%} of that."
+    message += _where_it_works(core)
+    if sum(core.waits_for.values()) >= HELD_BACK:
+        message += f" It waits for {wording.awaited(core)}."
+    message += wording.stand_in(core)
     if ties:
         message += f" {wording.is_or_are(ties)} as busy."
     if core.busy is None:
@@ -66,6 +68,20 @@ def stalled_by_conflicts(steady: Steady) -> Verdict | None:
     return _conflict(
         steady, core, f"{loses}, and bank conflicts are frequent enough to be the cause"
     )
+
+
+def _where_it_works(core: CoreLoad) -> str:
+    """A sentence to add if the subject is only a part of the core's work; otherwise empty."""
+    load, outside = core.kernel_load(core.subject), core.estimate - core.in_kernels
+    if core.calls.marked and outside >= OUTSIDE_CALLS * core.estimate:
+        name = core.subject if load else "The marked calls"
+        return (
+            f" {name} {'takes' if load else 'take'} only {load or core.in_kernels:.0%} of the "
+            f"period, and {outside:.0%} goes to code outside event0() and event1()."
+        )
+    if load and len(core.kernels) > 1:
+        return f" {core.subject} takes {load / core.estimate:.0%} of that."
+    return ""
 
 
 def _ties(steady: Steady, core: CoreLoad) -> tuple[str, ...]:
@@ -110,6 +126,13 @@ def _evidence(steady: Steady, core: CoreLoad) -> Iterator[Evidence]:
     else:
         name = "stalled" if "stall" in core.waits else "waiting for locks, streams and cascades"
         yield Evidence(name, sum(core.waits.values()), "fraction", core.tile)
+    if len(core.parts) > 1 or (calls.marked and core.in_kernels < SATURATED * core.estimate):
+        for name in core.parts:
+            yield Evidence(f"in {name}", core.kernel_load(name) or 0, "fraction", core.tile)
+        if calls.between:
+            yield Evidence(
+                "working between calls", core.estimate - core.in_kernels, "fraction", core.tile
+            )
     if core.memory:
         yield Evidence("memory stalls", core.memory, "fraction", core.tile)
     if core.conflicts:

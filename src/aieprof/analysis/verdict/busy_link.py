@@ -24,8 +24,8 @@ def busy_link(steady: Steady, link: LinkLoad) -> Verdict:
     message = f"{what} sets the pace: it moves data for {busy:.0%} {wording.of_time(steady)}."
     if link.occupied > busy + TIE:
         message += " A core uses it directly, so it also stands still between that core's calls."
-    others = (each for each in steady.ranked_links if each is not link)
-    if ties := tuple(each.subject for each in others if (each.busy or 0) >= busy - TIE):
+    equals = (each.subject for each in steady.ranked_links if (each.busy or 0) >= busy - TIE)
+    if ties := tuple(name for name in dict.fromkeys(equals) if name != link.subject):
         message += f" {wording.sentence(wording.is_or_are(ties))} as busy."
     if steady.cores and (core := steady.busiest).estimate < busy - TIE:
         bound = "at most " if core.busy is None else ""

@@ -11,15 +11,16 @@ from aieprof.analysis.figures import Figures
 from aieprof.analysis.single_pass import missing_profiles
 from aieprof.analysis.single_pass import verdict as single_pass
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.verdict import buffering, ddr, outside, remarks, saturation, undecided
+from aieprof.analysis.verdict import buffering, ddr, outside, remarks, saturation, supply, undecided
 from aieprof.analysis.verdict.deadlock import deadlock
+from aieprof.analysis.verdict.one_call import one_call
 
 RUN_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
     deadlock,
     single_pass.one_or_two_iterations,
     missing_profiles.kernels_hidden_in_main,
     undecided.no_finished_call,
-    undecided.single_iteration,
+    one_call,
 )
 """For runs that have no steady state to judge."""
 
@@ -33,6 +34,7 @@ LOAD_RULES: tuple[Callable[[Steady], Verdict | None], ...] = (
     buffering.shallow_stream,
     saturation.nearly_saturated,
     buffering.by_elimination,
+    supply.waiting_core,
     outside.unobserved,
 )
 """For a steady state, measured or predicted."""

@@ -73,6 +73,10 @@ def _always_in_its_kernel(steady: Steady) -> Verdict | None:
     # An MLIR core takes its locks between calls.
     if flow and flow.ends_at(core.tile) and not flow.core_loops:
         return None
+    if flow and core.tile in flow.core_loops and "lock_stall" not in core.waits:
+        loop = flow.core_loops[core.tile]
+        if loop.inline_loops or len(core.parts) < len(core.kernels):
+            return None
     # Marked regions come from mlir-aie, whose kernels seldom use streams. Those of Vitis often do.
     usual_waits = core.waits.keys() >= {"lock_stall", "stream_stall"}
     return busy_core(steady, core) if core.calls.marked or usual_waits else None

@@ -2,7 +2,7 @@
 
 from aieprof.analysis.conclusions import Limit, Verdict
 from aieprof.analysis.figures import Figures, user_functions
-from aieprof.analysis.thresholds import FULL, SATURATED
+from aieprof.analysis.thresholds import SATURATED
 from aieprof.analysis.verdict import wording
 from aieprof.arch.generations import Module
 from aieprof.notices import listed
@@ -22,20 +22,6 @@ def no_finished_call(figures: Figures) -> Verdict | None:
         "iterations, and that the inputs hold enough data."
     )
     return Verdict(Limit.UNKNOWN, None, message)
-
-
-def single_iteration(figures: Figures) -> Verdict | None:
-    """In one iteration the stages run one after another, whatever would limit a longer run."""
-    rows = [own[0] for tile, own in user_functions(figures).items() if tile in figures.loads.cores]
-    if not rows or any(row.calls > 1 for row in rows) or figures.loads.top_load >= FULL:
-        return None
-    longest = max(rows, key=lambda row: row.inclusive_cycles or row.cycles)
-    message = (
-        "Each kernel ran once, so there is no steady state to judge. The longest call is "
-        f"{longest.inclusive_cycles or longest.cycles:,} cycles, of {longest.name} on tile "
-        f"{longest.tile}. Run eight iterations or more."
-    )
-    return Verdict(Limit.UNKNOWN, None, message, tuple(wording.rivals(figures.loads)))
 
 
 def undecided(figures: Figures) -> Verdict:

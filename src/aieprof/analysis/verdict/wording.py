@@ -7,12 +7,14 @@ from aieprof.analysis.conclusions import Evidence
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.record import Steady
-from aieprof.notices import listed
+from aieprof.analysis.thresholds import NEVER, OUTSIDE_CALLS
+from aieprof.notices import counted, listed
 
 
 def title(core: CoreLoad) -> str:
     """A core as the subject of a sentence: `fir on tile (1, 2)`."""
-    if len(core.kernels) > 1:
+    elsewhere = core.calls.marked and core.in_kernels < (1 - OUTSIDE_CALLS) * core.estimate
+    if len(core.kernels) > 1 or (core.kernels and elsewhere):
         return f"the core of {listed(core.kernels, 3)} on {core.place}"
     return f"{'the kernel' if core.subject == core.place else core.subject} on {core.place}"
 
@@ -27,11 +29,27 @@ def is_or_are(names: tuple[str, ...]) -> str:
     return f"{listed(names, 3)} {'is' if len(names) == 1 else 'are'}"
 
 
+def awaited(core: CoreLoad) -> str:
+    """What a core waits for, with the shares: `a for 50% and b or c for 10%`."""
+    waits = [(names, share) for names, share in core.waits_for.items() if share >= NEVER]
+    waits = waits or list(core.waits_for.items())[:1]
+    return listed((f"{' or '.join(names)} for {share:.0%}" for names, share in waits), 3)
+
+
+def stand_in(core: CoreLoad) -> str:
+    """A sentence to add if the core stands for others; otherwise empty."""
+    if not core.stands_for:
+        return ""
+    return f" It stands for {counted(len(core.stands_for), 'more core')} with the same program."
+
+
 def of_time(steady: Steady) -> str:
     """What a load is a share of, to follow a percentage."""
     if steady.whole_run:
         return "of the whole run"
-    return f"of the {steady.period.cycles:,.0f}-cycle period" if steady.period else "of the time"
+    if steady.period:
+        return f"of the {steady.period.cycles:,.0f}-cycle period"
+    return "of the middle of the run"
 
 
 def path_through(steady: Steady, *nodes: str) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.calls import REGION
 from aieprof.analysis.rows import STALL_EVENTS, CallGroup, Distribution, FunctionRow
 from aieprof.profile.profile import Clock
 from aieprof.report.columns import INSTRUCTIONS, length_columns, run_column
@@ -28,10 +29,7 @@ def functions(analysis: Analysis, page: Page) -> None:
     worst, places = (rows, None) if page.fits(rows) else _worst_of_each(rows)
     shown = page.first_of(worst)
     run, lengths = run_column(shown), ["total", *(each.title for each in length_columns(clock))]
-    labels = [
-        [row.name + (" *" if row.wrapper else ""), _place(row, places), run.cell(row)]
-        for row in shown
-    ]
+    labels = [[_name(row), _place(row, places), run.cell(row)] for row in shown]
     header = ["function", "tile", run.title]
     slowest = "; of each function, the slowest place" if places else ""
     page.heading("Calls", f"(own cycles, stalls included{slowest})")
@@ -74,7 +72,11 @@ def _own(
         yield [*label, number(row.calls), *_lengths(row.cycles, row.own, clock)]
         for index, group in enumerate(row.groups, 1):
             total = group.own.mean * group.calls
-            yield [*_group(index), number(group.calls), *_lengths(round(total), group.own, clock)]
+            yield [
+                *_group(index, group, row),
+                number(group.calls),
+                *_lengths(round(total), group.own, clock),
+            ]
 
 
 def _lengths(total: int | None, each: Distribution | None, clock: Clock | None) -> list[str]:
@@ -89,11 +91,22 @@ def _splits(rows: Sequence[FunctionRow], labels: Sequence[list[str]]) -> Iterato
     for row, label in zip(rows, labels, strict=True):
         if (row.split or row.period) and not row.wrapper:
             yield [*label, *cells(row)]
-            yield from ([*_group(index), *cells(g)] for index, g in enumerate(row.groups, 1))
+            yield from (
+                [*_group(index, g, row), *cells(g)] for index, g in enumerate(row.groups, 1)
+            )
 
 
-def _group(index: int) -> list[str]:
-    return [f"  group {index}", "", ""]
+def _group(index: int, group: CallGroup, row: FunctionRow) -> list[str]:
+    """The group's label: its kernel, where that tells it from the row's other groups."""
+    named = group.kernel and sum(each.kernel == group.kernel for each in row.groups) == 1
+    return [f"  {group.kernel}" if named else f"  group {index}", "", ""]
+
+
+def _name(row: FunctionRow) -> str:
+    """Marked regions go by their kernel, if they have just one."""
+    if row.name == REGION.name and row.kernel and ", " not in row.kernel:
+        return row.kernel
+    return f"{row.name} *" if row.wrapper else row.name
 
 
 def stalling_instructions(analysis: Analysis, page: Page) -> None:

@@ -57,6 +57,9 @@ def tiles(analysis: Analysis, page: Page) -> None:
     ]
     if not rows:
         return
+    classes = {core.tile: core.stands_for for core in analysis.loads.cores.values()}
+    stood_for = set() if page.everything else {tile for same in classes.values() for tile in same}
+    rows = [row for row in rows if row.tile not in stood_for]
     groups = [[row] for row in rows] if page.fits(rows) else _by_kernel(rows, analysis)
     shown = page.first_of(groups)
     remark = "shares of the whole capture" if any(row.shares for row in rows) else ""
@@ -77,6 +80,9 @@ def tiles(analysis: Analysis, page: Page) -> None:
     else:
         add_table(page, [*label, *TILE_SHARES, *TILE_SIZES], firsts, gaps=True)
     page.count_rest(rows, shown)
+    for tile, same in classes.items():
+        if same:
+            page.say(f"{tile} stands for {counted(len(same), 'untraced core')} with its program.")
 
 
 def _by_kernel(rows: Sequence[TileRow], analysis: Analysis) -> list[list[TileRow]]:

@@ -1,0 +1,46 @@
+"""`CoreTrace`: one core's calls in one launch, with its stalls and the kernel of each call."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from aieprof.analysis.calls import REGION, Launches
+from aieprof.analysis.steady.loop_places import LoopPlaces, place_in_loop
+from aieprof.analysis.steady.stalls import Stalls
+from aieprof.design.dataflow import Dataflow
+from aieprof.profile.runs import Cycles
+from aieprof.profile.traces import Calls, Trace
+
+
+@dataclass(frozen=True, eq=False)
+class CoreTrace:
+    calls: Calls
+    traces: Sequence[Trace]
+    stalls: Stalls
+    kernels: Mapping[str, Cycles]
+    """By kernel, the indices of its calls. One that cannot be told apart is absent."""
+    places: LoopPlaces | None
+    """For marked regions on a core whose loop is known."""
+
+    @property
+    def marked(self) -> bool:
+        """Whether its calls are regions between `event0()` and `event1()`."""
+        return self.calls.functions == (REGION,)
+
+
+def core_trace(calls: Calls, launches: Launches, flow: Dataflow | None) -> CoreTrace:
+    traces = launches.beside(calls)
+    stalls, places, found = Stalls(traces), None, {}
+    kernels = flow.design.kernels_at(calls.tile) if flow else ()
+    if calls.functions != (REGION,):
+        for kernel in kernels:
+            functions = [i for i, each in enumerate(calls.functions) if kernel.calls(each.name)]
+            if len(own := np.flatnonzero(np.isin(calls.function, functions))):
+                found[kernel.name] = own
+    elif flow and (loop := flow.core_loops.get(calls.tile)):
+        places = place_in_loop(calls, stalls, loop)
+        found = places.kernels
+    elif len(kernels) == 1:
+        found = {kernels[0].name: np.arange(len(calls))}
+    return CoreTrace(calls, traces, stalls, found, places)

@@ -1,0 +1,86 @@
+"""`Stalls`: the stalls that were traced on one core in one launch, summed over spans of time."""
+
+from collections.abc import Collection, KeysView, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
+from aieprof.profile.runs import Cycles
+from aieprof.profile.traces import Trace
+
+_EVENTS = {**STALL_EVENTS, "stall": SHARE_EVENTS["stall"]}
+
+
+class Stalls:
+    """Spans are given as their starts and their ends, in order."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self._traces = {
+            key: trace
+            for trace in reversed(traces)
+            for key, event in _EVENTS.items()
+            if trace.mask_of(event)
+        }
+        gaps = sorted({gap for trace in traces for gap in trace.gaps})
+        self._gap_starts, self._gap_ends = np.array(gaps, np.int64).reshape(-1, 2).T
+        self._waits = next((key for key in ("lock_stall", "stall") if key in self._traces), None)
+
+    @property
+    def kinds(self) -> KeysView[str]:
+        """The keys of the stalls that were traced."""
+        return self._traces.keys()
+
+    @property
+    def shows_lock_waits(self) -> bool:
+        return self._waits is not None
+
+    def cycles(self, keys: Collection[str], starts: Cycles, ends: Cycles) -> Cycles:
+        """For each span, the cycles with any of these stalls that was traced."""
+        masks: dict[Trace, int] = {}
+        for key in self.kinds & ({"stall"} if "stall" in keys else keys):
+            trace = self._traces[key]
+            masks[trace] = masks.get(trace, 0) | trace.mask_of(_EVENTS[key])
+        total = np.zeros(len(starts), np.int64)
+        if not len(starts):
+            return total
+        for trace, mask in masks.items():
+            runs = trace.runs.window(int(starts.min()), int(ends.max()))
+            total += runs.cycles_within([mask], starts, ends)[0]
+        return total
+
+    def lock_waits(self, starts: Cycles, ends: Cycles) -> Cycles:
+        """For each span, the cycles of lock stalls or, failing those, of any stall."""
+        return self.cycles([self._waits] if self._waits else [], starts, ends)
+
+    def lock_spans(self, start: int, end: int) -> tuple[Cycles, Cycles]:
+        """The starts and ends of those stalls. On hardware, even a free lock gives one cycle."""
+        if self._waits is None:
+            return np.empty(0, np.int64), np.empty(0, np.int64)
+        trace = self._traces[self._waits]
+        slot = trace.mask_of(_EVENTS[self._waits]).bit_length() - 1
+        return trace.runs.window(start, end).spans(slot)
+
+    def lost(self, starts: Cycles, ends: Cycles) -> NDArray[np.bool_]:
+        """For each span, whether the trace lost events in it."""
+        begun = self._gap_starts.searchsorted(ends, "right")
+        return np.asarray(begun != np.sort(self._gap_ends).searchsorted(starts))
+
+    def work_between(self, starts: Cycles, ends: Cycles) -> NDArray[np.float64]:
+        """For each span between calls, the cycles without a wait. NaN where that is not known."""
+        if self._waits is None or not len(starts):
+            return np.full(len(starts), np.nan)
+        begun, ended = self.lock_spans(int(starts[0]), int(ends[-1]))
+        free_locks = begun[ended - begun == 1]
+        work = ends - starts - self.lock_waits(starts, ends)
+        work += free_locks.searchsorted(ends) - free_locks.searchsorted(starts)
+        return np.where(self.lost(starts, ends) | (ends < starts), np.nan, work)
+
+    def likely_work(self, starts: Cycles, ends: Cycles) -> NDArray[np.float64]:
+        """For each span, the cycles without a stall, taking its lost part to be like the rest."""
+        lost = np.cumsum(np.append(0, self._gap_ends - self._gap_starts))
+        missing = (
+            lost[self._gap_starts.searchsorted(ends)] - lost[self._gap_starts.searchsorted(starts)]
+        )
+        seen = np.maximum(ends - starts - missing, 1)
+        return np.asarray((ends - starts) * (1 - self.cycles(self.kinds, starts, ends) / seen))

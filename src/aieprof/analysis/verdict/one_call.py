@@ -1,0 +1,50 @@
+"""A trace in which each kernel ran once. It has no steady state, but shows where the time went."""
+
+from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
+from aieprof.analysis.figures import Figures, user_functions
+from aieprof.analysis.verdict import wording
+
+_MOST_OF_THE_TIME = 0.5
+
+
+def one_call(figures: Figures) -> Verdict | None:
+    """The longest call, or the wait before the first, if that takes most of the trace."""
+    steady = figures.loads
+    rows = [own[0] for tile, own in user_functions(figures).items() if tile in steady.cores]
+    if not rows or any(row.calls > 1 for row in rows):
+        return None
+    longest = max(rows, key=lambda row: row.inclusive_cycles or row.cycles)
+    core, cycles = steady.cores[longest.tile], longest.inclusive_cycles or longest.cycles
+    name = core.subject if core.kernels else longest.name
+    opening = (
+        f"Each kernel ran once, so there is no period. The longest call is {cycles:,} cycles, of "
+        f"{name} on tile {core.tile}"
+    )
+    traced = max((t.cycles for t in figures.profile.traces if t.tile == core.tile), default=0)
+    call = core.calls.typical if traced and core.busy is not None else None
+    evidence = (
+        Evidence("traced", traced, "cycles", core.tile),
+        Evidence(f"the call of {name}", cycles, "cycles", core.tile),
+    )
+    if call and call.busy >= _MOST_OF_THE_TIME * traced:
+        message = f"{opening}, which works for {min(call.busy / traced, 1):.0%} of the traced time."
+        path = wording.path_through(steady, *core.kernels)
+        return Verdict(
+            Limit.COMPUTE, core.subject, message, evidence, path, basis=Basis.SINGLE_PASS
+        )
+    before = _before_first_call(figures) if call and core.calls.marked else 0
+    if before > _MOST_OF_THE_TIME * traced:
+        message = (
+            f"{opening}. The {before:,} cycles before any call are {before / traced:.0%} of the "
+            "traced time, in which the launch brings the first input. More data in a launch would "
+            "make that matter less."
+        )
+        return Verdict(Limit.OUTSIDE, None, message, evidence, basis=Basis.SINGLE_PASS)
+    message = f"{opening}. Run eight iterations or more."
+    return Verdict(Limit.UNKNOWN, None, message, tuple(wording.rivals(steady)))
+
+
+def _before_first_call(figures: Figures) -> int:
+    """The cycles from the trace's start to the first call of any core."""
+    first = min((int(calls.start[0]) for calls in figures.calls), default=0)
+    return max(first - min(trace.start for trace in figures.profile.traces), 0)
