@@ -106,16 +106,16 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
         period=loads.period,
         pace=pace,
         loads=loads,
-        single_pass=_single_pass(profile),
+        single_pass=_single_pass(profile, loads),
     )
 
 
-def _single_pass(profile: Profile) -> "SinglePass | None":
+def _single_pass(profile: Profile, loads: Steady) -> "SinglePass | None":
     if not (profile.cores or profile.transfers):
         return None
     from aieprof.analysis.single_pass.latency import measure_pass
 
-    return measure_pass(profile)
+    return measure_pass(profile, loads)
 
 
 def user_functions(figures: Figures) -> dict[Tile, list[FunctionRow]]:

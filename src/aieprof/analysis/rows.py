@@ -204,3 +204,5 @@ class StallingInstruction:
     assembly: str | None
     executions: int | None
     stall_cycles: int
+    cause: str | None = None
+    """`lock`, `memory`, `stream` or `cascade`, where the code before it shows which."""

@@ -136,6 +136,7 @@ INSTRUCTIONS: Sequence[Column[StallingInstruction]] = (
     Column("PC", lambda row: str(row.pc), brief=True),
     Column("runs", lambda row: number(row.executions)),
     Column("stalled", lambda row: number(row.stall_cycles), brief=True, help="Cycles"),
+    Column("cause", lambda row: row.cause or "", "text", brief=True),
     Column("instruction", lambda row: " ".join((row.assembly or "").split()), "text", brief=True),
 )
 
