@@ -187,7 +187,7 @@ class Inputs:
     @property
     def periods(self) -> int:
         """The measured periods in one of the model's iterations."""
-        return min(map(self.flow.loops, self.paced_by or self.kernels), default=1)
+        return min(map(self.flow.periods, self.paced_by or self.kernels), default=1)
 
     @property
     def launch_iterations(self) -> int | None:
