@@ -80,7 +80,6 @@ class DeviceTraits:
     pl_columns: range
     dma_columns: tuple[int, ...]
     first_read_cycles: int = _VERSAL_FIRST_READ_CYCLES
-    clock_mhz: float = 1250
 
 
 # Columns: Xilinx/mlir-aie, AIETargetModel.h.

@@ -49,6 +49,10 @@ class SampleRuns:
 
 def sample_runs(layout: Layout) -> SampleRuns | Deadlock:
     """Runs that are long enough to give the design's period, or the deadlock that ends one."""
+    # A FIFO can hide amounts that do not balance for longer than the samples last.
+    unbalanced = any(link.spec.unbalanced for link in layout.links)
+    if unbalanced and (deadlock := Engine(layout).run(layout.spec.iterations).deadlock):
+        return deadlock
     short, long = _sample_iterations(layout)
     rare = {
         name: port.tasks

@@ -1,0 +1,1 @@
+"""What the timing model expects of a design that has not run."""

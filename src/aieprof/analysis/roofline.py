@@ -1,0 +1,99 @@
+"""A roofline: work against the data that it needs, under the ceilings of cores, streams and DDR.
+
+Work is counted in cycles of a core, since the files rarely say what a kernel computes. So a core's
+ceiling is 1, and a path that carries B bytes a cycle allows B times the work for each byte.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from aieprof.analysis.steady.core_loads import CoreLoad
+from aieprof.analysis.steady.link_loads import LinkLoad
+from aieprof.analysis.steady.record import Steady
+from aieprof.analysis.thresholds import HELD_BACK
+from aieprof.design.dataflow import Dataflow
+
+
+@dataclass(frozen=True, slots=True)
+class Ceiling:
+    name: str
+    bytes_per_cycle: float
+
+
+@dataclass(frozen=True, slots=True)
+class RoofPoint:
+    names: tuple[str, ...]
+    """Cores with the same figures are one point."""
+    work: float
+    """Cycles of work in each cycle."""
+    bytes_per_cycle: float | None
+    """None for a core whose buffers all lie in shared memory."""
+
+    @property
+    def intensity(self) -> float | None:
+        """Cycles of work for each byte."""
+        return self.work / self.bytes_per_cycle if self.bytes_per_cycle else None
+
+
+@dataclass(frozen=True, slots=True)
+class Roofline:
+    cores: int
+    """The flat ceiling."""
+    ceilings: tuple[Ceiling, ...]
+    """The sloping ones, lowest first."""
+    points: tuple[RoofPoint, ...]
+
+
+def kernel_roofline(steady: Steady) -> Roofline | None:
+    """Each core against its busiest stream. None unless some core's and stream's load is known."""
+    flow = steady.graph
+    if flow is None:
+        return None
+    links = {link.name: link for link in steady.ranked_links}
+    alike: dict[tuple[float, float | None], list[str]] = {}
+    for core in steady.ranked_cores:
+        if core.estimate:
+            rate = _busiest_stream(core, flow, links)
+            figures = _rounded(core.estimate), _rounded(rate) if rate else None
+            alike.setdefault(figures, []).append(core.subject)
+    points = tuple(RoofPoint(tuple(names), *figures) for figures, names in alike.items())
+    if not any(point.intensity for point in points):
+        return None
+    return Roofline(1, (Ceiling("one stream", flow.stream_bytes),), points)
+
+
+def design_roofline(steady: Steady) -> Roofline | None:
+    """All cores together against all ports. None unless every core's and port's load is known."""
+    flow = steady.graph
+    ports = [link for link in steady.links if link.port]
+    work = sum(core.estimate for core in steady.cores.values())
+    if flow is None or steady.unobserved or any(link.running is None for link in ports):
+        return None
+    rate = flow.stream_bytes * sum(link.running or 0 for link in ports)
+    if not (rate and work):
+        return None
+    ceilings = (Ceiling(name, rate / load) for name, load in _port_loads(steady, ports))
+    return Roofline(
+        len(steady.cores),
+        tuple(sorted(ceilings, key=lambda ceiling: ceiling.bytes_per_cycle)),
+        (RoofPoint(("the design",), work, rate),),
+    )
+
+
+def _busiest_stream(core: CoreLoad, flow: Dataflow, links: dict[str, LinkLoad]) -> float:
+    own = (links.get(end.connection.name) for end in flow.ends_at(core.tile))
+    return flow.stream_bytes * max((link.running or 0 for link in own if link), default=0)
+
+
+def _port_loads(steady: Steady, ports: list[LinkLoad]) -> Iterator[tuple[str, float]]:
+    """Each limit on the ports' traffic, with the share of it that is in use."""
+    yield "ports' streams", max(link.busy or 0 for link in ports)
+    if ddr := steady.ddr:
+        yield "DDR", ddr.mb_per_s / ddr.limit.value
+        slowest = max(ddr.ports, key=lambda port: port.total)
+        if slowest.rows + slowest.gaps >= HELD_BACK:
+            yield "strided rows" if slowest.rows >= slowest.gaps else "DMA tasks", slowest.total
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")

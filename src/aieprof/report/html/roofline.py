@@ -1,0 +1,115 @@
+"""The roofline: two charts on logarithmic axes, each with its figures in a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from aieprof.analysis.roofline import Roofline, RoofPoint, design_roofline, kernel_roofline
+from aieprof.analysis.steady.record import Steady
+from aieprof.notices import counted
+from aieprof.report.text.page import number, percent
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 468, 24, 256
+"""The plot's edges, within the 480 x 300 of templates/roofline.html."""
+_MOST_ROWS = 12
+_MARGIN = 0.2
+"""In decades, around the points and the ridges."""
+_COLOURS = {"DDR": "memory_stall", "strided rows": "cascade_stall", "DMA tasks": "cascade_stall"}
+
+
+class Tick(NamedTuple):
+    position: float
+    text: str
+
+
+class DrawnCeiling(NamedTuple):
+    path: str
+    colour: str
+    text: str
+
+
+class DrawnPoint(NamedTuple):
+    x: float
+    y: float
+    name: str
+    streamed: bool
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RooflineChart:
+    title: str
+    about: str
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    ceilings: list[DrawnCeiling]
+    points: list[DrawnPoint]
+    left, right, top, bottom, most_rows = _LEFT, _RIGHT, _TOP, _BOTTOM, _MOST_ROWS
+    header = ("", "work", "bytes a cycle", "cycles a byte", "lowest ceiling", "of that")
+
+
+@dataclass(frozen=True)
+class _Axis:
+    low: int
+    high: int
+    """Powers of ten."""
+    start: float
+    end: float
+
+    def at(self, value: float) -> float:
+        share = (log10(value) - self.low) / (self.high - self.low)
+        return round(self.start + share * (self.end - self.start), 1)
+
+    def ticks(self) -> list[Tick]:
+        values = (10.0**power for power in range(self.low, self.high + 1))
+        return [Tick(self.at(value), f"{value:,g}") for value in values]
+
+
+def roofline_view(steady: Steady) -> list[RooflineChart]:
+    """No chart unless the design's graph and the cores' loads are known."""
+    charts = (
+        ("Each kernel", "Its core's work, against its busiest stream.", kernel_roofline(steady)),
+        ("The design", "All cores' work, against all ports' bytes.", design_roofline(steady)),
+    )
+    return [_chart(title, about, roofline) for title, about, roofline in charts if roofline]
+
+
+def _chart(title: str, about: str, roofline: Roofline) -> RooflineChart:
+    ridges = [roofline.cores / ceiling.bytes_per_cycle for ceiling in roofline.ceilings]
+    x = _axis([*ridges, *filter(None, (p.intensity for p in roofline.points))], _LEFT, _RIGHT)
+    y = _axis([roofline.cores, *(point.work for point in roofline.points)], _BOTTOM, _TOP)
+    points = [_point(point, roofline, x, y) for point in roofline.points]
+    return RooflineChart(
+        title, about, x.ticks(), y.ticks(), list(_ceilings(roofline, x, y)), points
+    )
+
+
+def _axis(values: list[float], start: float, end: float) -> _Axis:
+    return _Axis(floor(log10(min(values)) - _MARGIN), ceil(log10(max(values))), start, end)
+
+
+def _ceilings(roofline: Roofline, x: _Axis, y: _Axis) -> Iterator[DrawnCeiling]:
+    cores, flat = roofline.cores, y.at(roofline.cores)
+    first_ridge = x.at(cores / roofline.ceilings[-1].bytes_per_cycle)
+    yield DrawnCeiling(f"M{first_ridge} {flat}H{_RIGHT}", "vector", counted(cores, "core"))
+    for ceiling in roofline.ceilings:
+        rate = ceiling.bytes_per_cycle
+        start = max(10.0**x.low, 10.0**y.low / rate)
+        path = f"M{x.at(start)} {y.at(start * rate)}L{x.at(cores / rate)} {flat}"
+        text = f"{ceiling.name}, {number(rate)} bytes a cycle"
+        yield DrawnCeiling(path, _COLOURS.get(ceiling.name, "function"), text)
+
+
+def _point(point: RoofPoint, roofline: Roofline, x: _Axis, y: _Axis) -> DrawnPoint:
+    first, *others = point.names
+    name = f"{first} and {len(others):,} more" if others else first
+    intensity, lowest = point.intensity, roofline.ceilings[0]
+    limit, most = "core" if roofline.cores == 1 else "cores", float(roofline.cores)
+    if intensity and intensity * lowest.bytes_per_cycle < most:
+        limit, most = lowest.name, intensity * lowest.bytes_per_cycle
+    figures = map(number, (point.work, point.bytes_per_cycle, intensity))
+    cells = (name, *(each or "-" for each in figures), limit, percent(point.work / most))
+    return DrawnPoint(
+        x.at(intensity) if intensity else _RIGHT, y.at(point.work), name, bool(intensity), cells
+    )
