@@ -1,5 +1,6 @@
 """`analyze`: from a profile to its figures, its verdict and its findings."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from aieprof.analysis.conclusions import Basis, Finding, Verdict
 from aieprof.analysis.figures import Figures, measure
 from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.rank import ranked_findings
+from aieprof.analysis.macs import MacRate, mac_rates
 from aieprof.analysis.verdict.decide import decide
 from aieprof.notebook import NotebookSummary
 from aieprof.notices import worst_first
@@ -24,6 +26,8 @@ class Analysis(Figures, NotebookSummary):
     findings: tuple[Finding, ...]
     wall: "WallTime | None" = None
     """Where the wall time went, if there are host files or a timing of one launch."""
+    macs: tuple[MacRate, ...] = ()
+    """MACs a cycle, of each kernel whose work is known."""
 
     @cached_property
     def expected_period(self) -> "ExpectedPeriod | None":
@@ -38,12 +42,20 @@ class Analysis(Figures, NotebookSummary):
         return f"<Analysis {self.verdict.kind}: {self.verdict.message}>"
 
 
-def analyze(profile: Profile, *, wall_us: float | None = None) -> Analysis:
-    """Everything that `aieprof report` shows. `wall_us` is the host's own timing of one launch."""
+def analyze(
+    profile: Profile, *, wall_us: float | None = None, macs: Sequence[str] = ()
+) -> Analysis:
+    """Everything that `aieprof report` shows.
+
+    `wall_us` is the host's own timing of one launch. Each of `macs` states the MACs of one call
+    of a kernel, as in `"matmul=64x64x48"`.
+    """
     figures = measure(profile)
     verdict = decide(figures)
     findings = ranked_findings(Diagnosis(figures, verdict))
-    analysis = Analysis(**vars(figures), verdict=verdict, findings=findings)
+    analysis = Analysis(
+        **vars(figures), verdict=verdict, findings=findings, macs=mac_rates(figures, macs)
+    )
     return _with_wall(analysis, wall_us) if profile.host_runs or wall_us is not None else analysis
 
 
