@@ -1,27 +1,26 @@
 """`deadlock`: the run ended with kernels that wait for each other."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
 from aieprof.analysis.figures import Figures, user_functions
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.hang_state import HangState, hang_state
-from aieprof.analysis.verdict.wait_cycle import KernelWait, WaitGraph
+from aieprof.analysis.verdict.wait_cycle import SURE, KernelWait, WaitGraph, find_cycle
+from aieprof.analysis.verdict.wait_words import cycle_verdict
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
-from aieprof.design.structure import Access
 from aieprof.notices import listed
 
-_HANG_NOTICES = ("deadlock", "simulation-hang")
+HANG_NOTICES = ("deadlock", "simulation-hang", "run-hung")
 _MOST_SHOWN = 8
 _NEXT_TO_NOTHING = 0.002
-_SURE = 2.5
-"""No wait of a cycle may be more doubtful than this, unless the run is known to have hung."""
 
 
 def known_to_hang(figures: Figures) -> bool:
     """Whether a file says that the run did not finish."""
-    return any(notice.code in _HANG_NOTICES for notice in figures.notices)
+    return any(notice.code in HANG_NOTICES for notice in figures.notices)
 
 
 def deadlock(figures: Figures) -> Verdict | None:
@@ -35,11 +34,11 @@ def deadlock(figures: Figures) -> Verdict | None:
     if untaken:
         return _output_not_read(figures, untaken, state) if hung else None
     if flow and flow.design.connections:
-        waits = WaitGraph(flow, state, _finished_calls(figures, flow), hung=hung)
-        cycle = waits.cycle()
+        waits = measured_waits(figures, flow, state)
+        cycle = find_cycle(waits.by_tile)
         backlog = refused or any(wait.holds_data for wait in cycle) or waits.leaves_data()
-        if cycle and (hung or (backlog and max(wait.doubt for wait in cycle) <= _SURE)):
-            return _cycle(figures, flow, cycle, state)
+        if cycle and (hung or (backlog and max(wait.doubt for wait in cycle) <= SURE)):
+            return _cycle(figures, cycle, state)
     everywhere = state.sampled and state.stalls.keys() >= figures.loads.cores.keys()
     never_ran = everywhere and _barely_ran(figures)
     if hung or (refused and never_ran):
@@ -59,6 +58,11 @@ def deadlock(figures: Figures) -> Verdict | None:
             wording.plan_command(figures.loads, "overview"),
         )
     return None
+
+
+def measured_waits(figures: Figures, flow: Dataflow, state: HangState) -> WaitGraph:
+    """Who may wait for whom at the end of the traces and counters."""
+    return WaitGraph(flow, state, _finished_calls(figures, flow), hung=known_to_hang(figures))
 
 
 def _barely_ran(figures: Figures) -> bool:
@@ -108,45 +112,16 @@ def _finished_calls(figures: Figures, flow: Dataflow) -> dict[str, int]:
     return calls
 
 
-def _cycle(
-    figures: Figures, flow: Dataflow, cycle: Sequence[KernelWait], state: HangState
-) -> Verdict:
-    # More room anywhere on the cycle would break it, so the place that lacks it is the subject.
-    first = next((i for i, wait in enumerate(cycle) if not wait.on.writes), 0)
-    cycle = [*cycle[first:], *cycle[:first]]
-    steps = [_step(wait, cycle[(i + 1) % len(cycle)]) for i, wait in enumerate(cycle)]
-    if len(steps) > _MOST_SHOWN:
-        steps[_MOST_SHOWN - 1 : -1] = [f"{len(steps) - _MOST_SHOWN} more wait in turn"]
-    tiles = [flow.kernels[wait.end.node].tile for wait in cycle]
+def _cycle(figures: Figures, cycle: Sequence[KernelWait], state: HangState) -> Verdict:
+    tiles = [wait.tile for wait in cycle]
     certain = all(tile in state.depth and tile in state.stalls for tile in tiles)
-    opening = "The graph is stuck" if certain else "The graph is stuck, most likely"
-    path = [name for w in cycle for name in (w.end.node, *w.through, w.on.node)]
-    return Verdict(
-        Limit.DEADLOCK,
-        cycle[0].on.connection.name,
-        f"{opening} in a cycle of waits: {'; '.join(steps)}.",
-        tuple(_evidence(figures, state, [tile for tile in tiles if tile in state.stalls])),
-        tuple(dict.fromkeys(path)),
-        wording.whatif_command(figures.loads)
+    return replace(
+        cycle_verdict(cycle, certain=certain),
+        evidence=tuple(_evidence(figures, state, [tile for tile in tiles if tile in state.stalls])),
+        next_step=wording.whatif_command(figures.loads)
         if certain
         else wording.plan_command(figures.loads, "stalls"),
     )
-
-
-def _step(wait: KernelWait, then: KernelWait) -> str:
-    own, other = wait.end.point, wait.on.point
-    kind = "buffer" if own.access is Access.BUFFER else own.access.value
-    where = f"{kind} {wait.end.connection.name}".replace(f"{kind} {kind}", kind)
-    if wait.end.writes:
-        text = f"{own.node} waits for room in {where}, which {other.node} does not "
-        text += "free" if wait.on.writes else "read"
-    elif wait.on.writes:
-        text = f"{own.node} waits for data in {where}, from {other.node}"
-    else:
-        text = f"{own.node} waits for data in {where}, which {other.node} holds up by not reading"
-    if then.end.node != other.node:
-        text += f" ({other.node} shares a core with {then.end.node})"
-    return text
 
 
 def _without_cycle(figures: Figures, state: HangState, refused: list[str]) -> Verdict:

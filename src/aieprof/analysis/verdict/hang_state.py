@@ -2,7 +2,7 @@
 
 from collections import Counter as Tally
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +13,7 @@ from aieprof.analysis.steady.observation import channel_state
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel
 from aieprof.profile.counters import Counter, dma_channel_of
+from aieprof.profile.status import TileStatus
 from aieprof.profile.traces import Trace
 
 _STALL_KEYS = {event: key for key, event in STALL_EVENTS.items()} | {SHARE_EVENTS["stall"]: "stall"}
@@ -39,6 +40,10 @@ class HangState:
     """For how long, at least, nothing moved."""
     sampled: bool = True
     """False if only totals were counted, in which a slow run looks like a stuck one."""
+    tiles: Mapping[Tile, TileStatus] = field(default_factory=dict)
+    """What a dump or a message adds: which way a core waits, and the locks."""
+    outputs_drain: bool = False
+    """True in a simulator, whose data files take whatever comes."""
 
 
 def hang_state(figures: Figures, *, hung: bool) -> HangState:

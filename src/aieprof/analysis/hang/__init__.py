@@ -1,0 +1,1 @@
+"""Why did it hang? From a status dump or hang message to who waits for whom."""

@@ -1,0 +1,1 @@
+"""Status dumps and hang messages."""

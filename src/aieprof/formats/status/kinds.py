@@ -1,0 +1,44 @@
+"""Tells which files hold a status dump or a hang message."""
+
+import re
+
+from aieprof.formats import console
+from aieprof.formats.reading import InputFile
+from aieprof.formats.simulator.log import is_log
+
+EXAMINE_MARKS = ("Program Counter  ", "Program Counter :", "Program Counter:", "Shim Status")
+WARNING_MARKS = ("Potential deadlock/hang", "Potential stuck cores", "Error(s) found in tile")
+STALL_TABLE_MARKS = ("Core Stall Status", "in Hang State for", "are in stalled state", " stall ->")
+X86_MARKS = ("Detected deadlock", "Deadlock diagnosis", "is blocked while")
+NPU_MARKS = (
+    "ERT_CMD_STATE_",
+    "txn_op_idx",
+    "Firmware timeout state",
+    "amdxdna",
+    "Kernel did not complete",
+)
+TEST_LIBRARY_MARKS = (", timer is ",)
+
+_DUMP_NAME = re.compile(r"aie(shim|mem)?_status.*\.json(\.xz)?", re.I)
+_JSON_MARKS = (b'"Aie_Metadata"', b'"Aie_Shim_Status"', b'"Aie_Mem_Status"', b'"aie_core"')
+_CONSOLE_MARKS = (*EXAMINE_MARKS, *WARNING_MARKS, *X86_MARKS, *NPU_MARKS, *TEST_LIBRARY_MARKS)
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".py")
+
+
+def is_json_dump(file: InputFile) -> bool:
+    """The name alone is enough, so that an empty or cut dump is reported and not passed over."""
+    if _DUMP_NAME.fullmatch(file.path.name):
+        return True
+    if any(mark in file.head for mark in _JSON_MARKS):
+        return file.path.suffix.lower() == ".json" or console.may_be_console(file)
+    # `xrt-smi` may put other reports first.
+    return b'"creation_date"' in file.head and console.holds(file, _JSON_MARKS)
+
+
+def may_hold_messages(file: InputFile) -> bool:
+    """A simulator's log is left to its own reader, unless it holds another tool's message."""
+    if not console.may_be_console(file) or file.path.suffix.lower() in _SOURCE_SUFFIXES:
+        return False
+    if console.holds(file, [mark.encode() for mark in _CONSOLE_MARKS]):
+        return True
+    return console.holds(file, [mark.encode() for mark in STALL_TABLE_MARKS]) and not is_log(file)

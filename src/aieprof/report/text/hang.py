@@ -1,0 +1,61 @@
+"""Who waits for whom, and each core's state."""
+
+from typing import TYPE_CHECKING
+
+from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.conclusions import Basis
+from aieprof.arch.core_status import CoreState
+from aieprof.report.text.page import Page, number
+
+if TYPE_CHECKING:
+    from aieprof.analysis.hang.record import Hang, WaitRow
+
+CORE_COLUMNS = ("tile", "kernels", "state", "on", "pc", "function", "since ns", "waits for")
+_WORST_FIRST = (CoreState.ERROR, CoreState.RUNNING, CoreState.STALLED, CoreState.IDLE)
+_MOST_BYSTANDERS = 8
+
+
+def hang(analysis: Analysis, page: Page) -> None:
+    if analysis.hang is None:
+        return
+    if others := analysis.hang.bystanders:
+        page.heading(others_title(analysis.hang))
+        shown = page.first_of(others, _MOST_BYSTANDERS)
+        for wait in shown:
+            page.say(_wait_line(wait), "  - ")
+        page.count_rest(others, shown)
+    if rows := core_cells(analysis.hang):
+        page.heading("Cores", "(when the status was taken)")
+        if analysis.verdict.basis is not Basis.STATUS:
+            page.say(analysis.hang.verdict.message)
+        first = page.first_of(rows)
+        page.table(CORE_COLUMNS, first, (0, 1, 2, 3, 5, 7))
+        page.count_rest(rows, first)
+
+
+def others_title(hang: "Hang") -> str:
+    return "Bystanders" if hang.chain else "Waits"
+
+
+def core_cells(hang: "Hang") -> list[list[str]]:
+    """The rows under `CORE_COLUMNS`: the cores of the chain, and then the rest by state."""
+    chained = {wait.tile for wait in hang.chain}
+    ranks = {state: rank for rank, state in enumerate(_WORST_FIRST)}
+    rows = sorted(hang.cores, key=lambda r: (r.tile not in chained, ranks.get(r.state, len(ranks))))
+    return [
+        [
+            str(row.tile),
+            ", ".join(row.kernels),
+            row.state,
+            row.detail,
+            "" if row.pc is None else f"{row.pc:#x}",
+            row.function or "",
+            "" if row.since_ps is None else number(row.since_ps / 1000),
+            row.waits_for or "",
+        ]
+        for row in rows
+    ]
+
+
+def _wait_line(wait: "WaitRow") -> str:
+    return f"{wait.node} waits for {wait.wants}" + (f", and so for {wait.on}." if wait.on else ".")
