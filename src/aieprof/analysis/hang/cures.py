@@ -1,13 +1,13 @@
 """Asks the timing model whether a design deadlocks by itself, and which depth ends that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from aieprof.analysis.hang.record import Cure
 from aieprof.analysis.whatif.buffer_sizing import route_words, smallest_safe
 from aieprof.analysis.whatif.build import Model, build
-from aieprof.analysis.whatif.gather import untimed_readings
-from aieprof.analysis.whatif.inputs import Key, Setting
+from aieprof.analysis.whatif.gather import check_graph, size_readings, usual_ports
+from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting
 from aieprof.analysis.whatif.simulate import simulate
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError
@@ -16,6 +16,8 @@ from aieprof.notices import listed
 
 MOST_KERNELS = 64
 """The search runs the model dozens of times. For more, `whatif` does it on request."""
+_ANY_CYCLES = 100
+"""Timing does not decide a deadlock."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ def modelled_deadlock(design: Design) -> ModelledDeadlock | None:
     if len(design.kernels) > MOST_KERNELS:
         return None
     try:
-        for inputs in untimed_readings(design):
+        check_graph(design)
+        bare = Inputs(replace(design, programs={}))
+        times = (Setting(name, Key.CYCLES, _ANY_CYCLES, Origin.ASSUMED) for name in bare.calls)
+        for inputs in size_readings(bare.having((*usual_ports(bare), *times))):
             model = build(inputs)
             if isinstance(outcome := simulate(model), Deadlock) and outcome.circular:
                 return ModelledDeadlock(model, outcome)
