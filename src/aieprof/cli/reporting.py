@@ -20,13 +20,14 @@ def report(
     everything: bool = False,
     table: str | None = None,
     wall_us: float | None = None,
+    macs: Sequence[str] = (),
 ) -> None:
     from aieprof.analysis.analyze import analyze
 
     format_name = choose_format(format_name, output, FORMATS)
     if output:
         check_writable(output, force=force)
-    analysis = analyze(reading.load(*paths), wall_us=wall_us)
+    analysis = analyze(reading.load(*paths), wall_us=wall_us, macs=macs)
     if format_name == "json":
         from aieprof.report.json_report import render_json
 

@@ -10,6 +10,7 @@ from aieprof.profile.counters import Counter
 from aieprof.report.critical_path import latency_members
 from aieprof.report.json_rows import Json, evidence_rows, finding_row, json_text, place_members
 from aieprof.report.loads_json import loads_document
+from aieprof.report.macs import macs_rows
 from aieprof.report.wall_json import wall_members
 
 SCHEMA = 1
@@ -35,6 +36,7 @@ def report_document(analysis: Analysis) -> Json:
         **_period(analysis.period),
         **latency_members(analysis),
         "loads": loads_document(analysis.loads),
+        "macs": macs_rows(analysis.macs),
         **wall_members(analysis.wall),
         "coverage": [
             {
@@ -150,6 +152,7 @@ def _function(row: FunctionRow) -> Json:
         "split": dict(row.split),
         "groups": [
             {
+                "kernel": group.kernel,
                 "calls": group.calls,
                 **_statistics(group.own),
                 **_period(group.period),

@@ -30,6 +30,12 @@ from aieprof.report.csv_tables import TABLES
     metavar="MICROSECONDS",
     help="Your own timing of the traced launch, from its start to the wait's return, to be split.",
 )
+@click.option(
+    "--macs",
+    multiple=True,
+    metavar="[KERNEL=]MACS[:TYPE]",
+    help="The multiply-accumulates in one call, as in 64x64x48:int8. Default: the busiest kernel.",
+)
 @reading_options
 @force_option
 def command(
@@ -39,6 +45,7 @@ def command(
     everything: bool,
     table: str | None,
     wall_us: float | None,
+    macs: tuple[str, ...],
     reading: Reading,
     force: bool,
 ) -> None:
@@ -65,4 +72,5 @@ def command(
         everything=everything,
         table=table,
         wall_us=wall_us,
+        macs=macs,
     )
