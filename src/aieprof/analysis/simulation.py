@@ -16,7 +16,7 @@ from aieprof.notices import Notice
 from aieprof.profile.counters import name_tiles
 from aieprof.profile.executed_code import profiled_code
 from aieprof.profile.profile import Profile, Source
-from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals
+from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals, InstructionTotals
 from aieprof.program.flow import flow_of
 
 _WRAPPERS = frozenset({"main", "main_init", "cxa_finalize", "fini", "start"})
@@ -116,18 +116,23 @@ def stalling_instructions(profile: Profile) -> list[StallingInstruction]:
     rows = []
     for profiled in profiled_cores(profile):
         core = profiled.totals
-        idle = {stall.pc for stall in profiled.stalls if stall.cause is Cause.DONE}
+        causes = {stall.pc: stall.cause for stall in profiled.stalls}
         stalled = [
-            StallingInstruction(
-                core.tile, each.pc, each.function, each.assembly, each.executions, each.stall_cycles
-            )
+            _stalling(core, each, cause)
             for each in core.by_instruction
-            if each.stall_cycles and each.pc not in idle
+            if each.stall_cycles and (cause := causes.get(each.pc, Cause.UNKNOWN)) is not Cause.DONE
         ]
         stalled.sort(key=_worst_first)
         for wrapper in (False, True):
             rows += [r for r in stalled if is_wrapper(r.function) == wrapper][:_STALLS_PER_CORE]
     return sorted(rows, key=_worst_first)
+
+
+def _stalling(core: CoreTotals, each: InstructionTotals, cause: Cause) -> StallingInstruction:
+    known = None if cause is Cause.UNKNOWN else cause.value
+    return StallingInstruction(
+        core.tile, each.pc, each.function, each.assembly, each.executions, each.stall_cycles, known
+    )
 
 
 def _worst_first(row: StallingInstruction) -> tuple[bool, int]:

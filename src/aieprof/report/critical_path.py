@@ -20,14 +20,28 @@ def latency_text(single: SinglePass, clock: Clock | None) -> str:
     return f"{_cycles(single.latency_cycles, clock)}, {single.span}{over}"
 
 
+def expected_period_text(analysis: Analysis) -> tuple[str, str] | None:
+    """The figure, and the sentences that say where it comes from."""
+    expected = analysis.expected_period
+    if expected is None:
+        return None
+    return (
+        f"{_cycles(expected.cycles, analysis.profile.clock)}, by the TIMING MODEL",
+        "That is what it expects with more iterations, and no measurement. Its latency for this "
+        f"run is off by {abs(expected.latency_error):.1%}. The limit would be "
+        f"{expected.bottleneck.kind}. {expected.bottleneck.message}",
+    )
+
+
 def latency_members(analysis: Analysis) -> dict[str, Any]:
     """For the JSON report."""
-    single = analysis.single_pass
+    single, expected = analysis.single_pass, analysis.expected_period
     single = None if single and single.partial else single
     return {
         "latency_cycles": single and single.latency_cycles,
         "latency_iterations": single and single.iterations,
         "critical_path": [_step_members(step) for step in single.critical_path] if single else None,
+        "predicted_period_cycles": expected and expected.cycles,
     }
 
 

@@ -1,7 +1,14 @@
 """The latency of a short simulation, and the steps that add up to it."""
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.report.critical_path import HEADER, NAME_COLUMNS, cells, latency_text, merged
+from aieprof.report.critical_path import (
+    HEADER,
+    NAME_COLUMNS,
+    cells,
+    expected_period_text,
+    latency_text,
+    merged,
+)
 from aieprof.report.text.page import Page
 
 
@@ -19,3 +26,7 @@ def critical_path(analysis: Analysis, page: Page) -> None:
     if len(shown) < len(steps):
         page.say(f"--all shows the {len(steps)} steps in order.")
     page.say(single.method)
+    if expected := expected_period_text(analysis):
+        figure, explanation = expected
+        page.heading("Predicted period:", figure)
+        page.say(explanation)
