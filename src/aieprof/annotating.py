@@ -13,7 +13,8 @@ from aieprof.analysis.kernels.rows import EstimateRow
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError
-from aieprof.formats.kernels.loading import KernelFiles, find_files, read_builds
+from aieprof.formats.kernels.finding import KernelFiles, find_files
+from aieprof.formats.kernels.loading import read_builds
 from aieprof.formats.kernels.sources import read_sources
 from aieprof.formats.walking import files_at
 from aieprof.notices import Notice
@@ -77,9 +78,9 @@ def annotate_run(
     if not tiles:
         return None
     try:
-        found = find_files(paths, design)
+        found = find_files(paths, design, profile)
         wanted = list(dict.fromkeys(tiles))[:_MOST_CORES_IN_REPORT]
-        builds = read_builds(found, wanted, pc_traces=profile.pc_traces)
+        builds = read_builds(found, wanted)
     except AieprofError:
         return None  # The report has its own notices on these files.
     return _annotation(found, builds, None, [])
@@ -116,9 +117,7 @@ def _annotation(
     notices: list[Notice] = []
     lines = chain((row.line for row in annotation.lines), (row.line for row in annotation.loops))
     recorded = {line.path for line in lines if line and line.is_users}
-    names = {path.name for path in named_sources}
-    others = (path for path in found.source_candidates() if path.name not in names)
-    sources = read_sources(recorded, chain(named_sources, others), notices) if recorded else {}
+    sources = read_sources(recorded, named_sources, found.source_candidates(), notices)
     annotation = replace(annotation, sources=sources)
     notices = [*gap_notices(annotation), *notices]
     return replace(annotation, notices=tuple(dict.fromkeys([*found.notices, *notices])))

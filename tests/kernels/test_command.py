@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import aieprof as package
-from aieprof.analysis.kernels.measured import inlined_kernels
+from aieprof.analysis.kernels.measured import hottest_loop, inlined_kernels
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.formats.trace.encoder import encode_event_pc, interleave
 from aieprof.formats.trace.packets import Unit
@@ -262,8 +262,26 @@ def test_an_event_pc_trace_is_summed_by_loop(aieprof, tmp_path, peano_project):
     assert sum(row["cycles"] for row in found["stalls"] if row["cause"] == "memory") == 47
 
 
+def test_report_recovers_the_inlined_kernel_and_its_hottest_loop(tmp_path):
+    profile = package.load(fir.project(tmp_path))
+    (kernel,) = inlined_kernels(profile.cores[0], profile.design)
+    assert (kernel.name, kernel.calls, kernel.exact) == ("fir", 2, True)
+    assert (kernel.cycles, kernel.stall_cycles) == (2 * fir.CALL_CYCLES + 40, 40)
+    assert hottest_loop(profile, Tile(4, 1)) == (
+        "fir takes 416 cycles a call in a loop at line 3 of fir.cc that does 1 vector multiply "
+        "in 4 cycles."
+    )
+
+
 def test_without_the_elf_an_inlined_kernel_is_its_loop_less_the_lock_waits(tmp_path):
     profile = package.load(fir.project(tmp_path, "profile"))
     (kernel,) = inlined_kernels(profile.cores[0], None)
     assert (kernel.calls, kernel.exact) == (2, False)
     assert kernel.cycles == 2 * (7 + fir.CALL_CYCLES + 7) + 40
+
+
+def test_the_profile_tells_how_many_rows_lie_below_the_cores(aieprof, tmp_path):
+    loop = hardware_loop(
+        document(aieprof, fir.project(tmp_path, profile=fir.PROGRAM.profile((4, 2))))
+    )
+    assert members(loop, "row", "trips", "critical_cycle") == (2, 198, 4)

@@ -18,7 +18,6 @@ from aieprof.formats.kernels.listing import parse_listing
 from aieprof.formats.kernels.objdump import parse_objdump
 from aieprof.formats.reading import InputFile
 from aieprof.program.build import CoreBuild
-from aieprof.program.flow import flow_of
 from tests.kernels import fir
 from tests.kernels.programs import Program, log, log_block
 
@@ -43,7 +42,7 @@ def shape(code):
         (
             routine.name,
             [bundle.encoding for bundle in routine.bundles],
-            [loop.indices for loop in flow_of(routine).loops],
+            [loop.indices for loop in routine.flow.loops],
         )
         for routine in code.routines
     ]
@@ -159,3 +158,32 @@ def test_jobs_that_write_into_one_log_are_told_apart(iis, random):
 
 def test_a_log_cut_in_the_last_pass_does_not_give_an_earlier_one():
     assert parse_log(log(log_block(3, 9, 8), log_block(3, 4, 4)[:1])) == ()
+
+
+def test_objdump_prints_only_one_label_of_a_loop_of_one_bundle():
+    text = "f():\nMOVXM ls, #.L_LEnd0\nMOVXM le, #.L_LEnd0\n.L_LEnd0: VST x0, [p0]\nRET lr\nNOP x5"
+    dump = Program(text, Generation.AIE2P).objdump().replace("\t.L_LEnd0", "\t.LBB0_1", 1)
+    (routine,) = parse_objdump(PATH, dump, {}, []).routines
+    assert [loop.indices for loop in routine.flow.loops] == [range(2, 3)]
+
+
+def test_an_objects_calls_go_by_name():
+    text = "f():\nJL #_Z1gILi1ELi2EEvv\nNOP x5\nJL #__mulsf3\nNOP x5\nRET lr\nNOP x5\n"
+    program = Program(text + "_Z1gILi1ELi2EEvv():\nRET lr\nNOP x5", Generation.AIE2P)
+    code = parse_objdump(PATH, program.objdump(), {}, [])
+    assert code.callee(code.routines[0].flow.calls[0].target).name == "g<1, 2>"
+    caller = annotated_parts([CoreBuild(None, code)], None)[0]
+    assert [row.finding.rule for row in caller.findings] == ["emulated-float"]
+    assert caller.estimate.max_cycles is None
+
+
+def test_a_listing_cut_between_functions_is_noticed():
+    text = Program("a():\nJAL #b\nNOP x5\nRET lr\nNOP x5\nb():\nRET lr\nNOP x5").listing()
+    notices = []
+    parse_listing(PATH, text.partition(".label b")[0], notices)
+    assert [notice.code for notice in notices] == ["listing-cut"]
+
+
+def test_lines_of_a_function_that_the_linker_dropped_are_ignored():
+    dropped = Program("f():\nNOP @ k.cc:5", start=0).elf()
+    assert read_debug(InputFile.holding(PATH, dropped)) is None

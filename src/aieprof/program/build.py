@@ -36,8 +36,6 @@ class CoreBuild:
     data: tuple[DataSymbol, ...] = ()
     schedules: tuple[Schedule, ...] | None = None
     """None without a log."""
-    other_schedules: tuple[Schedule, ...] = ()
-    """Those of all the logs. A core that reuses another's object file has none of its own."""
     counts: Mapping[int, Count] = field(default_factory=dict)
     """By address. Empty without an instruction profile."""
     total_cycles: int | None = None

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from aieprof.arch.generations import Generation
+from aieprof.program.flow import ControlFlow, shared_flow
 from aieprof.program.operations import Operation, Role, operations_in
 
 _RUNTIME = re.compile(r"main_init|cxa_finalize|fini|start|GLOBAL__sub_I.*")
@@ -88,6 +89,10 @@ class Routine:
     @property
     def is_runtime(self) -> bool:
         return is_runtime(self.name)
+
+    @cached_property
+    def flow(self) -> ControlFlow:
+        return shared_flow(self)
 
     @cached_property
     def index_of(self) -> dict[int, int]:

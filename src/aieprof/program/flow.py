@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from aieprof.arch.vliw import DELAY_SLOTS
-from aieprof.program.code import Bundle, Routine
 from aieprof.program.operations import CONTROL, Operation, Role, immediate
+
+if TYPE_CHECKING:
+    from aieprof.program.code import Bundle, Routine
 
 _MOST_COPIES = 8
 """How many moves and spills are followed back from a register to its constant."""
@@ -58,15 +61,19 @@ class Loop:
 class ControlFlow:
     """Bundles go by their index in the routine. It may lack those that never ran."""
 
-    def __init__(self, routine: Routine) -> None:
+    def __init__(self, routine: "Routine") -> None:
         self.routine = routine
         self.bundles = routine.bundles
         self.transfers = {transfer.last: transfer for transfer in self._transfers()}
         """By the bundle after which each takes effect."""
         self._hardware = {last: first for first, last in self._hardware_spans()}
 
-    def successors(self, index: int) -> list[int]:
-        """The bundles of this function that can run next. A call leads to its return address."""
+    @cached_property
+    def successors(self) -> list[list[int]]:
+        """For each bundle, those that can run next. A call leads to its return address."""
+        return [self._successors(index) for index in range(len(self.bundles))]
+
+    def _successors(self, index: int) -> list[int]:
         transfer = self.transfers.get(index)
         role = transfer and transfer.operation.role
         found = [self._hardware[index]] if index in self._hardware else []
@@ -86,8 +93,8 @@ class ControlFlow:
     @cached_property
     def predecessors(self) -> dict[int, list[int]]:
         found: dict[int, list[int]] = {}
-        for index in range(len(self.bundles)):
-            for successor in self.successors(index):
+        for index, successors in enumerate(self.successors):
+            for successor in successors:
                 found.setdefault(successor, []).append(index)
         return found
 
@@ -117,7 +124,7 @@ class ControlFlow:
             enclosing.append(loop)
         return loops
 
-    def body(self, loop: Loop) -> tuple[Bundle, ...]:
+    def body(self, loop: Loop) -> "tuple[Bundle, ...]":
         return self.bundles[loop.first : loop.last + 1]
 
     def loop_at(self, index: int) -> Loop | None:
@@ -167,7 +174,7 @@ class ControlFlow:
         if operation.role is Role.RETURN or not operation.operands:
             return None
         operand = operation.operands[-1]
-        return operand.strip("<>") if operand.startswith("<") else self._constant(operand, index)
+        return operand[1:-1] if operand.startswith("<") else self._constant(operand, index)
 
     @cached_property
     def _bounds(self) -> list[tuple[int, str, int | None]]:
@@ -199,15 +206,16 @@ class ControlFlow:
         """Whether a path inside the span joins its ends. A jump back to shared code has none."""
         seen, pending = {first}, [first]
         while pending and last not in seen:
-            fresh = {each for each in self.successors(pending.pop()) if first <= each <= last}
-            pending += sorted(fresh - seen)
-            seen |= fresh
+            for each in self.successors[pending.pop()]:
+                if first <= each <= last and each not in seen:
+                    seen.add(each)
+                    pending.append(each)
         return last in seen
 
 
 @lru_cache(maxsize=1024)
-def flow_of(routine: Routine) -> ControlFlow:
-    """The routine's flow. Cores that run the same code share one."""
+def shared_flow(routine: "Routine") -> ControlFlow:
+    """One flow for all the cores that run the same code."""
     return ControlFlow(routine)
 
 

@@ -45,7 +45,7 @@ _ROLES = (
     (r"EVENT", Role.MARKER),
     (r"DONE", Role.DONE),
 )
-_OPERAND = re.compile(r"(?:\[[^\[\]]*\]|[^,\s\[])+")
+_OPERAND = re.compile(r"<.*>|(?:\[[^\[\]]*\]|[^,\s\[])+")
 _IMMEDIATE = re.compile(r"#(-?)(?:0x([0-9a-f]{1,16})|([0-9]{1,19}))")
 _PORT = re.compile(r"w?(ss|ms|scd|mcd)(?![a-z])")
 
@@ -57,7 +57,7 @@ class Operation:
     suffix: str
     """What follows that dot, in lower case: `u16`."""
     operands: tuple[str, ...]
-    """In lower case and without spaces: `[sp,#-4]`. A function's name keeps its case."""
+    """In lower case and without spaces: `[sp,#-4]`. A function's name is whole, in `<>`."""
     role: Role
     ports: frozenset[str]
     """Of `ss` and `ms` (stream in and out), and `scd` and `mcd` (cascade in and out)."""
@@ -105,8 +105,8 @@ def _operation(text: str) -> Operation:
     name, *rest = text.split(maxsplit=1)
     mnemonic, _, suffix = name.partition(".")
     mnemonic = mnemonic.upper()
-    words = ("".join(each.split()) for each in _OPERAND.findall("".join(rest)))
-    operands = tuple(word if word.startswith("<") else word.lower() for word in words)
+    words = _OPERAND.findall("".join(rest))
+    operands = tuple(each if each[0] == "<" else "".join(each.lower().split()) for each in words)
     role = next((role for known, role in _ROLES if re.fullmatch(known, mnemonic)), Role.SCALAR)
     if role is Role.MARKER and operands == ("#2",):  # How AIE spells done().
         role = Role.DONE

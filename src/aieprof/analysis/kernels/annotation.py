@@ -75,7 +75,10 @@ class Annotation:
         """The user's functions, each with all its cores, the slowest first in both."""
         by_name: dict[str, list[AnnotatedKernel]] = {}
         for part in sorted(self.parts, key=_weight, reverse=True):
-            if part.scope.is_users or part.findings:
+            alone = part.scope.routine.is_main and not any(
+                other.scope.is_users for other in part.core.kernels
+            )
+            if part.scope.is_users or part.findings or alone:
                 by_name.setdefault(part.row.function, []).append(part)
         return list(by_name.values())
 

@@ -201,7 +201,10 @@ class AnnotatedKernel:
             share = self.core.timing.callee_cycles(scope.routine, helpers) / self._total
         elif self._total:
             runs = self._estimate.executions.items()
-            share = min(sum(n for (name, _), n in runs if emulates_float(name)) / self._total, 1)
+            share = min(
+                sum(n for (flow, _), n in runs if emulates_float(flow.routine.name)) / self._total,
+                1,
+            )
         if helpers:
             finding = emulated_float(scope.name, list(helpers.values()), share)
             yield FindingRow(self.core.build.tile, scope.name, None, finding)

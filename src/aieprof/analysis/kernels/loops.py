@@ -43,13 +43,10 @@ def loop_row(
         row = replace(row, line=loop_line(flow, loop, lines), body_lines=in_body)
     if scope.routine.has_assembly and not loop.children:
         row = _with_assembly(row, flow, loop)
-    fitting = logged(flow, loop, lines, build.schedules or ()) or logged(
-        flow, loop, lines, build.other_schedules
-    )
-    if fitting:
+    if fitting := logged(flow, loop, lines, build.schedules or ()):
         row = _with_schedules(row, fitting)
     if entries := estimate.entries.get(loop):
-        trips = estimate.executions[scope.routine.name, loop.first]
+        trips = estimate.executions[flow, loop.first]
         row = replace(
             row, entries_per_call=entries, trips_per_call=trips, trips_per_entry=trips / entries
         )
@@ -78,7 +75,8 @@ def _with_assembly(row: LoopRow, flow: ControlFlow, loop: Loop) -> LoopRow:
     if write[1].mnemonic.startswith("MOV"):
         return replace(row, trips_per_entry=constant)
     # `add.nc lc, r1, #-4`: the source's trips, less those that the prologue and epilogue do.
-    if write[1].suffix == "nc" and constant <= 0:
+    # With 0, an earlier pass may still have pipelined it.
+    if write[1].suffix == "nc" and (constant < 0 or (constant == 0 and not prologue)):
         return replace(row, folded_iterations=-constant)
     return row
 

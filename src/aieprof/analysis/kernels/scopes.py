@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from aieprof.design.symbols import bare_name
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import Routine
-from aieprof.program.flow import ControlFlow, Loop, flow_of
+from aieprof.program.flow import ControlFlow, Loop
 from aieprof.program.lines import DebugInfo, InlinedCall
 from aieprof.program.operations import Role
 
@@ -33,7 +33,7 @@ class Scope:
 
     @property
     def flow(self) -> ControlFlow:
-        return flow_of(self.routine)
+        return self.routine.flow
 
     @property
     def is_users(self) -> bool:
@@ -68,7 +68,7 @@ def inlined_scopes(build: CoreBuild) -> list[Scope]:
     main = build.code.main
     if main is None or not _may_hold_kernel(build, main):
         return []
-    iteration = iteration_loop(flow_of(main))
+    iteration = iteration_loop(main.flow)
     if debug := build.debug:
         return list(_from_debug(build, main, iteration, debug))
     missing = _kernels_without_function(build)
@@ -96,7 +96,7 @@ def _kernels_without_function(build: CoreBuild) -> list[str]:
 def _calls_users_function(build: CoreBuild, main: Routine) -> bool:
     if not main.has_assembly:
         return any(routine.is_users for routine in build.code.routines)
-    callees = (build.code.callee(call.target) for call in flow_of(main).calls)
+    callees = (build.code.callee(call.target) for call in main.flow.calls)
     return any(callee and callee.is_users for callee in callees)
 
 
@@ -107,13 +107,13 @@ def _may_hold_kernel(build: CoreBuild, main: Routine) -> bool:
     if not _calls_users_function(build, main):
         return True
     works = any(bundle.has(Role.MULTIPLY, Role.VECTOR) for bundle in main.bundles)
-    return works or bool(main.marked_loops) or len(flow_of(main).loops) > 2
+    return works or bool(main.marked_loops) or len(main.flow.loops) > 2
 
 
 def _from_debug(
     build: CoreBuild, main: Routine, iteration: Loop | None, debug: DebugInfo
 ) -> Iterator[Scope]:
-    flow = flow_of(main)
+    flow = main.flow
     by_name: dict[str, list[InlinedCall]] = defaultdict(list)
     for call in debug.inlined:
         if (

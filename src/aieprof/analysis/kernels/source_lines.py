@@ -32,7 +32,7 @@ def line_rows(
             share = 1 / len(lines[index])
             issued += share * (timing.count(routine, index).executions + called.get(index, 0))
             stalls += share * stalled.get(index, 0)
-            static += share * estimate.executions.get((routine.name, index), 0)
+            static += share * estimate.executions.get((routine.flow, index), 0)
         yield LineRow(
             timing.build.tile,
             scope.name,

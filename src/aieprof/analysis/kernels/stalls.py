@@ -11,7 +11,6 @@ from enum import StrEnum
 from aieprof.arch.vliw import INSTRUCTION_SETS
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import Bundle, Count, Routine
-from aieprof.program.flow import flow_of
 from aieprof.program.operations import MEMORY, Role
 
 _DONE_OFFSETS = range(1, 5)
@@ -98,18 +97,18 @@ def _ran_before(build: CoreBuild, places: list[_Place]) -> Iterator[_Place]:
 
 def _before(build: CoreBuild, place: _Place) -> Iterator[_Place]:
     routine, index = place
-    flow = flow_of(routine)
+    flow = routine.flow
     for earlier in flow.predecessors.get(index, ()):
         call = flow.transfers.get(earlier)
         if call is None or call.operation.role is not Role.CALL:
             yield routine, earlier
         elif callee := build.code.callee(call.target):
-            for last, transfer in flow_of(callee).transfers.items():
+            for last, transfer in callee.flow.transfers.items():
                 if transfer.operation.role is Role.RETURN and last < len(callee.bundles):
                     yield callee, last
     if index == 0:
         for caller in build.code.routines:
-            for call in flow_of(caller).calls:
+            for call in caller.flow.calls:
                 if call.target == routine.pc and call.last < len(caller.bundles):
                     yield caller, call.last
 

@@ -7,13 +7,16 @@ from aieprof.analysis.kernels.scopes import Scope
 from aieprof.analysis.kernels.stalls import Cause, Stall, traced_stalls
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import Count, Routine
-from aieprof.program.flow import ControlFlow, Loop, LoopKind, flow_of
+from aieprof.program.flow import ControlFlow, Loop, LoopKind
+
+_DEEPEST_CALLS = 64
 
 
 class Timing:
     def __init__(self, build: CoreBuild) -> None:
         self.build = build
-        self._mean_calls: dict[str, float] = {}
+        self._mean_calls: dict[int, float] = {}
+        self._depth = 0
 
     @cached_property
     def stalls(self) -> list[Stall]:
@@ -41,7 +44,7 @@ class Timing:
         """0 for a function that never got to its end."""
         if not scope.inlined:
             flow = scope.flow
-            ends = [i for i in flow.transfers if i < len(flow.bundles) and not flow.successors(i)]
+            ends = [i for i in flow.transfers if i < len(flow.bundles) and not flow.successors[i]]
             ended = any(self.count(scope.routine, index).executions for index in ends)
             return self.count(scope.routine, 0).executions if ended else 0
         if scope.call_loop is None:
@@ -60,7 +63,7 @@ class Timing:
     ) -> Iterator[tuple[Routine, int, float]]:
         """For each call among these bundles: the callee, the count, and its share of the cycles."""
         wanted = set(indices)
-        for call in flow_of(routine).calls:
+        for call in routine.flow.calls:
             if call.index in wanted and (callee := self.build.code.callee(call.target)):
                 executions = self.count(routine, call.index).executions
                 yield callee, executions, executions * self._mean_call(callee)
@@ -83,7 +86,7 @@ class Timing:
     def _edge(self, flow: ControlFlow, earlier: int, later: int) -> int | None:
         """How often `later` ran straight after `earlier`."""
         total = self.count(flow.routine, earlier).executions
-        for other in set(flow.successors(earlier)) - {later}:
+        for other in set(flow.successors[earlier]) - {later}:
             executions = self.count(flow.routine, other).executions
             if executions and flow.predecessors[other] != [earlier]:
                 return None
@@ -91,9 +94,12 @@ class Timing:
         return total
 
     def _mean_call(self, routine: Routine) -> float:
-        if routine.name not in self._mean_calls:
-            self._mean_calls[routine.name] = 0  # A recursive call is already among its own cycles.
+        if routine.pc not in self._mean_calls:
+            self._mean_calls[routine.pc] = 0  # A recursive call is already among its own cycles.
             indices = range(len(routine.bundles))
-            cycles = self.own_cycles(routine, indices) + self.callee_cycles(routine, indices)
-            self._mean_calls[routine.name] = cycles / max(self.count(routine, 0).executions, 1)
-        return self._mean_calls[routine.name]
+            cycles = self.own_cycles(routine, indices)
+            self._depth += 1
+            cycles += self.callee_cycles(routine, indices) if self._depth < _DEEPEST_CALLS else 0
+            self._depth -= 1
+            self._mean_calls[routine.pc] = cycles / max(self.count(routine, 0).executions, 1)
+        return self._mean_calls[routine.pc]

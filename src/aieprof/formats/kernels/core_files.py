@@ -2,10 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import StrEnum
 
 from aieprof.arch.generations import Tile
+from aieprof.arch.geometry import DEVICES
+from aieprof.design.structure import Design
 from aieprof.formats.kernels import listing, objdump
 from aieprof.formats.kernels.elf_image import MAGIC
 from aieprof.formats.reading import InputFile
@@ -15,7 +17,9 @@ from aieprof.formats.simulator.profiles import profile_kind
 _CORE_NAME = re.compile(r"(?:aie\.|(\w*core_))?(\d{1,3})_(\d{1,2})(?:[.-].*)?", re.IGNORECASE)
 _LISTED_PROGRAM = re.compile(r"^// darts .* (\S+) me\s*$|^(.+):\s+file format elf32", re.MULTILINE)
 _CHESS_LOG = re.compile(r"chessmk version|Configuration: Release|do-loop #", re.IGNORECASE)
-_ELF_TYPE, _ELF_MACHINE = slice(16, 18), slice(18, 20)
+_PROFILE_NAME = re.compile(r"profile_instr_(\d{1,3})_(\d{1,2})\.\w+")
+_AIE_ML = re.compile(r"/aie_ml/|__AIE_ARCH__=20")
+_ELF_TYPE, _ELF_MACHINE, _ELF_FLAGS = slice(16, 18), slice(18, 20), slice(36, 37)
 _OBJECT_FILE = 1
 _AIE_MACHINES = (0, 264)
 
@@ -29,6 +33,9 @@ class FileKind(StrEnum):
     XML_PROFILE = "XML instruction profile"
     GENERATED_MAIN = "generated main"
 
+
+BUILD_KINDS = frozenset({FileKind.ELF, FileKind.LISTING, FileKind.OBJDUMP})
+PROGRAM_KINDS = BUILD_KINDS | {FileKind.PROFILE, FileKind.XML_PROFILE}
 
 CoreFiles = dict[FileKind, list[InputFile]]
 
@@ -58,25 +65,61 @@ def kind_of(file: InputFile) -> FileKind | None:
 
 
 def by_core(
-    files: Iterable[tuple[FileKind, InputFile]], first_core_row: int
+    files: Sequence[tuple[FileKind, InputFile]], design: Design | None
 ) -> dict[Tile | None, CoreFiles]:
     """Files that do not say which core they are of come under None. The usual names come first."""
+    origin = _origin(files, design)
     cores: dict[Tile | None, CoreFiles] = defaultdict(dict)
-    for kind, file in sorted(files, key=lambda each: (not each[1].named, len(each[1].path.name))):
-        cores[_tile(kind, file, first_core_row)].setdefault(kind, []).append(file)
-    return dict(cores)
+    for kind, file in sorted(files, key=lambda each: _preference(each[1])):
+        cores[_tile(kind, file, origin)].setdefault(kind, []).append(file)
+    return _with_unplaced(cores)
 
 
-def _tile(kind: FileKind, file: InputFile, first_core_row: int) -> Tile | None:
+def _preference(file: InputFile) -> tuple[bool, int, int]:
+    return not file.named, len(file.path.name), len(file.path.parts)
+
+
+def _origin(files: Sequence[tuple[FileKind, InputFile]], design: Design | None) -> Tile:
+    """The tile that Vitis calls `0_0`. A profile has both that kind of name and the true place."""
+    for _, file in files:
+        name = _PROFILE_NAME.fullmatch(file.path.name)
+        if name and (profile := profile_kind(file)) and profile.tile:
+            return Tile(profile.tile.column - int(name[1]), profile.tile.row - int(name[2]))
+    if design:
+        return Tile(design.start_column, design.geometry.first_core_row)
+    later = any(
+        file.head[_ELF_FLAGS] > b"\x01" if kind is FileKind.ELF else _AIE_ML.search(file.text)
+        for kind, file in files
+    )
+    return Tile(0, DEVICES["ve2802" if later else "vc1902"].first_core_row)
+
+
+def _tile(kind: FileKind, file: InputFile, origin: Tile) -> Tile | None:
     if kind in (FileKind.PROFILE, FileKind.XML_PROFILE):
         profile = profile_kind(file)
         return profile.tile if profile else None
     names = [file.path.name]
-    if kind in (FileKind.LISTING, FileKind.OBJDUMP) and (
-        stated := _LISTED_PROGRAM.search(file.text)
-    ):
+    is_listing = kind in (FileKind.LISTING, FileKind.OBJDUMP)
+    if is_listing and (stated := _LISTED_PROGRAM.search(file.text)):
         names.append(re.split(r"[/\\]", stated[1] or stated[2])[-1])
     for name in (*names, file.path.parent.name):
         if core := _CORE_NAME.fullmatch(name):
-            return Tile(int(core[2]), int(core[3]) + (0 if core[1] else first_core_row))
+            return Tile(int(core[2]) + origin.column, int(core[3]) + (0 if core[1] else origin.row))
     return None
+
+
+def _with_unplaced(cores: dict[Tile | None, CoreFiles]) -> dict[Tile | None, CoreFiles]:
+    """Files that name no core go with the only core. Of several, each may run a kernel's object."""
+    placed = [files for tile, files in cores.items() if tile and PROGRAM_KINDS & files.keys()]
+    unplaced = cores.get(None, {})
+    for kind in list(unplaced):
+        takers = placed
+        if kind is FileKind.OBJDUMP:
+            takers = [files for files in placed if FileKind.ELF in files]
+        elif len(placed) != 1 or kind in placed[0]:
+            continue
+        for files in takers:
+            files.setdefault(kind, []).extend(unplaced[kind])
+        if takers:
+            del unplaced[kind]
+    return {tile: files for tile, files in cores.items() if files}

@@ -17,6 +17,8 @@ from aieprof.program.lines import DebugInfo, DebugReader, InlinedCall, SourceLin
 _ADDRESS_LIMIT = 1 << 18
 _SCOPES = ("DW_TAG_subprogram", "DW_TAG_lexical_block", "DW_TAG_namespace")
 _UNKNOWN_FILE = ""
+_DROPPED = 0
+"""Where lld leaves the functions that it dropped. Only start-up code really lies there."""
 
 
 def debug_reader(file: InputFile, notices: list[Notice]) -> DebugReader:
@@ -92,13 +94,13 @@ class _Unit:
         }
 
     def _rows(self, table: Any) -> Iterator[tuple[int, SourceLine]]:
-        for entry in table.get_entries():
-            state = entry.state
-            if state and not state.end_sequence and state.line:
-                yield (
-                    state.address,
-                    SourceLine(self.files.get(state.file, _UNKNOWN_FILE), state.line),
-                )
+        start = None
+        for state in filter(None, (entry.state for entry in table.get_entries())):
+            start = state.address if start is None else start
+            if start != _DROPPED and state.line and not state.end_sequence:
+                path = self.files.get(state.file, _UNKNOWN_FILE)
+                yield state.address, SourceLine(path, state.line)
+            start = None if state.end_sequence else start
 
     def _calls(self, parent: Any, sites: tuple[SourceLine, ...]) -> Iterator[InlinedCall]:
         for entry in parent.iter_children():
@@ -108,7 +110,7 @@ class _Unit:
                 if ranges := tuple(each for each in self._ranges(entry) if each):
                     yield InlinedCall(_name(entry), ranges, inner)
                 yield from self._calls(entry, inner)
-            elif entry.tag in _SCOPES:
+            elif entry.tag in _SCOPES and _value(entry, "DW_AT_low_pc") != _DROPPED:
                 yield from self._calls(entry, sites)
 
     def _ranges(self, entry: Any) -> Iterator[range]:

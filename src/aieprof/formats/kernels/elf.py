@@ -7,9 +7,10 @@ from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
 from aieprof.errors import InputError
 from aieprof.formats.kernels.elf_image import REMEDY, ElfImage, ElfSymbol
-from aieprof.formats.kernels.labels import check_length, marked_loops
+from aieprof.formats.kernels.limits import check_length
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.program.code import Bundle, Code, DataSymbol, Routine
+from aieprof.program.flow import paired
 
 _MODEL_VERSION = "__AIE_ARCH_MODEL_VERSION__"
 
@@ -66,7 +67,7 @@ def _routine(
         raise InputError(path, f"the code of {name} is cut short or damaged", REMEDY)
     labels = _labels(image.symbols, symbol)
     targets = frozenset(address for label, address in labels if label.startswith(("TGT_", ".LBB")))
-    return Routine(name, bundles, marked_loops(labels), targets)
+    return Routine(name, bundles, _marked_loops(labels), targets)
 
 
 def _bundles(pc: int, encoded: bytes, instructions: InstructionSet) -> Iterator[Bundle]:
@@ -85,3 +86,17 @@ def _labels(symbols: Sequence[ElfSymbol], function: ElfSymbol) -> list[tuple[str
         if symbol.section == function.section
         and 0 <= symbol.address - function.address < function.size
     ]
+
+
+def _marked_loops(labels: Sequence[tuple[str, int]]) -> tuple[tuple[int, int], ...]:
+    """The first and last address of each hardware loop, from one function's labels."""
+
+    def addresses(prefix: str) -> set[int]:
+        return {address for name, address in labels if name.startswith(prefix)}
+
+    chess_starts = addresses("ZLS_")
+    # Chess gives a loop of one bundle no end label. Peano labels every block, and each loop's end.
+    loops = {start: start for start in chess_starts}
+    loops.update(paired(chess_starts, addresses("ZLE_")))
+    loops.update(paired(addresses(".LBB"), addresses(".L_LEnd")))
+    return tuple(sorted(loops.items()))

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aieprof.errors import InputError
-from aieprof.files import MEGABYTE, check_size
+from aieprof.files import check_size
+from aieprof.formats.kernels.limits import ELF_BYTES
 from aieprof.formats.reading import InputFile
 
 MAGIC = b"\x7fELF\x01\x01"
 """32 bits, little-endian."""
 REMEDY = "Build the design again, or copy the file again."
 
-# A core holds 16 KB of code. Nearly all of a large file is debug information.
-_LIMIT_BYTES = 100 * MEGABYTE
 _SYMBOL = struct.Struct("<IIIBBH")
 _EXECUTABLE_SECTION = 4
 _EXECUTABLE_SEGMENT = 1
@@ -53,7 +52,7 @@ class ElfImage:
 def elf_bytes(file: InputFile) -> bytes:
     if file.content is not None:
         return file.content
-    check_size(file.path, _LIMIT_BYTES)
+    check_size(file.path, ELF_BYTES)
     return file.path.read_bytes()
 
 

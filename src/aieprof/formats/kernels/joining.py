@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from aieprof.arch.generations import Tile
-from aieprof.files import MEGABYTE
 from aieprof.formats.kernels import elf, generated_main
 from aieprof.formats.kernels.compiler_log import parse_log
 from aieprof.formats.kernels.core_files import CoreFiles, FileKind
 from aieprof.formats.kernels.dwarf import debug_reader
 from aieprof.formats.kernels.elf_image import ElfImage, read_image
+from aieprof.formats.kernels.limits import TEXT_BYTES, check_routines
 from aieprof.formats.kernels.listing import parse_listing
 from aieprof.formats.kernels.objdump import parse_objdump
 from aieprof.formats.reading import InputFile, read_each
@@ -22,9 +22,6 @@ from aieprof.profile.executed_code import profiled_code, profiled_counts
 from aieprof.profile.simulation import CoreTotals
 from aieprof.program.build import CoreBuild, Schedule
 from aieprof.program.code import Code, Routine
-
-# The largest listing seen has 0.3 MB, and the largest log 0.2 MB.
-_LIMIT_BYTES = 50 * MEGABYTE
 
 _Content = TypeVar("_Content")
 
@@ -42,7 +39,7 @@ def read_schedules(files: CoreFiles, notices: list[Notice]) -> tuple[Schedule, .
     if FileKind.LOG not in files:
         return None
     logs = (
-        read_each([file], lambda file: parse_log(file.read_text(_LIMIT_BYTES)), notices)
+        read_each([file], lambda file: parse_log(file.read_text(TEXT_BYTES)), notices)
         for file in files[FileKind.LOG]
     )
     return next((log for read in logs for log in read if log), ())
@@ -57,7 +54,7 @@ def read_core(tile: Tile | None, files: CoreFiles, notices: list[Notice]) -> Cor
     build = CoreBuild(tile, Code(None, ()), schedules=read_schedules(files, notices))
     joined = None
     if ran and (counts := profiled_counts(ran[1])):
-        joined = _Listed(ran[0].path, profiled_code(ran[1]))
+        joined = ran[0]
         build = replace(build, counts=counts, total_cycles=ran[1].cycles)
     if linked and (with_elf := reader.join(joined, _Listed(linked[0].path, linked[2]))):
         file, image, _ = linked
@@ -65,7 +62,7 @@ def read_core(tile: Tile | None, files: CoreFiles, notices: list[Notice]) -> Cor
         joined, build = with_elf, replace(build, read_debug=read_debug, data=elf.data_of(image))
     for each in listings:
         joined = reader.join(joined, each) or joined
-    if text := reader.first(FileKind.GENERATED_MAIN, lambda file: file.read_text(_LIMIT_BYTES)):
+    if text := reader.first(FileKind.GENERATED_MAIN, lambda file: file.read_text(TEXT_BYTES)):
         kernels, locks = generated_main.called_kernels(text), generated_main.lock_buffers(text)
         build = replace(build, kernels=kernels, lock_buffers=locks)
     return replace(build, code=joined.code) if joined else build
@@ -91,18 +88,18 @@ class _CoreReader:
         addresses = {routine.name: routine.pc for routine in linked.routines} if linked else {}
 
         def chess(file: InputFile) -> _Listed:
-            text = file.read_text(_LIMIT_BYTES)
+            text = file.read_text(TEXT_BYTES)
             return _Listed(file.path, parse_listing(file.path, text, self.notices))
 
         def peano(file: InputFile) -> _Listed:
-            text = file.read_text(_LIMIT_BYTES)
+            text = file.read_text(TEXT_BYTES)
             return _Listed(file.path, parse_objdump(file.path, text, addresses, self.notices))
 
         listing = self.first(FileKind.LISTING, chess)
         dumps = read_each(self.files.get(FileKind.OBJDUMP, []), peano, self.notices)
         return [listing, *dumps] if listing else dumps
 
-    def profile(self, *, whole_assembly: bool) -> tuple[InputFile, CoreTotals] | None:
+    def profile(self, *, whole_assembly: bool) -> tuple[_Listed, CoreTotals] | None:
         """The text is quicker to read than the XML, but cuts the assembly at 100 characters."""
         kinds = [FileKind.PROFILE, FileKind.XML_PROFILE]
         found = None
@@ -113,13 +110,16 @@ class _CoreReader:
             before = len(self.notices)
             for file in self.files.get(kind, [])[:1]:
                 totals = read_each([file], partial(self._totals, form), self.notices)
-                found = (file, totals[0]) if totals else found
+                found = totals[0] if totals else found
             if found and len(self.notices) == before:
                 break
         return found
 
-    def _totals(self, form: ProfileKind, file: InputFile) -> CoreTotals:
-        return read_profile(file.path, form, self.notices, whole=True)
+    def _totals(self, form: ProfileKind, file: InputFile) -> tuple[_Listed, CoreTotals]:
+        totals = read_profile(file.path, form, self.notices, whole=True)
+        code = profiled_code(totals)
+        check_routines(file.path, code.routines)
+        return _Listed(file.path, code), totals
 
     def join(self, known: _Listed | None, more: _Listed) -> _Listed | None:
         """The code with what another file adds. None, with a notice, if the two disagree."""

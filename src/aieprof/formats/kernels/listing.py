@@ -8,16 +8,16 @@ from pathlib import Path
 
 from aieprof.arch.vliw import DELAY_SLOTS, generation_of_bundles
 from aieprof.errors import InputError
-from aieprof.formats.kernels.labels import check_length
+from aieprof.formats.kernels.elf_image import REMEDY
+from aieprof.formats.kernels.limits import check_length, check_routines
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.notices import Notice
 from aieprof.program.code import Bundle, Code, Routine
 from aieprof.program.flow import paired
 from aieprof.program.operations import Role
 
-REMEDY = "Build the design again, or copy the file again."
-
 _ROW = re.compile(r"[ \t]*(\d{1,7})[ \t]+((?:0x[0-9a-f]{2}[ \t]+){2,16})([a-z].*)", re.IGNORECASE)
+_LABEL = re.compile(r"\.label[ \t]+(\S+)")
 _FUNCTION_START = re.compile(r"^[ \t]*\.function_start[ \t]*$", re.MULTILINE)
 
 
@@ -41,28 +41,48 @@ def parse_listing(path: Path, text: str, notices: list[Notice]) -> Code:
 def whole_routines(
     path: Path, routines: list[Routine], notices: list[Notice]
 ) -> tuple[Routine, ...]:
-    """Those with no gap, and with an end from which control cannot run on."""
-    whole = tuple(routine for routine in routines if _is_whole(routine))
+    """Those with no gap, less a last one that stops short."""
+    check_routines(path, routines)
+    whole = [
+        routine
+        for routine in routines
+        if all(before.next_pc == after.pc for before, after in pairwise(routine.bundles))
+        and (routine is not routines[-1] or _has_ending(routine))
+    ]
     if not whole:
         raise InputError(path, "it holds no whole function", REMEDY)
     if broken := [routine.name for routine in routines if routine not in whole]:
         message = f"{path} is cut short or damaged in {broken[0]}, which is left out. {REMEDY}"
         notices.append(Notice.warning("listing-cut", message))
-    return whole
+    elif _leads_beyond(whole, max(routine.bundles[-1].pc for routine in whole)):
+        message = f"{path} is cut short: it lacks functions that the others call. {REMEDY}"
+        notices.append(Notice.warning("listing-cut", message))
+    return tuple(whole)
 
 
-def _is_whole(routine: Routine) -> bool:
+def _has_ending(routine: Routine) -> bool:
+    """Whether control cannot run on from its last bundles, which padding may follow."""
     bundles = routine.bundles
-    ending = bundles[: len(bundles) - DELAY_SLOTS][-2 * DELAY_SLOTS :]
-    return all(before.next_pc == after.pc for before, after in pairwise(bundles)) and any(
-        bundle.has(Role.RETURN, Role.JUMP, Role.CALL) for bundle in ending
+    ending = bundles[: max(len(bundles) - DELAY_SLOTS, 0)][-2 * DELAY_SLOTS :]
+    stops = any(bundle.has(Role.RETURN, Role.JUMP, Role.CALL, Role.DONE) for bundle in ending)
+    branches = (
+        each for each in routine.flow.transfers.values() if each.operation.role is Role.BRANCH
     )
+    return stops and not any(
+        isinstance(b.target, int) and b.target > bundles[-1].pc for b in branches
+    )
+
+
+def _leads_beyond(routines: list[Routine], last_pc: int) -> bool:
+    targets = (call.target for routine in routines for call in routine.flow.calls)
+    return any(isinstance(target, int) and target > last_pc for target in targets)
 
 
 def _name(before: str) -> str:
     """The last label before a function's start is its symbol."""
-    label = before.rpartition(".label")[2].split(maxsplit=1)
-    return function_name(label[0]) if label else "?"
+    labels = _LABEL.findall(before)
+    symbol = next((each for each in reversed(labels) if "___func_begin" not in each), "?")
+    return function_name(symbol)
 
 
 @lru_cache(maxsize=256)

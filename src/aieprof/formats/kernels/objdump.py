@@ -8,7 +8,7 @@ from pathlib import Path
 from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import DELAY_SLOTS, INSTRUCTION_SETS, generation_of_bundles
 from aieprof.errors import InputError
-from aieprof.formats.kernels.labels import check_length, marked_loops
+from aieprof.formats.kernels.limits import check_length
 from aieprof.formats.kernels.listing import whole_routines
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.notices import Notice
@@ -92,16 +92,32 @@ def _lacks_target(row: Bundle) -> bool:
 
 
 def _routine(listed: _Listed, generation: Generation | None, offset: int) -> Routine:
-    labels = [(name, address + offset) for name, address in listed.labels]
+    labels = {name: address + offset for name, address in listed.labels}
+    labels |= _hidden_labels(listed, labels)
     bundles = [
         Bundle(
             row.pc + offset,
             row.encoding,
-            _resolved(row.assembly, listed.relocations.get(row.pc, []), dict(labels)),
+            _resolved(row.assembly, listed.relocations.get(row.pc, []), labels),
         )
         for row in _with_nops(listed, generation)
     ]
-    return Routine(listed.name, tuple(bundles), marked_loops(labels))
+    return Routine(listed.name, tuple(bundles))
+
+
+def _hidden_labels(listed: _Listed, labels: Mapping[str, int]) -> dict[str, int]:
+    """objdump prints one label at an address, so a loop of one bundle lacks one of its two."""
+    bounds: dict[str, list[str]] = {"ls": [], "le": []}
+    for row in listed.rows:
+        for operation in row.operations:
+            if operation.operands[:1] in (("ls",), ("le",)) and row.pc in listed.relocations:
+                bounds[operation.operands[0]].append(listed.relocations[row.pc][0])
+    return {
+        hidden: labels[printed]
+        for pair in zip(*bounds.values(), strict=False)
+        for hidden, printed in (pair, pair[::-1])
+        if hidden not in labels and printed in labels
+    }
 
 
 def _with_nops(listed: _Listed, generation: Generation | None) -> Iterator[Bundle]:
@@ -132,6 +148,6 @@ def _resolved(assembly: str, symbols: list[str], labels: Mapping[str, int]) -> s
         if any(each.role in CONTROL or each.mnemonic == "MOVXM" for each in operations_in(part)):
             name = symbols[0].removeprefix(".text.")
             known = name in labels and name.startswith(".L")
-            value = f"#{labels[name]:#x}" if known else f"<{function_name(name).replace(' ', '')}>"
+            value = f"#{labels[name]:#x}" if known else f"<{function_name(name)}>"
             parts[index] = _UNRESOLVED.sub(value.replace("\\", ""), part)
     return "; ".join(parts)

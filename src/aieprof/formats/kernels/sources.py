@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import takewhile
+from collections.abc import Collection, Iterable
+from itertools import chain, takewhile
 from pathlib import Path, PurePosixPath
 
 from aieprof.files import MEGABYTE, read_text
@@ -16,19 +16,19 @@ _LIMIT_BYTES = 10 * MEGABYTE
 
 
 def read_sources(
-    recorded: Iterable[str], candidates: Iterable[Path], notices: list[Notice]
+    recorded: Collection[str], named: Iterable[Path], nearby: Iterable[Path], notices: list[Notice]
 ) -> dict[str, list[str]]:
-    """The lines of each recorded file: from the candidate whose path ends most like it.
+    """The lines of each recorded file, from the file of that name whose path ends most like it.
 
-    Without one of its name, the recorded path itself is tried.
+    Those in folders that the user named come before the recorded path itself and those nearby.
     """
-    by_name: dict[str, list[Path]] = defaultdict(list)
-    for path in candidates:
-        by_name[path.name].append(path)
+    if not recorded:
+        return {}
+    preferred, others = _by_name(named), _by_name(chain(map(Path, recorded), nearby))
     sources, missing = {}, []
     for name in sorted(recorded):
         wanted = PurePosixPath(name)
-        found = by_name.get(wanted.name) or [path for path in [Path(name)] if _is_source(path)]
+        found = preferred[wanted.name] or list(filter(_is_source, others[wanted.name]))
         if not found:
             missing.append(wanted.name)
             continue
@@ -48,3 +48,10 @@ def _is_source(path: Path) -> bool:
 def _shared_ending(path: Path, wanted: PurePosixPath) -> int:
     pairs = zip(reversed(path.resolve().parts), reversed(wanted.parts), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _by_name(paths: Iterable[Path]) -> defaultdict[str, list[Path]]:
+    found = defaultdict(list)
+    for path in paths:
+        found[path.name].append(path)
+    return found

@@ -93,7 +93,11 @@ def headline(annotation: Annotation) -> str:
     facts = (
         annotation.generation.traits.title if annotation.generation else "Generation unknown",
         counted(len(tiles), "core") if tiles else "",
-        "measured by AMD's simulator" if measured else "traced" if traced else "not run",
+        "measured by AMD's simulator"
+        if measured
+        else "traced"
+        if traced
+        else "from the build alone",
     )
     return ", ".join(filter(None, facts))
 

@@ -12,7 +12,7 @@ from aieprof.analysis.kernels.static.survey import Survey
 from aieprof.analysis.kernels.static.walk import ENDLESS, TooLongError
 from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
 from aieprof.program.code import Code, Routine
-from aieprof.program.flow import ControlFlow, Loop, Transfer, flow_of
+from aieprof.program.flow import ControlFlow, Loop, Transfer
 
 NO_ASSEMBLY = "its assembly is not among the files"
 TOO_LONG = "it has too many trips of nested loops to walk"
@@ -29,12 +29,12 @@ class Estimate:
     """Why there is no total."""
     marked: Span | None = None
     """From `event0()` to `event1()`, which is what a trace measures."""
-    executions: Mapping[tuple[str, int], float] = field(default_factory=dict)
+    executions: Mapping[tuple[ControlFlow, int], float] = field(default_factory=dict)
     """How often each bundle runs in a call, if its path is taken. By function and index."""
     entries: Mapping[Loop, float] = field(default_factory=dict)
 
 
-KnownEstimates = dict[tuple[Routine, ...], Estimate]
+KnownEstimates = dict[tuple[ControlFlow, ...], Estimate]
 """By a function and all that it calls, for cores that run the same code."""
 
 
@@ -70,14 +70,15 @@ class Estimator:
         return survey if main and main.has_assembly and survey.run() else None
 
     def _calls_of(self, scope: Scope) -> list[State]:
-        return list(self._survey.arguments.get(scope.name, {}).values()) if self._survey else []
+        return list(self._survey.arguments.get(scope.flow, {}).values()) if self._survey else []
 
-    def _with_callees(self, routine: Routine) -> tuple[Routine, ...]:
-        found = [routine]
-        for caller in found:
-            for call in flow_of(caller).calls:
-                if (callee := self.code.callee(call.target)) and callee not in found:
-                    found.append(callee)
+    def _with_callees(self, routine: Routine) -> tuple[ControlFlow, ...]:
+        found, pending = {routine.flow: None}, [routine.flow]
+        while pending:
+            for call in pending.pop().calls:
+                if (callee := self.code.callee(call.target)) and callee.flow not in found:
+                    found[callee.flow] = None
+                    pending.append(callee.flow)
         return tuple(found)
 
     def _walked(self, scope: Scope, instructions: InstructionSet, starts: list[State]) -> Estimate:
@@ -95,9 +96,9 @@ class Estimator:
         if end.unbounded:
             return Estimate(reason=end.unbounded)
         calls = len(starts) * scope.calls_a_trip
-        executions: Counter[tuple[str, int]] = Counter()
-        for (name, indices), count in walk.executions.items():
-            executions.update({(name, index): count for index in indices})
+        executions: Counter[tuple[ControlFlow, int]] = Counter()
+        for (flow, indices), count in walk.executions.items():
+            executions.update({(flow, index): count for index in indices})
         return Estimate(
             Span(*(round(cycles / scope.calls_a_trip) for cycles in end.cycles)),
             marked=end.marked,

@@ -24,7 +24,7 @@ class _Summary:
     end: State
     written: set[str]
     writes_stack: bool
-    executions: Counter[tuple[str, range]]
+    executions: Counter[tuple[ControlFlow, range]]
     entries: Counter[Loop]
 
 

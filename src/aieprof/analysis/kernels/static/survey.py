@@ -18,7 +18,7 @@ class Survey(Walk):
 
     def __init__(self, code: Code, instructions: InstructionSet) -> None:
         super().__init__(code, instructions, _STEPS)
-        self.arguments: dict[str, dict[int, State]] = {}
+        self.arguments: dict[ControlFlow, dict[int, State]] = {}
         """For each function, what is known at each place that calls it."""
         self.loop_starts: dict[Loop, State] = {}
         """What is known at the start of every trip."""
@@ -46,7 +46,7 @@ class Survey(Walk):
 
     def enter(self, flow: ControlFlow, call: Transfer, state: State) -> State | None:
         if callee := self.code.callee(call.target):
-            places = self.arguments.setdefault(callee.name, {})
+            places = self.arguments.setdefault(callee.flow, {})
             pc = flow.bundles[call.index].pc
             places[pc] = state.restarted().joined(places.get(pc))
         return super().enter(flow, call, state)

@@ -11,7 +11,7 @@ from aieprof.analysis.kernels.static.effects import Effect, effects_of, source
 from aieprof.analysis.kernels.static.state import Span, State
 from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code, Routine
-from aieprof.program.flow import ControlFlow, Loop, LoopKind, Transfer, flow_of
+from aieprof.program.flow import ControlFlow, Loop, LoopKind, Transfer
 from aieprof.program.operations import Role
 
 DATA_DEPENDENT = "the trips of a loop depend on data"
@@ -50,7 +50,7 @@ class Walk:
         self.instructions = instructions
         self.steps = steps
         """How many more bundles it may walk."""
-        self.executions: Counter[tuple[str, range]] = Counter()
+        self.executions: Counter[tuple[ControlFlow, range]] = Counter()
         """How often each block of each function runs, on the paths that reach it."""
         self.entries: Counter[Loop] = Counter()
         self.weight = 1
@@ -59,7 +59,7 @@ class Walk:
 
     def call(self, routine: Routine, state: State) -> State | None:
         """The state when the function returns. None if it cannot."""
-        _, exits = self.region(flow_of(routine), None, {0: state})
+        _, exits = self.region(routine.flow, None, {0: state})
         return exits.get(_RETURNED)
 
     def region(
@@ -135,7 +135,7 @@ class Walk:
 
     def enter(self, flow: ControlFlow, call: Transfer, state: State) -> State | None:
         """The state after a call."""
-        if callee := self.code.callee(call.target):
+        if (callee := self.code.callee(call.target)) and callee.has_assembly:
             return self.call(callee, state)
         stack = {name: value for name, value in state.registers.items() if name == "sp"}
         return replace(state, registers=stack, variables={}, arriving=[], unbounded=UNKNOWN_TARGET)
@@ -166,7 +166,7 @@ class Walk:
         self.steps -= len(block.indices)
         if self.steps < 0:
             raise TooLongError
-        self.executions[flow.routine.name, block.indices] += self.weight
+        self.executions[flow, block.indices] += self.weight
         transfer, taken = block.transfer, None
         for index, effects in enumerate(block.effects, first):
             if transfer and index == transfer.index:
@@ -215,7 +215,7 @@ def _block(flow: ControlFlow, first: int, instructions: InstructionSet) -> _Bloc
     last = first
     while (
         last not in flow.transfers
-        and flow.successors(last) == [last + 1]
+        and flow.successors[last] == [last + 1]
         and flow.predecessors[last + 1] == [last]
     ):
         last += 1
@@ -242,7 +242,7 @@ def _has_exit(flow: ControlFlow, loop: Loop) -> bool:
     return any(each.index in loop.indices for each in returns) or any(
         successor not in loop.indices
         for index in loop.indices
-        for successor in flow.successors(index)
+        for successor in flow.successors[index]
     )
 
 
