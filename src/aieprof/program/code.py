@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from aieprof.arch.generations import Generation
-from aieprof.program.flow import ControlFlow, shared_flow
+from aieprof.program.flow import ControlFlow, flow_of
 from aieprof.program.operations import Operation, Role, operations_in
 
 _RUNTIME = re.compile(r"main_init|cxa_finalize|fini|start|GLOBAL__sub_I.*")
@@ -92,7 +92,7 @@ class Routine:
 
     @cached_property
     def flow(self) -> ControlFlow:
-        return shared_flow(self)
+        return flow_of(self)
 
     @cached_property
     def index_of(self) -> dict[int, int]:

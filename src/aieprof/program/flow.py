@@ -214,7 +214,7 @@ class ControlFlow:
 
 
 @lru_cache(maxsize=1024)
-def shared_flow(routine: "Routine") -> ControlFlow:
+def flow_of(routine: "Routine") -> ControlFlow:
     """One flow for all the cores that run the same code."""
     return ControlFlow(routine)
 
