@@ -109,6 +109,7 @@ def report_document(analysis: Analysis) -> Json:
                 "assembly": row.assembly,
                 "executions": row.executions,
                 "stall_cycles": row.stall_cycles,
+                "cause": row.cause,
             }
             for row in analysis.stalling_instructions
         ],
