@@ -28,13 +28,15 @@ def refitted(
 ) -> float | None:
     """The model's figure once its key is the median of what the remaining rows imply.
 
-    Rows of its own device go before all others. None if no row remains to fit it to.
+    Rows of its own machine go first, then those of its device.
+    None if no row remains to fit it to.
     """
     if row.key is None:
         return row.modelled()
     others = [
         (each, value) for each, value in implied if each.key == row.key and not left_out(each)
     ]
-    same = [value for each, value in others if each.spec.device == row.spec.device]
-    values = same or [value for _, value in others]
+    alike = [(each, value) for each, value in others if each.spec.device == row.spec.device]
+    same = [(each, value) for each, value in alike if each.source == row.source]
+    values = [value for _, value in same or alike or others]
     return row.modelled(median(values)) if values else None

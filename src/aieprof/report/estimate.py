@@ -33,6 +33,7 @@ def render_text(estimate: Estimate, page: Page, command: str) -> str:
             page.say(f"{each.key}: {each.source}.", "  Default: ")
     for assumption in estimate.assumptions:
         page.say(assumption, "  Assumed: ")
+    overview.notes(estimate.analysis, page)
     page.heading("Next")
     page.lines.append(f"  {printable(_next_step(estimate, command))}")
     return page.text()

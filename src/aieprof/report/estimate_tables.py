@@ -54,14 +54,13 @@ def _outlook(estimate: Estimate) -> Iterator[str]:
         yield f"The least room that ends it is {', or else '.join(cures)}."
     elif estimate.verdict.kind is Limit.DEADLOCK:
         yield "No depth or count ends it. The graph's structure or sizes must change."
-    yield from (notice.message for notice in estimate.notices if notice.code == "route-estimated")
 
 
 def _sweep(estimate: Estimate) -> Cells:
     keys = [text.rpartition("=")[0] for point in estimate.sweep[:1] for text in point.asked]
     rows = []
     for point in estimate.sweep:
-        limit = f"{point.bottleneck.kind}: {listed(point.bottleneck.subjects, 1)}".rstrip(": ")
+        limit = ": ".join((point.bottleneck.kind, *point.bottleneck.subjects[:1]))
         values = [text.rpartition("=")[2] for text in point.asked]
         times = number(point.period_cycles), number(point.wall_us)
         rows.append([*values, *times, limit if point.fits else f"{limit} (memory overfull)"])

@@ -65,8 +65,8 @@ def _untimed(inputs: Inputs, schedules: Sequence[EstimateRow]) -> Iterator[tuple
         return
     names = _shortest_names(untimed, inputs)
     row = schedule_of(untimed[0], schedules)
-    reason = row.reason if row and row.reason else "the build holds no assembly of it"
-    cause = f"The cycles of a call of {listed(names)} are not known: for {names[0]}, {reason}."
+    why = f"for {names[0]}, {row.reason}" if row and row.reason else "the files hold no assembly"
+    cause = f"The cycles of a call of {listed(names)} are not known: {why}."
     yield cause, [f"{name}.cycles=N" for name in names]
 
 
@@ -97,6 +97,9 @@ def _open_streams(inputs: Inputs) -> Iterator[tuple[str, list[str]]]:
     ]
     if unknown:
         cause = f"The build does not say how many bytes {listed(unknown, 3)} carry in an iteration."
+        if len(unknown) > _MOST_OPTIONS:
+            cause += " A pattern states many at once, and a later --assume corrects single ones."
+            unknown = ["*"]
         yield cause, [f"{name}.bytes=N" for name in unknown]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from aieprof.cli.loading import force_option
-from aieprof.cli.output import choose_format, command_line, deliver
+from aieprof.cli.output import choose_format, command_line
 from aieprof.cli.progress_bar import progress_bar
 from aieprof.files import check_writable
 
@@ -71,7 +71,7 @@ def command(
       aieprof estimate aie.mlir --assume matmul.cycles=1400
       aieprof estimate design.toml --sweep fir.cycles=200..800:200 --sweep '*.count=1,2'
     """
-    from aieprof.cli.estimates import rendered
+    from aieprof.cli.estimates import show_estimate
     from aieprof.estimating import estimate
 
     format_name = choose_format(format_name, output, _FORMATS)
@@ -95,5 +95,4 @@ def command(
     }
     options = (word for option, values in given.items() for v in values for word in (option, v))
     arguments = command_line(design, *options)
-    text = rendered(result, format_name, arguments, to_file=bool(output), everything=everything)
-    deliver(text, output, force=force)
+    show_estimate(result, arguments, format_name, output, force=force, everything=everything)

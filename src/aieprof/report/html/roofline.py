@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from math import ceil, floor, log10
 from typing import NamedTuple
 
+from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.conclusions import Basis, Limit
 from aieprof.analysis.roofline import Roofline, RoofPoint, design_roofline, kernel_roofline
-from aieprof.analysis.steady.record import Steady
 from aieprof.notices import counted
 from aieprof.report.text.page import number, percent
 
@@ -66,8 +67,11 @@ class _Axis:
         return [Tick(self.at(value), f"{value:,g}") for value in values]
 
 
-def roofline_view(steady: Steady) -> list[RooflineChart]:
-    """No chart unless the design's graph and the cores' loads are known."""
+def roofline_view(analysis: Analysis) -> list[RooflineChart]:
+    """No chart unless the design's graph is known, and the cores' loads in a steady state."""
+    steady, verdict = analysis.loads, analysis.verdict
+    if verdict.basis not in (Basis.STEADY, Basis.STATIC) or verdict.kind is Limit.DEADLOCK:
+        return []
     charts = (
         ("Each kernel", "Its core's work, against its busiest stream.", kernel_roofline(steady)),
         ("The design", "All cores' work, against all ports' bytes.", design_roofline(steady)),
