@@ -12,9 +12,11 @@ from aieprof.notebook import NotebookSummary
 if TYPE_CHECKING:
     from aieprof import event
     from aieprof.analysis.analyze import Analysis, analyze
+    from aieprof.analysis.estimate.estimate import Estimate
     from aieprof.analysis.whatif.study import WhatIf, whatif
     from aieprof.annotating import annotate
     from aieprof.errors import AieprofError
+    from aieprof.estimating import estimate
     from aieprof.formats.loading import load
     from aieprof.model.host import Graph
     from aieprof.profile.profile import Profile
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
 __all__ = [
     "AieprofError",
     "Analysis",
+    "Estimate",
     "Graph",
     "Profile",
     "WhatIf",
     "analyze",
     "annotate",
+    "estimate",
     "event",
     "load",
     "whatif",
@@ -36,11 +40,13 @@ __all__ = [
 _HOMES = {
     "AieprofError": "errors",
     "Analysis": "analysis.analyze",
+    "Estimate": "analysis.estimate.estimate",
     "Graph": "model.host",
     "Profile": "profile.profile",
     "WhatIf": "analysis.whatif.study",
     "analyze": "analysis.analyze",
     "annotate": "annotating",
+    "estimate": "estimating",
     "load": "formats.loading",
     "whatif": "analysis.whatif.study",
 }

@@ -22,12 +22,34 @@ def report(
     wall_us: float | None = None,
     macs: Sequence[str] = (),
 ) -> None:
-    from aieprof.analysis.analyze import analyze
+    from aieprof.analysis.analyze import Analysis, analyze
 
     format_name = choose_format(format_name, output, FORMATS)
     if output:
         check_writable(output, force=force)
+    if [path.suffix.lower() for path in paths] == [".toml"]:
+        from aieprof.cli.estimates import show_estimate
+        from aieprof.estimating import estimate
+
+        result, name = estimate(paths[0], clock_mhz=reading.clock_mhz), command_line(*paths)
+        show_estimate(
+            result, name, format_name, output, force=force, everything=everything, table=table
+        )
+        return
     analysis = analyze(reading.load(*paths), wall_us=wall_us, macs=macs)
+    profile = analysis.profile
+    if profile.design and not (profile.source or profile.has_measurements or analysis.wall):
+        from aieprof.cli.estimates import estimate_or_reason, show_estimate
+
+        builds = [reading.design, *paths] if reading.design else paths
+        found = estimate_or_reason(analysis, builds)
+        if not isinstance(found, Analysis):
+            build = command_line(builds[0])
+            show_estimate(
+                found, build, format_name, output, force=force, everything=everything, table=table
+            )
+            return
+        analysis = found
     if format_name == "json":
         from aieprof.report.json_report import render_json
 
