@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.switch_ports import SwitchPort
-from aieprof.profile.runs import Cycles, EventRuns
+from aieprof.profile.event_runs import Cycles, EventRuns
 
 
 @dataclass(frozen=True, slots=True)

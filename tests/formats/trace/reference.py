@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aieprof.profile.runs import EventRuns
+from aieprof.profile.event_runs import EventRuns
 
 # Each frame's fixed leading bits, and the widths of the fields that follow them.
 FRAMES = {

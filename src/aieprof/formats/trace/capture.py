@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 from aieprof.arch.generations import Module, Tile
@@ -14,7 +15,8 @@ from aieprof.formats.trace.decoder import CHUNK_WORDS, Decoder
 from aieprof.formats.trace.frames import Mode
 from aieprof.formats.trace.launches import number_launches
 from aieprof.formats.trace.packets import PacketPositions, Unit, find_packets, is_trace
-from aieprof.formats.trace.streams import Stream, split_by_unit
+from aieprof.formats.trace.payloads import split_by_unit
+from aieprof.formats.trace.streams import Stream
 from aieprof.formats.trace.words import WordFile, first_words, read_words
 from aieprof.formats.trace.wrapping import wrap_point
 from aieprof.notices import Notice
@@ -44,6 +46,12 @@ class _EmptyFileError(InputError):
     pass
 
 
+class _TooManyLaunchesError(InputError):
+    def __init__(self, path: Path) -> None:
+        cause = f"its units have too many launches in all: the limit is {LAUNCH_LIMIT:,}"
+        super().__init__(path, cause, "Capture fewer launches.")
+
+
 def looks_like_trace(file: InputFile) -> bool:
     words = first_words(file)
     return is_trace(words, find_packets(words))
@@ -62,6 +70,8 @@ def read_capture(
     for path in paths:
         try:
             collector.add(read_words(path, progress))
+        except _TooManyLaunchesError:
+            raise
         except InputError as error:
             errors.append(error)
     if errors and not collector.streams:
@@ -80,10 +90,8 @@ def decode_buffer(file: WordFile, progress: Progress = no_progress) -> Capture:
 def _capture(collector: "_Collector", path: Path, progress: Progress, chunk_words: int) -> Capture:
     streams = sorted(collector.streams.values(), key=lambda stream: stream.unit)
     late = [stream.unit for stream in streams if stream.drop_earlier_tail()]
-    launches = sum(len(stream.launches) for stream in streams)
-    if launches > LAUNCH_LIMIT:
-        cause = f"its units have {launches:,} launches in all, and the limit is {LAUNCH_LIMIT:,}"
-        raise InputError(path, cause, "Capture fewer launches.")
+    if collector.launches - len(late) > LAUNCH_LIMIT:
+        raise _TooManyLaunchesError(path)
     traces, pc_traces = _decode(streams, progress, chunk_words)
     notices = collector.notices + damage_notices.earlier_tail_notices(late)
     notices += damage_notices.stream_notices(streams, collector.full)
@@ -97,21 +105,32 @@ class _Collector:
         self.streams: dict[tuple[Tile, Module], Stream] = {}
         self.notices: list[Notice] = []
         self.full: dict[str, set[Unit]] = {}
+        self.launches = 0
+        self._path = Path()
 
     def add(self, file: WordFile) -> None:
+        self._path = file.path
         packets = _packets_of(file)
         if oldest := wrap_point(file.words, packets):
             self.notices.append(damage_notices.wrapped_notice(file, oldest))
             file = file.rotated(oldest)
             packets = find_packets(file.words)
-        faults, units = [], set()
-        for part in split_by_unit(file.words, packets):
-            stream = self.streams.setdefault((part.unit.tile, part.unit.module), Stream(part.unit))
-            faults += stream.add(part)
+        faults: list[int] = []
+        units = set()
+        for payload, losses in split_by_unit(file.words, packets):
+            unit = payload.unit
+            stream = self.streams.setdefault((unit.tile, unit.module), Stream(unit, self._count))
+            faults += stream.add(payload, losses)
             units.add(stream.unit)
         self.notices += damage_notices.file_notices(file, packets, faults)
         if damage_notices.fills_a_buffer(file):
             self.full[file.path.name] = units
+
+    def _count(self) -> None:
+        self.launches += 1
+        # Each stream's first may turn out to be only the tail of an earlier launch.
+        if self.launches - len(self.streams) > LAUNCH_LIMIT:
+            raise _TooManyLaunchesError(self._path)
 
 
 def _packets_of(file: WordFile) -> PacketPositions:
@@ -177,7 +196,6 @@ def _decode(
         for stream, own in zip(streams, numbers, strict=True)
         for number, launch in zip(own, stream.launches, strict=True)
     ]
-    launches.sort(key=lambda each: each[0])
     earliest: dict[int, int] = {}
     for number, _, launch in launches:
         if launch.timer is not None and launch.mode is Mode.EVENT_TIME:
@@ -190,4 +208,5 @@ def _decode(
             pc_traces.append(decoder.event_pc(unit, launch, number, offset))
         else:
             traces.append(decoder.event_time(unit, launch, number, offset))
-    return tuple(traces), tuple(pc_traces)
+    by_launch = attrgetter("launch")
+    return tuple(sorted(traces, key=by_launch)), tuple(sorted(pc_traces, key=by_launch))

@@ -1,14 +1,18 @@
-"""Turning one launch's frames into a `Trace` or a `PcTrace`, a chunk of words at a time."""
+"""Turning launches into a `Trace` or a `PcTrace` each, from their chunks of frames."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from aieprof.arch.generations import TRACE_SLOTS
-from aieprof.formats.trace.frames import Frames, Mode, read_frames
+from aieprof.formats.trace.chunks import Chunk, chunks_of, slice_count
+from aieprof.formats.trace.frames import Mode
 from aieprof.formats.trace.packets import Unit
 from aieprof.formats.trace.streams import Break, Plain, UnitLaunch
-from aieprof.profile.runs import EventRuns
+from aieprof.profile.event_runs import EventRuns
+from aieprof.profile.run_blocks import PackedRuns, RunBlock, Segment, timed_runs
 from aieprof.profile.traces import PcTrace, Slot, Trace
 from aieprof.progress import Progress
 
@@ -19,70 +23,60 @@ _LATEST_RESTART = 1 << 48
 """Days of cycles. A restart later than this is a damaged word."""
 
 _UNNAMED = tuple(Slot(number) for number in range(TRACE_SLOTS))
+_NO_ADDRESSES = (np.empty(0, np.uint16), np.empty(0, np.uint8), np.empty(0, np.int32))
 
 
-class _RunStore:
-    """Room for the runs of all launches: one large allocation is cheaper than many small ones."""
-
-    def __init__(self, launches: Iterable[UnitLaunch]) -> None:
-        frames = (np.bitwise_count(part.layout) for part in _plain_parts(launches))
-        room = sum(int(counts.sum(dtype=np.uint32)) for counts in frames)
-        kinds = (np.int64, np.uint8, np.int32, np.int32)
-        self._columns: list[np.ndarray] = [np.empty(room, kind) for kind in kinds]
-        self._first = self._size = 0
-
-    def add(self, chunk: Frames, now: int) -> int:
-        """Add the frames that follow cycle `now`. Returns the last cycle that they reach."""
-        first, self._size = self._size, self._size + len(chunk.mask)
-        columns = time, mask, period, count = [each[first : self._size] for each in self._columns]
-        mask[:], period[:], count[:] = chunk.mask, chunk.value, 1
-        np.add.at(count, chunk.repeated - 1, chunk.repeats)
-        time[:] = period
-        lasts = time * count
-        lasts[0] += now
-        np.add.accumulate(lasts, out=lasts)
-        time[0] += now
-        time[1:] += lasts[:-1]
-        if not mask.all():
-            kept = np.flatnonzero(mask)
-            self._size = first + len(kept)
-            for column in columns:
-                column[: len(kept)] = column[kept]
-        return int(lasts[-1])
-
-    def take(self) -> EventRuns:
-        """The runs that were added since the last call."""
-        first, self._first = self._first, self._size
-        return EventRuns(*(column[first : self._size] for column in self._columns))
+class _TimedSlice(NamedTuple):
+    block: RunBlock | None
+    """None if the slice has no runs."""
+    segment: int
+    before: int
+    after: int
+    """The cycles, on the block's own axis, that were reached before the slice and by it."""
 
 
 class Decoder:
-    """Decodes the given launches, each when it is asked for."""
+    """Decodes the given launches, each when it is asked for. They must be asked for in order."""
 
     def __init__(
         self, launches: Sequence[UnitLaunch], progress: Progress, chunk_words: int
     ) -> None:
-        self._store = _RunStore(each for each in launches if each.mode is Mode.EVENT_TIME)
         self._progress = progress
         self._chunk_words = chunk_words
-        self._done, self._total = 0, sum(len(part.words) for part in _plain_parts(launches))
+        timed, addressed = (
+            [p for each in launches if each.mode is mode for p in each.parts if type(p) is Plain]
+            for mode in (Mode.EVENT_TIME, Mode.EVENT_PC)
+        )
+        self._done, self._total = 0, sum(len(part.layout) for part in (*timed, *addressed))
+        self._timed = (
+            each for chunk in self._chunks(timed, Mode.EVENT_TIME) for each in _timed_slices(chunk)
+        )
+        self._addressed = (
+            each
+            for chunk in self._chunks(addressed, Mode.EVENT_PC)
+            for each in _addressed_slices(chunk)
+        )
 
     def event_time(self, unit: Unit, launch: UnitLaunch, number: int, offset: int | None) -> Trace:
         """`offset` is the cycle of the Start frame on the common axis, if that is known."""
         now = zero = offset or 0
-        origin, gaps = launch.timer, []
-        for chunk in self._chunks(launch):
-            if isinstance(chunk, Break):
-                resumed, origin = _resume(chunk.timer, origin, now - zero)
+        origin, gaps, segments = launch.timer, [], []
+        for part in launch.parts:
+            if isinstance(part, Break):
+                resumed, origin = _resume(part.timer, origin, now - zero)
                 gaps.append((now + 1, zero + resumed + 1))
                 now = zero + resumed
-            else:
-                now = self._store.add(chunk, now)
+                continue
+            for _ in range(slice_count(part, self._chunk_words)):
+                block, segment, before, after = next(self._timed)
+                if block:
+                    segments.append(Segment(block, segment, now - before))
+                now += after - before
         return Trace(
             unit.tile,
             unit.module,
             _UNNAMED,
-            self._store.take(),
+            EventRuns.from_segments(segments),
             start=zero + 1,
             end=now + (launch.stop_delta or 0) + 1,
             gaps=tuple(gaps),
@@ -93,24 +87,16 @@ class Decoder:
         )
 
     def event_pc(self, unit: Unit, launch: UnitLaunch, number: int, offset: int | None) -> PcTrace:
-        pieces = [(np.empty(0, np.uint16), np.empty(0, np.uint8), np.empty(0, np.int64))]
+        slices: list[tuple[np.ndarray, ...]] = [_NO_ADDRESSES]
         size, breaks = 0, []
-        for chunk in self._chunks(launch):
-            if isinstance(chunk, Break):
+        for part in launch.parts:
+            if isinstance(part, Break):
                 breaks.append(size)
                 continue
-            count = np.ones(len(chunk.mask), np.int32)
-            np.add.at(count, chunk.repeated - 1, chunk.repeats)
-            kept = np.flatnonzero(chunk.mask)
-            pieces.append(
-                (
-                    chunk.value[kept].astype(np.uint16),
-                    chunk.mask[kept],
-                    count[kept].astype(np.int64),
-                )
-            )
-            size += len(kept)
-        pcs, masks, counts = map(np.concatenate, zip(*pieces, strict=True))
+            for _ in range(slice_count(part, self._chunk_words)):
+                slices.append(next(self._addressed))
+                size += len(slices[-1][0])
+        pcs, masks, counts = map(np.concatenate, zip(*slices, strict=True))
         return PcTrace(
             unit.tile,
             _UNNAMED,
@@ -123,43 +109,41 @@ class Decoder:
             launch=number,
         )
 
-    def _chunks(self, launch: UnitLaunch) -> Iterator[Frames | Break]:
-        """The launch's frames, in chunks that each begin with an event frame."""
-        previous: Frames | None = None
-        for part in launch.parts:
-            if isinstance(part, Break):
-                previous = None
-                yield part
-                continue
-            for start in range(0, len(part.words), self._chunk_words):
-                span = slice(start, start + self._chunk_words)
-                chunk = read_frames(part.words[span], part.layout[span], launch.mode)
-                if len(chunk.repeated) and chunk.repeated[0] == 0:
-                    chunk = _with_leading_repeats_resolved(chunk, previous)
-                if len(chunk.mask):
-                    previous = chunk
-                    yield chunk
-                self._done += len(part.words[span])
-                self._progress("Decoding", self._done, self._total)
+    def _chunks(self, parts: Sequence[Plain], mode: Mode) -> Iterator[Chunk]:
+        for chunk in chunks_of(parts, mode, self._chunk_words):
+            self._done += chunk.words
+            self._progress("Decoding", self._done, self._total)
+            yield chunk
 
 
-def _plain_parts(launches: Iterable[UnitLaunch]) -> Iterator[Plain]:
-    return (part for launch in launches for part in launch.parts if isinstance(part, Plain))
+def _timed_slices(chunk: Chunk) -> Iterator[_TimedSlice]:
+    columns = chunk.mask, chunk.value, chunk.count
+    runs, reached = timed_runs(*columns)
+    bounds = _bounds_of_events(chunk)
+    filled = bounds[1:] > bounds[:-1]
+    block = None
+    if len(runs):
+        block = RunBlock(runs, np.concatenate([[0], bounds[1:][filled]]), PackedRuns(*columns))
+    segment = 0
+    edges = pairwise(reached[chunk.bounds].tolist())
+    for has_runs, (before, after) in zip(filled.tolist(), edges, strict=True):
+        yield _TimedSlice(block if has_runs else None, segment, before, after)
+        segment += has_runs
 
 
-def _with_leading_repeats_resolved(chunk: Frames, previous: Frames | None) -> Frames:
-    """Spell out the frame that they repeat, or drop them if that frame was lost."""
-    leading = int(np.searchsorted(chunk.repeated, 1))
-    total = int(chunk.repeats[:leading].sum())
-    repeated, repeats = chunk.repeated[leading:], chunk.repeats[leading:]
-    if previous is None or not total:
-        return Frames(chunk.mask, chunk.value, repeated, repeats)
-    return Frames(
-        np.concatenate([previous.mask[-1:], chunk.mask]),
-        np.concatenate([previous.value[-1:], chunk.value]),
-        np.concatenate([[1], repeated + 1]),
-        np.concatenate([np.array([total - 1], np.int32), repeats]),
-    )
+def _addressed_slices(chunk: Chunk) -> Iterator[tuple[np.ndarray, ...]]:
+    """Each slice's addresses, masks and counts. Counts are narrow until they are joined."""
+    kept = np.flatnonzero(chunk.mask)
+    count = chunk.count[kept].astype(np.min_scalar_type(-chunk.count.max(initial=1) - 1))
+    columns = chunk.value[kept].astype(np.uint16), chunk.mask[kept], count
+    for first, stop in pairwise(_bounds_of_events(chunk).tolist()):
+        yield tuple(column[first:stop] for column in columns)
+
+
+def _bounds_of_events(chunk: Chunk) -> np.ndarray:
+    """The chunk's bounds, once the frames without slots are left out."""
+    bounds: np.ndarray = chunk.bounds - (chunk.mask == 0).nonzero()[0].searchsorted(chunk.bounds)
+    return bounds
 
 
 def _resume(timer: int | None, origin: int | None, cycle: int) -> tuple[int, int | None]:

@@ -10,7 +10,7 @@ from aieprof.formats.trace import frames
 from aieprof.formats.trace.frames import DELTA_BITS, SYNC_CYCLES, Mode
 from aieprof.formats.trace.packets import PACKET_WORDS, PAYLOAD_WORDS, Unit
 from aieprof.formats.trace.words import Words
-from aieprof.profile.runs import Cycles, EventRuns
+from aieprof.profile.event_runs import Cycles, EventRuns
 
 _Integers = NDArray[np.integer[Any]]
 

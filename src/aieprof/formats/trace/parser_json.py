@@ -18,7 +18,7 @@ from aieprof.formats.reading import InputFile
 from aieprof.formats.trace.capture import Capture
 from aieprof.formats.trace.packets import UNKNOWN_ID, Unit
 from aieprof.notices import Notice
-from aieprof.profile.runs import Cycles, EventRuns
+from aieprof.profile.event_runs import Cycles, EventRuns
 from aieprof.profile.traces import Slot, Trace
 
 MAX_BYTES = 256 * MEGABYTE

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.report.timeline.records import Column, join, pieces
 from aieprof.report.timeline.tracks import Batch, Group, Kind, Timeline, Track
 

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.report.timeline.records import Column, join, pieces, width_of
 from aieprof.report.timeline.tracks import Batch, Group, Kind, Timeline
 

@@ -15,8 +15,8 @@ from aieprof.arch.generations import Module, Tile
 from aieprof.errors import AieprofError
 from aieprof.notices import Notice
 from aieprof.profile.counters import Counter
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.profile import Clock, Profile, Source
-from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls, Trace
 
 SPAN_LIMIT = 50_000_000

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aieprof.profile import runs as runs_module
-from aieprof.profile.runs import EventRuns
+from aieprof.profile import event_runs, run_arrays
+from aieprof.profile.event_runs import EventRuns
 from tests.formats.trace.reference import asserted, make_runs
 
 RUNS = st.lists(
@@ -23,7 +23,8 @@ CYCLE = st.integers(-5, 200)
 
 @pytest.fixture(params=[1, 3, 1 << 15], autouse=True)
 def block_size(request, monkeypatch):
-    monkeypatch.setattr(runs_module, "_BLOCK", request.param)
+    for module in (event_runs, run_arrays):
+        monkeypatch.setattr(module, "BLOCK_RUNS", request.param)
 
 
 def cycles_of(runs, mask):

@@ -1,0 +1,227 @@
+"""`EventRuns`: when each of eight slots was asserted, with repeats left folded.
+
+A few kilobytes of Repeat frames can stand for millions of spans, so totals come from the runs.
+Only `spans`, `span_batches` and `pulses` unfold them. The runs lie in packed blocks, and are worked
+through a block at a time. Only `arrays` and the four columns unpack them all at once.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import groupby, pairwise
+from operator import add, attrgetter
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aieprof.arch.generations import TRACE_SLOTS
+from aieprof.profile.run_arrays import BLOCK_RUNS, Cycles, RunArrays
+from aieprof.profile.run_blocks import MASKS, Segment
+
+__all__ = ["Cycles", "EventRuns"]
+
+_NO_CYCLES = np.empty(0, np.int64)
+_NO_TOTALS = [np.zeros(TRACE_SLOTS, np.int64)]
+
+
+class EventRuns:
+    """Runs of any number. `RunArrays` says what the columns mean."""
+
+    __slots__ = ("_arrays", "_segments")
+
+    def __init__(
+        self,
+        time: Cycles,
+        mask: NDArray[np.uint8],
+        period: NDArray[np.integer[Any]],
+        count: NDArray[np.integer[Any]],
+    ) -> None:
+        runs = RunArrays(time, mask, period, count)
+        self._arrays: RunArrays | None = runs
+        self._segments: Sequence[Segment] = [
+            Segment.of(runs[first : first + BLOCK_RUNS])
+            for first in range(0, len(runs), BLOCK_RUNS)
+        ]
+
+    @classmethod
+    def from_segments(cls, segments: Sequence[Segment]) -> Self:
+        runs = cls.__new__(cls)
+        runs._arrays, runs._segments = None, segments
+        return runs
+
+    @classmethod
+    def from_spans(cls, slots: Sequence[tuple[Cycles, Cycles]]) -> Self:
+        """Runs from each slot's starts and exclusive ends. One slot's spans must not overlap."""
+        edges = np.concatenate([_NO_CYCLES, *(side for spans in slots for side in spans)])
+        bits = np.repeat(1 << np.arange(len(slots)), [2 * len(starts) for starts, _ in slots])
+        order = np.argsort(edges, kind="stable")
+        edges, mask = edges[order], np.bitwise_xor.accumulate(bits.astype(np.uint8)[order])[:-1]
+        length = np.diff(edges)
+        kept = np.flatnonzero((mask != 0) & (length != 0))
+        return cls(edges[kept], mask[kept], np.ones(len(kept), np.int64), length[kept])
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self], shifts: Iterable[int]) -> Self:
+        """All the parts, each later by its shift, which must put it after the one before."""
+        return cls.from_segments(
+            [
+                Segment(block, number, own + shift)
+                for part, shift in zip(parts, shifts, strict=True)
+                for block, number, own in part._segments
+            ]
+        )
+
+    def __len__(self) -> int:
+        return sum(segment.size for segment in self._segments)
+
+    def __repr__(self) -> str:
+        return f"<EventRuns of {len(self):,} runs>"
+
+    @property
+    def arrays(self) -> RunArrays:
+        """All runs unpacked, which takes 17 bytes for each. Prefer `batches`."""
+        if self._arrays is None:
+            self._arrays = RunArrays.joined(list(self.batches()))
+        return self._arrays
+
+    @property
+    def time(self) -> Cycles:
+        return self.arrays.time
+
+    @property
+    def mask(self) -> NDArray[np.uint8]:
+        return self.arrays.mask
+
+    @property
+    def period(self) -> NDArray[np.integer[Any]]:
+        return self.arrays.period
+
+    @property
+    def count(self) -> NDArray[np.integer[Any]]:
+        return self.arrays.count
+
+    def batches(self) -> Iterator[RunArrays]:
+        """The runs in order, in batches of bounded size, none of them empty."""
+        return _batches(self._segments)
+
+    def mask_cycles(self) -> Cycles:
+        """For each of the 256 masks, the cycles in which exactly its slots were asserted."""
+        cycles = np.zeros(MASKS, np.int64)
+        for block, segments in groupby(self._segments, attrgetter("block")):
+            numbers = [segment.number for segment in segments]
+            cycles[block.totals.masks] += block.totals.mask_cycles[numbers].sum(axis=0)
+        return cycles
+
+    def slot_cycles(self) -> list[int]:
+        """Asserted cycles per slot."""
+        return _summed([block.totals.slot_cycles[number] for block, number, _ in self._segments])
+
+    def slot_spans(self) -> list[int]:
+        """Per slot, how many stretches of consecutive asserted cycles there are."""
+        spans = [block.totals.slot_spans[number] for block, number, _ in self._segments]
+        for earlier, later in pairwise(self._segments):
+            spans.append(-earlier.continued_spans(later))
+        return _summed(spans)
+
+    def extent(self, mask: int) -> tuple[int, int] | None:
+        """The first cycle with any slot of `mask`, and one past the last; None if there is none."""
+        first = next((each for each in self._segments if each.asserts(mask)), None)
+        if first is None:
+            return None
+        last = next(each for each in reversed(self._segments) if each.asserts(mask))
+        early, late = first.runs(), last.runs()
+        start = int(early.time[early.hits(mask).argmax()])
+        return start, late.last_of(late.hits(mask).tobytes().rfind(1)) + 1
+
+    def cycles_within(self, masks: Sequence[int], starts: Cycles, ends: Cycles) -> Cycles:
+        """Row m, column i: the cycles in `[starts[i], ends[i])` with any slot of `masks[m]`."""
+        if not len(starts):
+            return np.zeros((len(masks), 0), np.int64)
+        times = np.concatenate([starts, ends])
+        order = np.argsort(times, kind="stable")
+        before = np.empty((len(masks), len(times)), np.int64)
+        before[:, order] = self._cycles_before(masks, times[order])
+        return before[:, len(starts) :] - before[:, : len(starts)]
+
+    def only(self, mask: int) -> "EventRuns":
+        """The runs that assert any slot of `mask`, with the other slots cleared. Not packed."""
+        kept = RunArrays.joined([batch.only(mask) for batch in self.batches()])
+        return EventRuns(kept.time, kept.mask, kept.period, kept.count)
+
+    def window(self, start: int, end: int) -> "EventRuns":
+        """The cycles in `[start, end)`."""
+        segments = self._overlapping(start, end)
+        if len(segments) < 2:
+            return EventRuns.from_segments(_cut(segments, start, end))
+        first, last = _cut(segments[:1], start, end), _cut(segments[-1:], start, end)
+        return EventRuns.from_segments([*first, *segments[1:-1], *last])
+
+    def pulses(self, slot: int) -> Cycles:
+        """Every cycle in which the slot is asserted. Check `slot_cycles` first: it unfolds."""
+        runs = self.only(1 << slot)
+        count = runs.count.astype(np.int64)
+        step = np.arange(count.sum()) - np.repeat(np.cumsum(count) - count, count)
+        cycles: Cycles = np.repeat(runs.time, count) + step * np.repeat(runs.period, count)
+        return cycles
+
+    def spans(self, slot: int) -> tuple[Cycles, Cycles]:
+        """The slot's starts and exclusive ends. Check `slot_spans` first: it unfolds."""
+        starts, ends = zip((_NO_CYCLES, _NO_CYCLES), *self.span_batches(slot), strict=True)
+        return np.concatenate(starts), np.concatenate(ends)
+
+    def span_batches(self, slot: int) -> Iterator[tuple[Cycles, Cycles]]:
+        """`spans` in order, in batches of bounded size, none of them empty."""
+        held: tuple[Cycles, Cycles] | None = None
+        for batch in _batches(each for each in self._segments if each.asserts(1 << slot)):
+            for starts, ends in batch.only(1 << slot).unfolded():
+                apart = (starts[1:] != ends[:-1]).nonzero()[0]
+                starts = starts[np.concatenate([[0], apart + 1])]
+                ends = ends[np.concatenate([apart, [-1]])]
+                if held and held[1][-1] == starts[0]:
+                    starts[0] = held[0][-1]
+                    held = held[0][:-1], held[1][:-1]
+                if held and len(held[0]):
+                    yield held
+                held = starts, ends
+        if held:
+            yield held
+
+    def _overlapping(self, start: int, end: int) -> Sequence[Segment]:
+        first = bisect_right(self._segments, start, key=attrgetter("end"))
+        return self._segments[first : bisect_left(self._segments, end, key=attrgetter("start"))]
+
+    def _cycles_before(self, masks: Sequence[int], times: Cycles) -> Cycles:
+        """As `RunArrays.cycles_before`, but counted from some cycle before all these times."""
+        before = np.empty((len(masks), len(times)), np.int64)
+        passed, done = np.zeros((len(masks), 1), np.int64), 0
+        for batch in _batches(self._overlapping(times[0], times[-1])):
+            end = batch.last_of(-1) + 1
+            stop = int(times.searchsorted(end))
+            cycles = passed + batch.cycles_before(masks, np.concatenate([times[done:stop], [end]]))
+            before[:, done:stop], passed, done = cycles[:, :-1], cycles[:, -1:], stop
+        before[:, done:] = passed
+        return before
+
+
+def _summed(rows: Sequence[Cycles]) -> list[int]:
+    totals: list[int] = reduce(add, rows or _NO_TOTALS).tolist()
+    return totals
+
+
+def _batches(segments: Iterable[Segment]) -> Iterator[RunArrays]:
+    """The segments' runs, with those of one block together."""
+    for block, group in groupby(segments, attrgetter("block")):
+        own = list(group)
+        if len(own) == 1:
+            yield own[0].runs()
+            continue
+        numbers, shifts = np.array([each[1:] for each in own]).T
+        firsts, sizes = block.bounds[numbers], np.diff(block.bounds)[numbers]
+        index = np.arange(sizes.sum()) + np.repeat(firsts - np.cumsum(sizes) + sizes, sizes)
+        yield block.runs[index].later_by(np.repeat(shifts, sizes))
+
+
+def _cut(segments: Sequence[Segment], start: int, end: int) -> list[Segment]:
+    windows = (segment.runs().window(start, end) for segment in segments)
+    return [Segment.of(runs) for runs in windows if len(runs)]
