@@ -65,6 +65,8 @@ class Trace:
     pass_index: int = 0
     timer_origin: int | None = None
     """The tile timer's value at cycle 0 of the launch's axis; None without a Start frame."""
+    starts_in_region: bool = False
+    """True if it was narrowed to start after an `event0()` and before its `event1()`."""
 
     @property
     def cycles(self) -> int:
@@ -107,6 +109,19 @@ class Function:
     pc: int | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class CutCall:
+    """The part that was seen of a call whose start or end was not. No figure counts it."""
+
+    function: Function
+    start: int
+    end: int
+    began: bool
+    """False if it began at some time before `start`."""
+    returned: bool
+    """False if it was still running at `end`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Calls:
     """The whole calls of one core in one launch, in order of their start."""
@@ -121,6 +136,7 @@ class Calls:
     """The index of the calling call, or -1 where that is not among these."""
     launch: int = 0
     pass_index: int = 0
+    cut: tuple[CutCall, ...] = ()
 
     def __len__(self) -> int:
         return len(self.start)
