@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.single_pass.path import StepKind
-from aieprof.report.critical_path import HEADER, NAME_COLUMNS, cells, latency_text, merged
+from aieprof.report.critical_path import (
+    HEADER,
+    NAME_COLUMNS,
+    cells,
+    expected_period_text,
+    latency_text,
+    merged,
+)
 
 _MOST_ROWS = 16
 _COLOURS = {
@@ -29,6 +36,7 @@ class CriticalPathView:
     steps: list[DrawnStep]
     summary: list[DrawnStep]
     """The steps of a long path, merged. Empty for a short one."""
+    expected_period: tuple[str, str] | None
     header = HEADER
     name_columns = NAME_COLUMNS
 
@@ -43,4 +51,4 @@ def critical_path_view(analysis: Analysis) -> CriticalPathView | None:
         for each in (path, merged(path) if len(path) > _MOST_ROWS else ())
     )
     latency = latency_text(single, analysis.profile.clock)
-    return CriticalPathView(latency, single.method, steps, summary)
+    return CriticalPathView(latency, single.method, steps, summary, expected_period_text(analysis))
