@@ -30,7 +30,8 @@ def overview(analysis: Analysis) -> dict[str, object]:
     about_period = []
     if period:
         about_period += [f"{number(clock.nanoseconds(period.cycles))} ns"] if clock else []
-        about_period.append(period_origin(period, "±"))
+        static = analysis.verdict.basis is Basis.STATIC
+        about_period.append("estimated" if static else period_origin(period, "±"))
     from_host = analysis.verdict.basis is Basis.HOST
     hardware = (
         profile.generation.traits.title if profile.generation else "generation unknown",

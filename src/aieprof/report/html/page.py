@@ -18,7 +18,7 @@ from aieprof.report.text.page import number, percent
 Json = dict[str, Any]
 """Data for the script. scripts/types.js declares each shape."""
 
-_STYLES = ("theme", "page", "views", "kernels", "wall")
+_STYLES = ("theme", "page", "views", "kernels", "wall", "roofline")
 _OPTION = re.compile(r"(?<= )--[a-z][a-z-]*")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
 
