@@ -16,6 +16,7 @@ from aieprof.notices import worst_first
 from aieprof.profile.profile import Profile
 
 if TYPE_CHECKING:
+    from aieprof.analysis.hang.record import Hang
     from aieprof.analysis.wall.figures import WallTime
     from aieprof.analysis.whatif.expected_period import ExpectedPeriod
 
@@ -28,6 +29,8 @@ class Analysis(Figures, NotebookSummary):
     """Where the wall time went, if there are host files or a timing of one launch."""
     macs: tuple[MacRate, ...] = ()
     """MACs a cycle, of each kernel whose work is known."""
+    hang: "Hang | None" = None
+    """Who waits for whom, if there is a status dump or hang message, or the run deadlocked."""
 
     @cached_property
     def expected_period(self) -> "ExpectedPeriod | None":
