@@ -1,8 +1,11 @@
 """Turns calls and returns into nested, named `Calls`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from aieprof.design.symbols import Program
+from aieprof.formats.xrt_trace.cut_calls import cut_calls
 from aieprof.formats.xrt_trace.marks import NO_ADDRESS, Marks
 from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls, Function, Trace
@@ -11,7 +14,10 @@ _DEEPEST_NAMED = 8
 
 
 def whole_calls(trace: Trace, marks: Marks, addresses: Cycles, program: Program | None) -> Calls:
-    """The calls whose start and end were both seen, with nothing lost between them."""
+    """The calls whose start and end were both seen, with nothing lost between them.
+
+    The others are its `cut`.
+    """
     piece = np.searchsorted(marks.breaks, np.arange(len(marks)), "right")
     level = np.cumsum(np.where(marks.is_call, 1, -1)) + ~marks.is_call
     level -= level.min(initial=0)
@@ -39,7 +45,13 @@ def whole_calls(trace: Trace, marks: Marks, addresses: Cycles, program: Program 
     codes = np.where(named, addresses[calls] << 16 | addresses[returns], -depth)
     functions, function = _functions(codes, program)
     start, end = marks.value[calls], marks.value[returns]
-    return Calls(trace.tile, functions, function.astype(np.int32), start, end, parent, trace.launch)
+    found = Calls(
+        trace.tile, functions, function.astype(np.int32), start, end, parent, trace.launch
+    )
+    unpaired = np.ones(len(marks), np.bool_)
+    unpaired[calls] = unpaired[returns] = False
+    cut = cut_calls(trace, marks, addresses, program, found, np.flatnonzero(unpaired))
+    return replace(found, cut=tuple(cut))
 
 
 def _functions(codes: Cycles, program: Program | None) -> tuple[tuple[Function, ...], Cycles]:

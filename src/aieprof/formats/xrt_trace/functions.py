@@ -56,7 +56,7 @@ class FunctionTracer:
         program = namer.design.programs.get(trace.tile) if namer.design else None
         calls = whole_calls(trace, marks, addresses, program)
         self._check_names(calls, program)
-        if len(calls):
+        if len(calls) or calls.cut:
             self.calls.append(calls)
 
     def _addresses(self, trace: Trace, marks: Marks, namer: SlotNamer) -> Cycles:
