@@ -181,6 +181,8 @@ class Endpoint:
     margin_bytes: int = 0
     """What a kernel's input buffer keeps from the call before. It does not move, so it is not
     part of `size_bytes`."""
+    locks: tuple[int, ...] = ()
+    """The numbers of its buffers' locks in `memory`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from aieprof.profile.merge import combine, in_sequence
 from aieprof.profile.profile import Clock, Profile, Source
 
 TRACES = "trace_files"
-_READERS = (TRACES, "counters.reader", "simulator.reader", "host.reader")
+_READERS = (TRACES, "counters.reader", "status.reader", "simulator.reader", "host.reader")
 """Modules of `formats` that are a `Reader`. The first to claim a file gets it."""
 _AIE_READERS = (TRACES, "counters.reader", "simulator.reader")
 

@@ -37,6 +37,7 @@ def combine(parts: Sequence[Profile]) -> Profile:
         notices=tuple(dict.fromkeys(notices)),
         files=tuple(dict.fromkeys(path for part in parts for path in part.files)),
         host_runs=tuple(run for part in parts for run in part.host_runs),
+        snapshots=tuple(each for part in parts for each in part.snapshots),
         **joined,
     )
 

@@ -11,6 +11,7 @@ from aieprof.notices import Notice
 from aieprof.profile.counters import Counter
 from aieprof.profile.host import HostRun
 from aieprof.profile.simulation import CoreTotals, PortTransfers
+from aieprof.profile.status import Snapshot
 from aieprof.profile.traces import Calls, PcTrace, Trace
 
 
@@ -51,6 +52,8 @@ class Profile(NotebookSummary):
     """The tiles that it was narrowed to, if any."""
     host_runs: tuple[HostRun, ...] = ()
     """XRT's traces of the host and the PL. They are no measurements of the array."""
+    snapshots: tuple[Snapshot, ...] = ()
+    """Status dumps and hang messages. They time nothing, so they are no measurements either."""
 
     @property
     def has_measurements(self) -> bool:

@@ -19,6 +19,7 @@ TABLES = (
     "counters",
     "metrics",
     "stalling_instructions",
+    "status",
     "host_calls",
     "compute_units",
     "pl_streams",

@@ -8,6 +8,7 @@ from aieprof.analysis.conclusions import Verdict
 from aieprof.analysis.rows import Distribution, FunctionRow, Period, PortRow
 from aieprof.profile.counters import Counter
 from aieprof.report.critical_path import latency_members
+from aieprof.report.hang_json import hang_members
 from aieprof.report.json_rows import Json, evidence_rows, finding_row, json_text, place_members
 from aieprof.report.loads_json import loads_document
 from aieprof.report.macs import macs_rows
@@ -37,6 +38,7 @@ def report_document(analysis: Analysis) -> Json:
         **latency_members(analysis),
         "loads": loads_document(analysis.loads),
         "macs": macs_rows(analysis.macs),
+        **hang_members(analysis.hang),
         **wall_members(analysis.wall),
         "coverage": [
             {

@@ -6,6 +6,7 @@ from aieprof.report.text import (
     critical_path,
     events,
     functions,
+    hang,
     loads,
     macs,
     metrics,
@@ -19,6 +20,7 @@ from aieprof.report.text.page import Page
 _SECTIONS = (
     overview.verdict,
     critical_path.critical_path,
+    hang.hang,
     overview.findings,
     loads.loads,
     macs.macs,
@@ -40,7 +42,7 @@ def render_text(analysis: Analysis, page: Page, run_arguments: str) -> str:
     profile = analysis.profile
     overview.title(profile, page)
     overview.trust(analysis, page)
-    if profile.design and not profile.has_measurements:
+    if profile.design and not (profile.has_measurements or profile.snapshots):
         tiles.design_summary(profile.design, page)
     for section in _SECTIONS:
         section(analysis, page)
@@ -60,7 +62,11 @@ def _next_steps(analysis: Analysis, run_arguments: str) -> list[str]:
     steps = []
     if analysis.verdict.next_step:
         steps.append(analysis.verdict.next_step.replace(" RUN", f" {run_arguments}", 1))
-    if analysis.profile.has_measurements or analysis.wall:
+    if (
+        analysis.profile.has_measurements
+        or analysis.wall
+        or (analysis.hang and analysis.hang.chain)
+    ):
         steps.append(f"aieprof report {run_arguments} -o report.html")
     if analysis.profile.traces or (analysis.wall and analysis.wall.parts):
         steps.append(f"aieprof export {run_arguments} -o timeline.pftrace")
