@@ -105,6 +105,7 @@ def test_the_profile_of_an_early_core_is_not_the_designs_latency():
     whole = replace(two_kernels(), design=None)
     assert not measure_pass(whole).partial
     assert measure_pass(replace(whole, cores=whole.cores[:1])).partial
+    assert measure_pass(replace(two_kernels(), cores=whole.cores[1:])).partial
 
 
 def test_a_wait_for_the_first_input_is_not_said_to_start_with_it():
@@ -122,10 +123,9 @@ def test_stamped_ports_alone_give_a_latency():
     "run",
     [
         two_kernels(calls=8),
-        replace(two_kernels(), cores=two_kernels().cores[:1]),
         replace(two_kernels(), notices=(Notice.warning("cores-unfinished", ""),)),
     ],
-    ids=["long", "a-core-is-missing", "unfinished"],
+    ids=["long", "unfinished"],
 )
 def test_only_a_short_whole_run_has_one(run):
     assert measure_pass(run) is None

@@ -15,6 +15,7 @@ from aieprof.analysis.transfers import first_input_time_ns
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import Direction
+from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.simulation import PortTransfers
 
@@ -57,7 +58,8 @@ def measure_pass(
         return None
     outputs = stamped_outputs(profile)
     clock_mhz = profile.clock.mhz if profile.clock else None
-    if profile.design and _has_graph(profile):
+    unprofiled = _unprofiled_cores(profile, cores)
+    if profile.design and _has_graph(profile) and not unprofiled:
         chain = Timeline(Dataflow(profile.design, clock_mhz), cores, outputs).chain()
     else:
         chain = chain_of_cores(cores, outputs, clock_mhz)
@@ -68,7 +70,7 @@ def measure_pass(
     if 2 * sum(step.cycles for step in path if step.name == UNPLACED.name) >= latency:
         return None
     method = " ".join(_method(profile, cores, input_stamped=stamped is not None))
-    partial = not _has_graph(profile) and not _ends_with(cores)
+    partial = bool(unprofiled) or not (_has_graph(profile) or _ends_with(cores))
     span = _span(path, input_stamped=stamped is not None, partial=partial)
     return SinglePass(latency, path, iterations, cores, method, span, partial)
 
@@ -118,7 +120,9 @@ def _method(
 ) -> Iterator[str]:
     if not input_stamped:
         yield "The inputs have no time stamps, so the first is timed by the cores' start."
-    if not _has_graph(profile):
+    if unprofiled := _unprofiled_cores(profile, cores):
+        yield f"No call was profiled on {name_tiles(unprofiled)}, so the graph cannot be followed."
+    elif not _has_graph(profile):
         yield (
             "With no graph, a core is taken to follow the one at whose end it began. "
             "--design Work gives the true order, and the transfers."
@@ -148,7 +152,7 @@ def _stamped_latency(profile: Profile, outputs: list[PortTransfers]) -> int | No
 
 
 def _is_whole(profile: Profile, cores: Mapping[Tile, CoreWork]) -> bool:
-    """Whether every core that started finished its calls, and none was left out."""
+    """Whether every core that started finished its calls."""
     design = profile.design
     for core in (each.totals for each in profiled_cores(profile)):
         has_kernel = design is None or not design.kernels or design.kernels_at(core.tile)
@@ -156,7 +160,11 @@ def _is_whole(profile: Profile, cores: Mapping[Tile, CoreWork]) -> bool:
             return False
         if any(not is_wrapper(name) for name, _ in unreturned(core)):
             return False
-    graphs = design.graphs if design else ()
-    return all(
-        {*g.core_tiles} <= cores.keys() or cores.keys().isdisjoint(g.core_tiles) for g in graphs
-    )
+    return True
+
+
+def _unprofiled_cores(profile: Profile, cores: Mapping[Tile, CoreWork]) -> list[Tile]:
+    """The other cores of the graphs that these belong to."""
+    graphs = profile.design.graphs if profile.design else ()
+    running = (graph for graph in graphs if not cores.keys().isdisjoint(graph.core_tiles))
+    return [tile for graph in running for tile in graph.core_tiles if tile not in cores]

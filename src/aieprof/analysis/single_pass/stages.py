@@ -223,7 +223,8 @@ class Timeline:
 
     def _wait(self, core: CoreWork, latest: Connection | None) -> PathStep:
         """What the core waited for. It can have found an output full only in a later write."""
-        source = latest.source.node if latest else "the host"
+        inputs = [latest] if latest else self._live_inputs(core.tile)
+        source = inputs[0].source.node if inputs else "the host"
         outputs = [end.point for end in self._flow.ends_at(core.tile) if end.writes]
         if core.calls > 1 or any(each.access is not Access.BUFFER for each in outputs):
             return waiting(f"wait for {source}, or for room in an output")

@@ -127,9 +127,10 @@ def _wait(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> _C
     if step.port in inputs:
         cause = "Its data came later than the port can carry it, so the cause is outside the array."
         return Limit.OUTSIDE, step.port, f"{sentences} {cause}", None
-    lack = (
-        "A run with aiesimulator --dump-vcd would show its cause."
-        if design and design.connections
-        else "The graph would show its cause: give the Work folder or libadf.a with --design."
-    )
+    if not (design and design.connections):
+        lack = "The graph would show its cause: give the Work folder or libadf.a with --design."
+    elif single.partial:
+        lack = "The other cores' profiles would show its cause: aiesimulator --profile writes all."
+    else:
+        lack = "A run with aiesimulator --dump-vcd would show its cause."
     return Limit.UNKNOWN, None, f"{sentences} {lack}", None

@@ -78,7 +78,7 @@ def _whole_run(analysis: Analysis, period: float | None) -> SinglePass | None:
     if period and analysis.verdict.basis is not Basis.SINGLE_PASS:
         return None
     run = analysis.single_pass or measure_pass(analysis.profile, analysis.loads, any_length=True)
-    return run if run and run.iterations else None
+    return run if run and run.iterations and not run.partial else None
 
 
 def _times_in_main(profile: Profile, inputs: Inputs) -> Iterator[Setting]:
