@@ -9,6 +9,7 @@ from aieprof.arch.generations import Tile
 from aieprof.errors import AieprofError
 from aieprof.notices import Notice, listed
 from aieprof.profile.counters import Counter
+from aieprof.profile.cut_calls import cut_by_range, lies_in_region
 from aieprof.profile.profile import Clock, Profile
 from aieprof.profile.simulation import PortTransfers
 from aieprof.profile.traces import Calls, Trace
@@ -92,7 +93,14 @@ def _in_range(profile: Profile, start: int, end: int) -> Profile:
 def _trace(trace: Trace, start: int, end: int) -> Trace:
     start, end = max(start, trace.start), min(end, trace.end)
     gaps = tuple((max(a, start), min(b, end)) for a, b in trace.gaps if a < end and start < b)
-    return replace(trace, runs=trace.runs.window(start, end), start=start, end=end, gaps=gaps)
+    return replace(
+        trace,
+        runs=trace.runs.window(start, end),
+        start=start,
+        end=end,
+        gaps=gaps,
+        starts_in_region=lies_in_region(trace, start),
+    )
 
 
 def _calls(calls: Calls, start: int, end: int) -> Calls:
@@ -105,6 +113,7 @@ def _calls(calls: Calls, start: int, end: int) -> Calls:
         start=calls.start[kept],
         end=calls.end[kept],
         parent=new_index[calls.parent[kept]],
+        cut=cut_by_range(calls, start, end),
     )
 
 
