@@ -102,11 +102,19 @@ def test_the_emitted_model_runs_at_the_predicted_period(aieprof, whatif, run, tm
 
 
 def test_a_run_that_is_not_reproduced_gets_no_prediction(whatif, run):
-    folder = run("vector-scalar", ("in = {", "in = { mb_per_s = 1000"))
+    folder = run("farrow", ("sig_i = { ", "sig_i = { mb_per_s = 500, "))
     refused = whatif(folder, "--set", "cycles=50", status=1)
     assert refused["predictions"] == []
-    assert "--assume gr.in.mb_per_s=1000" in refused["reproduction"]["doubts"][-1]
-    assert whatif(folder, "--assume", "gr.in.mb_per_s=1000")["reproduction"]["reproduced"]
+    assert "--assume gr.sig_i.mb_per_s=500" in refused["reproduction"]["doubts"][-1]
+    assert whatif(folder, "--assume", "gr.sig_i.mb_per_s=500")["reproduction"]["reproduced"]
+
+
+def test_a_supply_from_ddr_that_no_limit_explains_is_taken_as_measured(whatif, run):
+    folder = run("vector-scalar", ("in = {", "in = { mb_per_s = 1000"))
+    document = whatif(folder, "--set", "cycles=50")
+    (rate,) = (each for each in document["inputs"] if each["origin"] == "measured traffic")
+    assert (rate["name"], rate["value"]) == ("gr.in", pytest.approx(1000, rel=0.01))
+    assert document["predictions"][0]["gain"] == 0
 
 
 def test_a_capture_without_a_graph_is_refused(aieprof, corpus):

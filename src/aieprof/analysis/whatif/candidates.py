@@ -90,8 +90,12 @@ def _trials_of(settings: Iterable[Setting], inputs: Inputs) -> Iterator[Trial]:
         pattern = _NUMBERED.sub("*", each.name) if inputs.design.core_loops else each.name
         alike[str(Setting(pattern, each.key, each.value))].append(each)
     for text, members in alike.items():
-        if len(members) > 1 and set(settings_of([text], inputs)) == set(members):
-            yield Trial((text,), members)
+        # The pattern may also fit others, such as the links that are named after these FIFOs.
+        fitting = settings_of([text], inputs) if len(members) > 1 else []
+        if fitting and all(
+            each.value > (inputs.value(each.name, each.key) or 0) for each in fitting
+        ):
+            yield Trial((text,), fitting)
         else:
             yield from (Trial((str(each),), [each]) for each in members)
 

@@ -68,6 +68,7 @@ class Origin(StrEnum):
     SAME_FUNCTION = "same function elsewhere"
     DESIGN_FILE = "design file"
     BUILD = "build"
+    UNMARKED = "no markers, so in between_calls"
     SCHEDULE = "static schedule"
     DEFAULT = "device's default"
     CALIBRATED = "fitted to the run"

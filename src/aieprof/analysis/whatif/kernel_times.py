@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from statistics import median_low
 
+from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting
+from aieprof.design.core_loops import Verb
 from aieprof.design.structure import Kernel
 
 _TIMES = (Key.CYCLES, Key.MEMORY_STALL, Key.BETWEEN_CALLS)
@@ -23,6 +25,18 @@ def measured_times(steady: Steady) -> Iterator[Setting]:
                 yield Setting(name, Key.MEMORY_STALL, round(call.memory), origin)
             if core.calls.between is not None and core.parts:
                 yield Setting(name, Key.BETWEEN_CALLS, round(core.calls.between), origin)
+        for name in _unmarked(core, steady):
+            yield Setting(name, Key.CYCLES, 1, Origin.UNMARKED)
+            yield Setting(name, Key.BETWEEN_CALLS, 0, Origin.UNMARKED)
+
+
+def _unmarked(core: CoreLoad, steady: Steady) -> list[str]:
+    """The kernels without markers, whose time lies between the marked calls of the others."""
+    calls = core.calls
+    loop = steady.flow.core_loops.get(core.tile) if steady.flow else None
+    if not (loop and calls.marked and calls.kernels and calls.between is not None):
+        return []
+    return [name for name in dict.fromkeys(loop.names(Verb.CALL)) if name not in calls.kernels]
 
 
 def borrowed_times(inputs: Inputs) -> Iterator[Setting]:
