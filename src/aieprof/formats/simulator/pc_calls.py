@@ -1,17 +1,20 @@
 """Finds function calls in a core's program counter over time."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from aieprof.arch.generations import Tile
 from aieprof.design.symbols import Program
+from aieprof.profile.cut_calls import MOST_CUT_CALLS
 from aieprof.profile.runs import Cycles
-from aieprof.profile.traces import Calls, Function
+from aieprof.profile.traces import Calls, CutCall, Function
 
 _UNFINISHED = -1
 
 
-def calls_from_pc(tile: Tile, time: Cycles, pc: Cycles, program: Program) -> Calls:
-    """The calls that were seen from their first instruction to their return.
+def calls_from_pc(tile: Tile, time: Cycles, pc: Cycles, program: Program, end: int) -> Calls:
+    """The calls that were seen from their first instruction to their return, or cut at `end`.
 
     Arriving at a function's first address from another function is a call, and arriving
     elsewhere in a caller is a return. Direct recursion therefore counts as one call.
@@ -38,7 +41,12 @@ def calls_from_pc(tile: Tile, time: Cycles, pc: Cycles, program: Program) -> Cal
         else:
             while stack and calls[stack[-1]][0] != function:
                 calls[stack.pop()][2] = cycle
-    return _whole_calls(tile, np.array(calls, np.int64).reshape(-1, 4), program)
+    unfinished = ((program.symbols[calls[i][0]], calls[i][1]) for i in stack[:MOST_CUT_CALLS])
+    cut = tuple(
+        CutCall(Function(each.name, each.address), start, end, began=True, returned=False)
+        for each, start in unfinished
+    )
+    return replace(_whole_calls(tile, np.array(calls, np.int64).reshape(-1, 4), program), cut=cut)
 
 
 def _whole_calls(tile: Tile, calls: Cycles, program: Program) -> Calls:

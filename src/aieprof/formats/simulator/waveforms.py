@@ -106,12 +106,11 @@ def read_vcd(
         for group in [each[first : first + TRACE_SLOTS]]
     ]
     calls = [
-        calls_from_pc(tile, cycles(times), pc, programs[tile])
+        calls_from_pc(tile, cycles(times), pc, programs[tile], end)
         for tile, (times, pc) in sorted(counters.items())
     ]
-    return Profile(
-        clock=clock, notices=tuple(notices), traces=tuple(traces), calls=tuple(filter(len, calls))
-    )
+    seen = tuple(each for each in calls if len(each) or each.cut)
+    return Profile(clock=clock, notices=tuple(notices), traces=tuple(traces), calls=seen)
 
 
 def _tile(match: re.Match[str]) -> Tile:
