@@ -45,12 +45,17 @@ def core(name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, 
         for _ in range(bundles):
             emit("NOP", count)
 
+    def kernel():
+        if words:
+            emit("MOV r0, SS.md0[ 8]", words, stream_wait)
+        emit("VMAC am0, xa, r0", work - words)
+
     if not words:
         emit("ACQ r0, #1, r1", calls)
     pad(4, calls)
     emit("NOP", calls, lock_wait)
     if inlined:
-        emit("VMAC am0, xa, r0", work)
+        kernel()
     pad(MAIN - 13, calls)
     if not words:
         emit("REL r0, #1, r1", calls)
@@ -61,10 +66,8 @@ def core(name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, 
     emit("NOP", 1, idle)
     in_main = sum(row.cycles for row in rows)
     function = f"run_{name}"
-    if words:
-        emit("MOV r0, SS.md0[ 8]", words, stream_wait)
     if not inlined:
-        emit("VMAC am0, xa, r0", work - words)
+        kernel()
     in_kernel = sum(row.cycles for row in rows) - in_main
     functions = [_totals("_main_init", 1, START_UP), _totals("main", 1, in_main)]
     if not inlined:
