@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from aieprof.analysis.conclusions import Basis, Finding, Verdict
+from aieprof.analysis.conclusions import Basis, Finding, Limit, Verdict
 from aieprof.analysis.figures import Figures, measure
 from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.rank import ranked_findings
@@ -54,10 +54,19 @@ def analyze(
     of a kernel, as in `"matmul=64x64x48"`.
     """
     figures = measure(profile)
-    verdict = decide(figures)
+    verdict, hang = decide(figures), None
+    if profile.snapshots or verdict.kind is Limit.DEADLOCK:
+        from aieprof.analysis.hang.explain import explain_hang
+
+        hang, verdict = explain_hang(figures, verdict)
+        figures = replace(figures, notices=worst_first([*hang.notices, *figures.notices]))
     findings = ranked_findings(Diagnosis(figures, verdict))
     analysis = Analysis(
-        **vars(figures), verdict=verdict, findings=findings, macs=mac_rates(figures, macs)
+        **vars(figures),
+        verdict=verdict,
+        findings=findings,
+        macs=mac_rates(figures, macs),
+        hang=hang,
     )
     return _with_wall(analysis, wall_us) if profile.host_runs or wall_us is not None else analysis
 
@@ -68,5 +77,7 @@ def _with_wall(analysis: Analysis, wall_us: float | None) -> Analysis:
 
     wall = measure_wall(analysis.profile, analysis.calls, wall_us)
     notices = worst_first([*analysis.notices, *wall.notices])
-    verdict = analysis.verdict if analysis.profile.has_measurements else host_verdict(wall)
+    unfinished = analysis.verdict.basis is Basis.STATUS and analysis.hang and analysis.hang.stuck
+    about_array = analysis.profile.has_measurements or unfinished
+    verdict = analysis.verdict if about_array else host_verdict(wall)
     return replace(analysis, wall=wall, notices=notices, verdict=verdict)

@@ -143,6 +143,7 @@ class StoredEndpoint(Stored):
     asynchronous: bool = False
     port: str | None = None
     margin_bytes: int = 0
+    locks: tuple[int, ...] = ()
 
 
 class StoredConnection(Stored):
