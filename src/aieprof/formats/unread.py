@@ -16,6 +16,8 @@ _COMPILERS_FOLDER = re.compile(
     r"(^|/)(Work[^/]*/(aie|arch|config|noc|options|ps|pthread|reports|temp)|_x|[^/]*\.prj)/"
 )
 
+_CORE_BUILD_FOLDER = re.compile(r"(^|/)Work[^/]*/aie/(\d+_\d+|ir)/")
+
 
 @dataclass(frozen=True, slots=True)
 class UnreadKind:
@@ -74,6 +76,11 @@ _KINDS = (
     ),
     UnreadKind("source code", _SIMULATE, _has_suffix(".c", ".cc", ".cpp", ".h", ".hpp", ".py")),
 )
+
+
+def is_core_build_file(file: InputFile) -> bool:
+    """Whether it is one of the thousands in a `Work` folder that can hold no measurement."""
+    return not file.named and bool(_CORE_BUILD_FOLDER.search(file.path.as_posix()))
 
 
 def kind_of(file: InputFile) -> UnreadKind | None:

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from shlex import quote
 
 from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.kernels.measured import hottest_loop
-from aieprof.analysis.single_pass.latency import SinglePass
+from aieprof.analysis.single_pass.latency import SinglePass, measure_pass
 from aieprof.analysis.single_pass.path import PathStep, StepKind
+from aieprof.analysis.thresholds import NEARLY_SATURATED
 from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import Direction, PortKind
 from aieprof.notices import counted
@@ -36,8 +38,27 @@ def one_or_two_iterations(figures: Figures) -> Verdict | None:
 def few_iterations(figures: Figures) -> Verdict | None:
     """For a run whose steady state, if it has one, decided nothing."""
     single = figures.single_pass
-    if single is None or single.iterations is None:
+    if single is None:
+        return _untimed_transfer(figures)
+    return None if single.iterations is None else _by_largest_part(figures.profile, single)
+
+
+def _untimed_transfer(figures: Figures) -> Verdict | None:
+    """In a long run, a transfer that no file times can still be seen to fill the critical path."""
+    run = measure_pass(figures.profile, figures.loads, any_length=True)
+    if run is None or run.iterations is None:
         return None
+    longest = max(run.critical_path, key=lambda step: step.cycles)
+    if (
+        longest.kind is not StepKind.TRANSFER
+        or longest.cycles < NEARLY_SATURATED * run.latency_cycles
+    ):
+        return None
+    verdict = _by_largest_part(figures.profile, run)
+    return verdict and replace(verdict, basis=Basis.STEADY)
+
+
+def _by_largest_part(profile: Profile, single: SinglePass) -> Verdict | None:
     totals: Counter[StepKind] = Counter()
     for step in single.critical_path:
         totals[step.kind] += step.cycles
@@ -50,7 +71,7 @@ def few_iterations(figures: Figures) -> Verdict | None:
         kind, largest = most, _largest([step for step in steps if step.kind is most])
         lead = f"Most of that is {_TITLES[kind]}, taken together. "
     conclude = {StepKind.KERNEL: _kernel, StepKind.TRANSFER: _transfer, StepKind.WAIT: _wait}[kind]
-    limit, subject, sentences, next_step = conclude(figures.profile, single, largest)
+    limit, subject, sentences, next_step = conclude(profile, single, largest)
     run = (
         "One iteration takes" if single.iterations == 1 else f"{single.iterations} iterations take"
     )
