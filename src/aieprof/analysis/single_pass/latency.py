@@ -48,7 +48,8 @@ def measure_pass(
     profile: Profile, loads: Steady | None = None, *, any_length: bool = False
 ) -> SinglePass | None:
     """None unless the files are of a whole simulation, of a few iterations or `any_length`."""
-    if profile.only_tiles or any(notice.code in _INCOMPLETE_RUN for notice in profile.notices):
+    stopped = profile.snapshots or any(each.code in _INCOMPLETE_RUN for each in profile.notices)
+    if stopped or profile.only_tiles:
         return None
     cores = with_traced_waits(core_work(profile), loads or Steady())
     if not cores:

@@ -103,7 +103,7 @@ def _usable_design(analysis: Analysis) -> Design:
             "Pass --design with the Work folder, or with the MLIR that holds the cores.",
         )
     check_graph(design)
-    if not profile.has_measurements:
+    if not (profile.has_measurements or analysis.verdict.kind is Limit.DEADLOCK):
         raise CannotModelError(
             "these files hold no trace, counters or simulator profile",
             "Add a run's folder. `aieprof plan overview --design Work` gives settings for one.",

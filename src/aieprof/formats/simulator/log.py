@@ -1,14 +1,14 @@
 """The simulator's log, whether in a file of its own or inside a console's output."""
 
-import mmap
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from aieprof.arch.generations import Generation, Tile
-from aieprof.files import MEGABYTE, read_text
-from aieprof.formats.reading import HEAD_BYTES, InputFile
+from aieprof.files import read_text
+from aieprof.formats import console
+from aieprof.formats.reading import InputFile
 from aieprof.formats.simulator.plio import PICOSECONDS
 from aieprof.formats.simulator.records import (
     DIRECTIONS,
@@ -17,9 +17,9 @@ from aieprof.formats.simulator.records import (
     generation_of_part,
     known_clock_mhz,
 )
+from aieprof.formats.status.stall_table import read_stall_table
+from aieprof.profile.status import Snapshot
 
-# Kernels print into the log, so it can be large.
-_LIMIT_BYTES = 1000 * MEGABYTE
 _USUAL_NAME = "aiesimulator.log"
 _MARKS = (
     b"AIEsim feature license is",
@@ -30,9 +30,6 @@ _MARKS = (
 )
 """Only the simulator prints these."""
 _BANNER = re.compile(r"^\s*AI Engine Simulator\s+Version \d", re.M)
-_CONSOLE_SUFFIX = re.compile(r"(\.(log|txt|out|err|stdout|output|rpt|[oe]?\d+))?", re.I)
-"""Of a console's output, as people and job schedulers name it."""
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _START = re.compile(r"AIEsim feature license is found|Loading device config from:")
 _RELEASE = "AIEsim feature license is released"
 _END = re.compile(rf"Total Simulation time {NUMBER} ([fpnum]?s)\b")
@@ -58,6 +55,7 @@ class SimulatorLog:
     cores_finished: bool
     hang: str | None
     """The first line in which the simulator reports one."""
+    stall_table: Snapshot | None
     last_line: str
     cores: tuple[Tile, ...]
     inputs: tuple[str, ...]
@@ -76,24 +74,12 @@ def is_log(file: InputFile) -> bool:
     """By its name, or by what only the simulator prints. A console may show that far down."""
     if file.path.name.lower() == _USUAL_NAME or _BANNER.search(file.text[:2048]):
         return True
-    may_be_console = file.named or _CONSOLE_SUFFIX.fullmatch(file.path.suffix)
-    if not may_be_console or b"\0\0" in file.head or not re.search(rb"[A-Za-z]{6}", file.head):
-        return False
-    if len(file.head) < HEAD_BYTES or file.content is not None:
-        return any(mark in (file.content or file.head) for mark in _MARKS)
-    try:
-        with (
-            file.path.open("rb") as stream,
-            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
-        ):
-            return any(content.find(mark, 0, _LIMIT_BYTES) >= 0 for mark in _MARKS)
-    except OSError:
-        return False
+    return console.may_be_console(file) and console.holds(file, _MARKS)
 
 
 def read_log(path: Path) -> SimulatorLog:
     """What the last simulation in the file says."""
-    *earlier, text = _simulations(_COLOUR.sub("", read_text(path, _LIMIT_BYTES)))
+    *earlier, text = _simulations(console.without_colour(read_text(path, console.LIMIT_BYTES)))
 
     def first(pattern: str) -> str | None:
         match = re.search(pattern, text)
@@ -120,6 +106,7 @@ def read_log(path: Path) -> SimulatorLog:
         cores_finished=text.rfind("core(s) are done executing")
         >= text.rfind("Waiting for core(s) of graph"),
         hang=_line_at(text, hang.start()) if hang else None,
+        stall_table=read_stall_table(text, path),
         last_line=_line_at(text, len(text.rstrip())),
         cores=tuple(Tile(*tile) for tile in sorted(tiles)),
         inputs=data_files(r"Starting to send data from file:(?: default case)?(.*)"),

@@ -58,6 +58,7 @@ def read(files: Sequence[InputFile], context: Context) -> Profile:
         cores=tuple(cores),
         transfers=tuple(transfers),
         files=tuple(path for path in run.paths if not _refused(path, notices)),
+        snapshots=(run.log.stall_table,) if run.log and run.log.stall_table else (),
     )
 
 
@@ -115,6 +116,8 @@ def _log_notices(log: SimulatorLog) -> Iterator[Notice]:
             f"The design's own code printed {listed(quoted)}. These are in {log.path.name}, and "
             "aieprof has not checked them.",
         )
+    if log.stall_table:
+        return  # The analysis says why the run ended.
     if not log.finished:
         ending = f'Its last line is: "{log.last_line}".' if log.last_line else "It is empty."
         yield Notice.warning(
@@ -136,7 +139,8 @@ def _log_notices(log: SimulatorLog) -> Iterator[Notice]:
 
 
 def _file_notices(run: Simulation) -> Iterator[Notice]:
-    if not run.profiles and (run.log or run.summary or run.rate_table):
+    stopped = run.log and run.log.stall_table
+    if not (run.profiles or stopped) and (run.log or run.summary or run.rate_table):
         yield Notice.info(
             "profiles-missing",
             "No function profile was read, so cycles and instructions per function are lacking. "

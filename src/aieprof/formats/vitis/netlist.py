@@ -193,6 +193,7 @@ class Netlist:
             count=len(buffers) or None,
             memory=tile_of(buffers[0], self._geometry) if buffers else None,
             banks=tuple(buffer["offset"].integer() // bank_bytes for buffer in buffers),
+            locks=tuple(lock.integer() for buffer in buffers for lock in buffer["lock"].each()),
             dma_channel=dmas[0]["channel"].integer() if dmas else None,
             asynchronous="async" in declared["cppDataType"].otherwise("").text(),
             margin_bytes=self._report["portInstances"][port]["margin"].otherwise(0).integer(),
