@@ -133,7 +133,7 @@ def _claimed(files: Sequence[InputFile], given: _Given) -> list[tuple[str, Input
     """The files that a reader claims, with its name. Designs go into `given`."""
     claimed = []
     for file in files:
-        if name := reader_for(file):
+        if not unread.is_core_build_file(file) and (name := reader_for(file)):
             claimed.append((name, file))
         elif design_files.claims(file):
             given.design_files.append(file)
