@@ -118,8 +118,9 @@ def _sort_files(paths: list[Path]) -> _Given:
         if path.name == MANIFEST_NAME and path.is_file():
             path = path.parent
         found = files_at(path, given.notices)
-        files = [file for file in found if file.path.resolve() not in given.seen]
-        given.seen.update(file.path.resolve() for file in files)
+        resolved = [(file.path.resolve(), file) for file in found]
+        files = [file for real, file in resolved if real not in given.seen]
+        given.seen.update(real for real, _ in resolved)
         if path.is_dir():
             given.runs += sort_into_runs(_claimed(files, given), path)
         else:
