@@ -30,6 +30,12 @@ class Basis(StrEnum):
     """Host traces alone."""
 
 
+class EvidenceScope(StrEnum):
+    CAPTURE = "whole capture"
+    DESIGN = "design"
+    """It is no measurement over time."""
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     name: str
@@ -37,6 +43,10 @@ class Evidence:
     unit: str
     tile: Tile | None = None
     """Where it was measured."""
+    subject: str | None = None
+    """The kernel, port or connection that it is a figure of."""
+    scope: EvidenceScope | None = None
+    """None if it is of the time that the verdict was decided from."""
 
 
 @dataclass(frozen=True, slots=True)

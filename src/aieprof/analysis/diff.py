@@ -104,6 +104,8 @@ class Change:
         difference = self.after.value - self.before.value
         if not difference:
             return "same"
+        if self.kind == FigureKind.PORT and not (self.before.value and self.after.value):
+            return "stopped" if self.before.value else "started"
         if self.spread is not None and abs(difference) <= self.spread:
             return "within spread"
         if self.slowdown is None:
@@ -168,7 +170,7 @@ def compare(before: Summary, after: Summary) -> Comparison:
     if before.period_method != after.period_method and before.call_gap and after.call_gap:
         notices += _periods_differ(before, after)
         before, after = _by_call(before), _by_call(after)
-    old, new = list(before.figures), list(after.figures)
+    old, new = _compared_figures(before, after), _compared_figures(after, before)
     changes: list[Change] = []
     for key in _KEYS:
         old_groups, new_groups = _grouped(old, key), _grouped(new, key)
@@ -198,6 +200,14 @@ def compare(before: Summary, after: Summary) -> Comparison:
         tuple(figure for figure in new if figure.kind in listed),
         tuple(notices),
     )
+
+
+def _compared_figures(run: Summary, other: Summary) -> list[Figure]:
+    """A run's figures. After a deadlock nothing flows, through any port that the other run has."""
+    if run.verdict != "deadlock" or other.verdict == "deadlock":
+        return list(run.figures)
+    stopped = (replace(f, value=0) for f in other.figures if f.kind == FigureKind.PORT)
+    return [*(f for f in run.figures if f.kind != FigureKind.PORT), *stopped]
 
 
 def _by_call(run: Summary) -> Summary:

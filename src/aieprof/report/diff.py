@@ -74,10 +74,12 @@ def describe(summary: Summary) -> str:
 
 def remarks(comparison: Comparison, gate: float | None, failures: Sequence[str]) -> list[str]:
     lines = [
-        f"Only in {summary.label}: {listed(_names(figures), 8)}."
-        for summary, figures in (
-            (comparison.before, comparison.only_before),
-            (comparison.after, comparison.only_after),
+        f"Not timed before the deadlock of {other.label}: {listed(_names(figures), 8)}."
+        if other.verdict == "deadlock"
+        else f"Only in {summary.label}: {listed(_names(figures), 8)}."
+        for summary, other, figures in (
+            (comparison.before, comparison.after, comparison.only_before),
+            (comparison.after, comparison.before, comparison.only_after),
         )
         if figures
     ]

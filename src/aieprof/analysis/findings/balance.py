@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from aieprof.analysis.conclusions import Evidence, Finding, Limit
+from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding, Limit
 from aieprof.analysis.findings.diagnosis import WORTHWHILE, Diagnosis, busiest_first
 from aieprof.analysis.findings.wording import MOST_EVIDENCE, others
 from aieprof.analysis.verdict.wording import title
@@ -57,7 +57,7 @@ def spare_cores(diagnosis: Diagnosis) -> Iterator[Finding]:
             f"The design leaves {spare:,} of {present:,} cores unused, while the period waits for "
             f"{listed(names, 3)}{others(sum(len(core.stands_for) for core in limiting))}.",
             (
-                Evidence("unused cores", spare, "cores"),
+                Evidence("unused cores", spare, "cores", scope=EvidenceScope.DESIGN),
                 Evidence("busiest core", limiting[0].estimate, "fraction", limiting[0].tile),
             ),
             "Split the work over two cores, each with half of the data or half of the steps.",

@@ -74,7 +74,7 @@ def single_buffers(diagnosis: Diagnosis) -> Iterator[Finding]:
                     name,
                     f"{name} has a single buffer, so {title(core)} waits for {share:.0%} "
                     f"{of_time(diagnosis.steady)} while its data moves.",
-                    (Evidence(f"waiting for {name}", share, "fraction", core.tile),),
+                    (Evidence(f"waiting for {name}", share, "fraction", core.tile, name),),
                     "Give the object FIFO a depth of 2, if the tile's memory has room.",
                     share,
                 )
@@ -89,6 +89,8 @@ def _at_the_top(links: Sequence[LinkLoad], diagnosis: Diagnosis) -> list[LinkLoa
 
 def _evidence(links: Sequence[LinkLoad]) -> tuple[Evidence, ...]:
     return tuple(
-        Evidence(f"{link.subject}, of its top speed", link.busy or 0, "fraction", link.tile)
+        Evidence(
+            f"{link.subject}, of its top speed", link.busy or 0, "fraction", link.tile, link.subject
+        )
         for link in links[:MOST_EVIDENCE]
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from aieprof.analysis.conclusions import Evidence, Finding
+from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.findings.wording import MOST_EVIDENCE
 from aieprof.arch.generations import Generation, Module, Tile
@@ -66,7 +66,10 @@ def full_program_memory(figures: Figures) -> Iterator[Finding]:
         names[0],
         f"Program memory is nearly full for {listed(names)}: up to {full[0][0]:,} of {room:,} "
         "bytes. More unrolling or another kernel may not fit.",
-        tuple(Evidence("program", size, "bytes", tile) for size, tile in full[:MOST_EVIDENCE]),
+        tuple(
+            Evidence("program", size, "bytes", tile, scope=EvidenceScope.DESIGN)
+            for size, tile in full[:MOST_EVIDENCE]
+        ),
         "Unroll and inline less, remove printf, or move a kernel to a core of its own.",
     )
 
@@ -101,4 +104,7 @@ def _counts(figures: Figures, wanted: Callable[[Module, str], bool]) -> _Counts:
 
 def _evidence(counts: _Counts) -> tuple[Evidence, ...]:
     shown = counts[:MOST_EVIDENCE]
-    return tuple(Evidence(event, count, "events", tile) for (tile, event), count in shown)
+    return tuple(
+        Evidence(event, count, "events", tile, scope=EvidenceScope.CAPTURE)
+        for (tile, event), count in shown
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from aieprof.analysis.conclusions import Evidence, Finding
+from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.findings.wording import MOST_EVIDENCE
 from aieprof.notices import listed
@@ -31,7 +31,10 @@ def impossible_counts(figures: Figures) -> Iterator[Finding]:
         f"{worst.event} on tile {worst.tile} counted {rate:.3g} times a cycle, and no counter can "
         "count more than once. The capture is bad on tile "
         f"{listed(counter.tile for _, counter in over)}.",
-        tuple(Evidence(c.event, rate, "per cycle", c.tile) for rate, c in over[:MOST_EVIDENCE]),
+        tuple(
+            Evidence(c.event, rate, "per cycle", c.tile, scope=EvidenceScope.CAPTURE)
+            for rate, c in over[:MOST_EVIDENCE]
+        ),
         "Do not act on these tiles' figures. Record again with a shorter interval, and with "
         "nothing else using their counters or resetting their timers.",
     )
@@ -58,8 +61,11 @@ def impossible_throughput(figures: Figures) -> Iterator[Finding]:
         f"Up to {over[0][0]:,.0f} MB/s were measured on {listed(row.name for _, row in over)}, "
         f"but a stream carries at most {peak:,.0f} MB/s at {clock.mhz:g} MHz.",
         (
-            *(Evidence(row.name, rate, "MB/s", row.tile) for rate, row in over[:MOST_EVIDENCE]),
-            Evidence("a stream's peak", peak, "MB/s"),
+            *(
+                Evidence(row.name, rate, "MB/s", row.tile, row.name, EvidenceScope.CAPTURE)
+                for rate, row in over[:MOST_EVIDENCE]
+            ),
+            Evidence("a stream's peak", peak, "MB/s", scope=EvidenceScope.DESIGN),
         ),
         "Do not act on these rates. Check --clock-mhz, --generation and --element-type. Bytes "
         "that come from buffer descriptors are too high where their sizes differ.",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from aieprof.analysis.calls import REGION
-from aieprof.analysis.conclusions import Evidence, Finding
+from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding
 from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.wording import others
 from aieprof.analysis.rows import CallGroup, FunctionRow
@@ -53,7 +53,13 @@ def _other_work(diagnosis: Diagnosis, code: _Code) -> float:
 
 def _finding(code: _Code, saving: Mapping[Tile, float], diagnosis: Diagnosis) -> Finding:
     evidence = (
-        Evidence("vector cycles, of those not stalled", code.vector_use, "fraction", code.tile),
+        Evidence(
+            "vector cycles, of those not stalled",
+            code.vector_use,
+            "fraction",
+            code.tile,
+            scope=EvidenceScope.CAPTURE,
+        ),
         Evidence("other instructions, of the period", saving[code.tile], "fraction", code.tile),
     )
     also = others(len(saving) - 1)

@@ -39,7 +39,7 @@ def core_trace(calls: Calls, launches: Launches, flow: Dataflow | None) -> CoreT
             if len(own := np.flatnonzero(np.isin(calls.function, functions))):
                 found[kernel.name] = own
     elif flow and (loop := flow.core_loops.get(calls.tile)):
-        places = place_in_loop(calls, stalls, loop)
+        places = place_in_loop(calls, traces, stalls, loop)
         found = places.kernels
     elif len(kernels) == 1:
         found = {kernels[0].name: np.arange(len(calls))}

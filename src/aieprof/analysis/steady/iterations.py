@@ -118,7 +118,7 @@ def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCa
     if settled or len(marks) > _FEWEST_UNEVEN_TURNS:
         marks = marks[part.start : part.stop + 1]
     else:
-        turns, marks = 1, np.append(starts, places.next_start)[::count]
+        turns, marks = 1, _every_turn(core, places)
     lengths = np.diff(marks)
     paused = np.isin(
         np.arange(len(lengths)), marks.searchsorted([p[0] for p in pauses], "right") - 1
@@ -134,6 +134,19 @@ def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCa
     return IterationCalls(
         core.calls, starts, max(count * turns // outputs, 1), period, window, pauses
     )
+
+
+def _every_turn(core: CoreTrace, places: LoopPlaces) -> Cycles:
+    """The bounds of all whole turns, for a run that never settles."""
+    count, calls, trace = len(places.marked), core.calls, core.traces[0]
+    marks = np.append(places.starts, places.next_start)[::count]
+    waited = int(core.stalls.lock_waits(marks[:1], marks[-1:])[0])
+    first_wait, length = marks[0] - trace.start, marks[-1] - marks[0]
+    whole_turns = len(places.starts) % count == 0
+    # A core that mostly waits runs at its supply's pace, and the supply began with the launch.
+    if 2 * waited > length and whole_turns and first_wait * (len(marks) - 1) < length:
+        marks[0], marks[-1] = trace.start, calls.end[-1]
+    return marks
 
 
 def _by_gaps(core: CoreTrace, flow: Dataflow | None) -> IterationCalls | None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from aieprof.analysis.steady.stalls import Stalls
 from aieprof.design.core_loops import CoreLoop
 from aieprof.profile.runs import Cycles
-from aieprof.profile.traces import Calls
+from aieprof.profile.traces import Calls, Trace
 
 _SAME_LENGTH = 0.2
 """Calls of one kernel differ by less, once their stalls are taken out."""
@@ -25,8 +25,8 @@ _LONG_GAP = 250
 _MOST_UNMARKED = 2
 _MOST_FITTED = 256
 """The regions, and the places in the loop, that are tried against each other."""
-_CALLS_PER_MISFIT = 2
-"""Across lost data, one region of the wrong length outweighs a timing error of so many calls."""
+_CALLS_PER_MISFIT = 2.5
+"""Across lost data, one region of the wrong length outweighs so many calls that left no marker."""
 
 _Times = NDArray[np.float64]
 
@@ -63,7 +63,9 @@ class _Pattern(NamedTuple):
     """Whether a loop of the core's own, or a kernel without markers, comes before each call."""
 
 
-def place_in_loop(calls: Calls, stalls: Stalls, loop: CoreLoop) -> LoopPlaces:
+def place_in_loop(
+    calls: Calls, traces: Sequence[Trace], stalls: Stalls, loop: CoreLoop
+) -> LoopPlaces:
     regions = _regions(calls, stalls)
     longest = max(regions.segments, key=len)
     fits = [
@@ -78,7 +80,7 @@ def place_in_loop(calls: Calls, stalls: Stalls, loop: CoreLoop) -> LoopPlaces:
     expected = _first_traced(calls, stalls, loop, pattern) + int(longest[0])
     phase = expected % len(pattern.marked)
     template = _Template(regions, longest, pattern, phase if phase in phases else phases[0])
-    numbers = template.numbers(calls, stalls)
+    numbers = template.numbers(_calls_lost(calls, traces, regions.segments))
     # Of two kernels that are called equally often, either may be the one with markers.
     named = len({each.marked for each, _ in best if len(each.marked) == len(pattern.marked)}) == 1
     return LoopPlaces(
@@ -95,6 +97,29 @@ def _regions(calls: Calls, stalls: Stalls) -> _Regions:
     gaps = np.append(np.nan, stalls.work_between(calls.end[:-1], calls.start[1:]))
     breaks = 1 + np.flatnonzero(stalls.lost(calls.end[:-1], calls.start[1:]))
     return _Regions(lengths.astype(np.float64), gaps, np.split(np.arange(len(calls)), breaks))
+
+
+def _calls_lost(calls: Calls, traces: Sequence[Trace], segments: Sequence[Cycles]) -> _Times:
+    """After each segment but the last, about how many calls did not give a whole region.
+
+    Most of them left one marker or both. Others fit into a long stretch of lost data.
+    """
+    trace = next(each for each in traces if each.mask_of("INSTR_EVENT_0", "INSTR_EVENT_1"))
+    if len(segments) == 1 or not trace.gaps:
+        return np.zeros(len(segments) - 1)
+    slots = (trace.mask_of(f"INSTR_EVENT_{n}").bit_length() - 1 for n in "01")
+    opens, closes = map(trace.runs.pulses, slots)
+    # A close with no open since the close before it belongs to a call whose start was lost.
+    orphans = closes[np.diff(opens.searchsorted(closes), prepend=0) == 0]
+    seen = np.sort(np.concatenate([opens, orphans]))
+    gap_starts, gap_ends = np.array(sorted(trace.gaps)).T
+    beyond_a_call = np.maximum(gap_ends - gap_starts - np.median(calls.end - calls.start), 0)
+    unseen = np.cumsum(np.append(0, beyond_a_call)) * len(seen) / max(trace.cycles, 1)
+    starts = calls.end[[segment[-1] for segment in segments[:-1]]]
+    ends = calls.start[[segment[0] for segment in segments[1:]]]
+    with_markers = seen.searchsorted(ends) - seen.searchsorted(starts, "right")
+    without = unseen[gap_starts.searchsorted(ends)] - unseen[gap_starts.searchsorted(starts)]
+    return np.asarray(with_markers + without)
 
 
 def _patterns(loop: CoreLoop) -> Iterator[_Pattern]:
@@ -184,21 +209,19 @@ class _Template:
         self._offsets = np.cumsum(self.gaps + self.lengths) - self.lengths
         self._turn = max(float((self.gaps + self.lengths).sum()), 1.0)
 
-    def numbers(self, calls: Calls, stalls: Stalls) -> Cycles:
+    def numbers(self, lost: _Times) -> Cycles:
         """Each region's number, counted outwards from the longest unbroken run."""
         segments, (first, phase) = self._regions.segments, self._anchor
         index = next(i for i, segment in enumerate(segments) if segment[0] == first)
-        ends = np.array([(segment[0], segment[-1]) for segment in segments])
-        across = stalls.likely_work(calls.start[ends[:-1, 1]], calls.start[ends[1:, 0]])
-        numbers = np.zeros(len(calls), np.int64)
+        numbers = np.zeros(len(self._regions.lengths), np.int64)
         numbers[segments[index]] = phase + np.arange(len(segments[index]))
+        skips = np.arange(min(self._count, _MOST_FITTED))
         for later in range(index + 1, len(segments)):
-            known, segment = int(numbers[ends[later - 1, 1]]), segments[later]
-            numbers[segment] = self._placed(segment, 0, self._time(known) + across[later - 1])
+            segment, least = segments[later], 1 + round(lost[later - 1])
+            numbers[segment] = self._placed(segment, numbers[segment[0] - 1] + least + skips)
         for earlier in range(index - 1, -1, -1):
-            known, segment = int(numbers[ends[earlier + 1, 0]]), segments[earlier]
-            time = self._time(known) - across[earlier]
-            numbers[segment] = self._placed(segment, len(segment) - 1, time)
+            segment, least = segments[earlier], len(segments[earlier]) + round(lost[earlier])
+            numbers[segment] = self._placed(segment, numbers[segment[-1] + 1] - least - skips)
         return numbers
 
     def kernels(self, numbers: Cycles) -> dict[str, Cycles]:
@@ -213,10 +236,8 @@ class _Template:
 
     def every_start(self, calls: Calls, numbers: Cycles) -> Cycles:
         """The starts of all calls from the first region to the last."""
-        rising = np.append(True, numbers[1:] > np.maximum.accumulate(numbers)[:-1])
-        every = self._time(np.arange(numbers[0], numbers.max() + 1))
-        starts = np.interp(every, self._time(numbers[rising]), calls.start[rising])
-        return np.asarray(starts.round(), np.int64)
+        every = self._time(np.arange(numbers[0], numbers[-1] + 1))
+        return np.asarray(np.interp(every, self._time(numbers), calls.start).round(), np.int64)
 
     def next_start(self, calls: Calls, numbers: Cycles) -> int:
         """The last call's end, and the mean gap that was seen before the next place in the loop."""
@@ -225,23 +246,17 @@ class _Template:
         gaps = (calls.start[1:] - calls.end[:-1])[alike]
         return int(calls.end[-1] + (gaps.mean() if len(gaps) else self.gaps[place]))
 
-    def _time(self, numbers: Cycles | int) -> _Times:
+    def _time(self, numbers: Cycles) -> _Times:
         """When these calls would start on a core that never stalls."""
         turns, places = np.divmod(numbers, self._count)
         return np.asarray(turns * self._turn + self._offsets[places])
 
-    def _placed(self, segment: Cycles, member: int, time: _Times) -> Cycles:
-        """The numbers that fit a segment best, if one of its regions should start at this time."""
-        call = self._turn / self._count
-        reach = min(self._count, _MOST_FITTED)
-        turns, rest = divmod(float(time), self._turn)
-        nearest = int(turns) * self._count + int(self._offsets.searchsorted(rest))
-        firsts = nearest - member + np.arange(-reach, reach + 1)
+    def _placed(self, segment: Cycles, firsts: Cycles) -> Cycles:
+        """A segment's numbers, from the candidate for its first that fits best, or is earliest."""
         sample = segment[:_MOST_FITTED]
         places = (firsts[:, np.newaxis] + np.arange(len(sample))) % self._count
-        gaps = self._regions.gaps[sample]
         misfits = _differ(self._regions.lengths[sample], self.lengths[places]).sum(axis=1)
-        misfits += ((gaps >= _LONG_GAP) & (self.gaps[places] < _LONG_GAP)).sum(axis=1)
-        late = np.abs(self._time(firsts + member) - time) / call
-        first = int(firsts[(misfits * _CALLS_PER_MISFIT + late).argmin()])
-        return first + np.arange(len(segment))
+        long_gaps = self._regions.gaps[sample] >= _LONG_GAP
+        misfits += (long_gaps & (self.gaps[places] < _LONG_GAP)).sum(axis=1)
+        best = (misfits * _CALLS_PER_MISFIT + np.arange(len(firsts))).argmin()
+        return int(firsts[best]) + np.arange(len(segment))

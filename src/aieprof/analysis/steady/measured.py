@@ -52,8 +52,8 @@ def with_steady_rate(row: PortRow, steady: Steady, profile: Profile) -> PortRow:
     idle = row.beats is not None and row.beats < _FEWEST_STEADY_BEATS
     if link is None or link.running is None or steady.whole_run or idle or not profile.generation:
         return row
-    # One call, or one burst, shows a port's top speed and not what the design keeps up.
-    one_call = any(core.calls.typical for core in steady.cores.values())
+    # One call or one burst shows a port's top speed, and not what the design keeps up.
+    one_call = steady.traces_calls or any(core.calls.typical for core in steady.cores.values())
     one_burst = link.running >= FULL and (row.running_share or 1) < _UNBROKEN
     if steady.period is None and (one_call or one_burst):
         return row

@@ -41,8 +41,8 @@ def steady_state(
     used = [each for each in observations if each.cores or each.channels]
     window = seen.cycles or next((each.cycles for each in used), None)
     # Traced calls that do not repeat show that there is no period, whatever the links moved.
-    traced_calls = any(each.traces_calls for each in observations)
-    if period is None and flow and window and not (seen.whole_run or traced_calls):
+    traces_calls = any(each.traces_calls for each in observations)
+    if period is None and flow and window and not (seen.whole_run or traces_calls):
         lasting = {group: rate for group, rate in rates.items() if group not in early}
         period = _period_of_rates(lasting, flow, window)
     steady = Steady(
@@ -55,6 +55,7 @@ def steady_state(
         rates=rates,
         stream_mb_per_s=stream_mb_per_s,
         both_waiting=seen.both_waiting,
+        traces_calls=traces_calls,
         system=seen.system,
     )
     return replace(steady, warmup_share=_warmup_share(seen, steady)) if seen.whole_run else steady

@@ -40,6 +40,8 @@ class Steady:
     stream_mb_per_s: float | None = None
     """What a stream carries if it runs in every cycle."""
     both_waiting: BothWaiting | None = None
+    traces_calls: bool = False
+    """True if repeated calls would have been seen."""
     system: System | None = None
     """The machine's limits, which only a prediction knows."""
 

@@ -75,12 +75,3 @@ class Stalls:
         work = ends - starts - self.lock_waits(starts, ends)
         work += free_locks.searchsorted(ends) - free_locks.searchsorted(starts)
         return np.where(self.lost(starts, ends) | (ends < starts), np.nan, work)
-
-    def likely_work(self, starts: Cycles, ends: Cycles) -> NDArray[np.float64]:
-        """For each span, the cycles without a stall, taking its lost part to be like the rest."""
-        lost = np.cumsum(np.append(0, self._gap_ends - self._gap_starts))
-        missing = (
-            lost[self._gap_starts.searchsorted(ends)] - lost[self._gap_starts.searchsorted(starts)]
-        )
-        seen = np.maximum(ends - starts - missing, 1)
-        return np.asarray((ends - starts) * (1 - self.cycles(self.kinds, starts, ends) / seen))

@@ -41,7 +41,10 @@ def stages_in_turn(steady: Steady, cycle: CriticalCycle) -> Verdict:
         f"{bound}{min(cycle.load, 1):.0%} {wording.of_time(steady)}"
     )
     longest = sorted(cycle.stages, key=lambda name: -cycle.stages[name])
-    evidence = [Evidence(titles[n], cycle.stages[n], "fraction") for n in longest[:_MOST_STAGES]]
+    evidence = [
+        Evidence(f"the turn of {titles[name]}", cycle.stages[name], "fraction", subject=name)
+        for name in longest[:_MOST_STAGES]
+    ]
     if cycle.capacities:
         kind, subject = Limit.BUFFERING, cycle.capacities[0].name
         message = f"{_shortage(cycle.capacities[0])}, so {chain}. {_none_saturated(steady)}"
@@ -130,7 +133,7 @@ def _too_shallow(steady: Steady, pair: _WaitingPair) -> Verdict:
         f"it, and at other times {reader} waits for its data. {_none_saturated(steady)}"
     )
     waits = (
-        Evidence(f"{name} waits", sum(core.waits.values()), "fraction", core.tile)
+        Evidence(f"{name} waits", sum(core.waits.values()), "fraction", core.tile, name)
         for name, core in zip((writer, reader), pair.cores, strict=True)
     )
     evidence, path = (*waits, *wording.rivals(steady)), (writer, reader, connection.name)

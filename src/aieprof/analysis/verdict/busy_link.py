@@ -63,15 +63,19 @@ def path_of(steady: Steady, link: LinkLoad) -> tuple[str, ...]:
 
 def link_evidence(steady: Steady, link: LinkLoad) -> Iterator[Evidence]:
     """The link's own figures, and its rivals."""
-    if link.running is not None:
-        origin = "running" if link.measured else "running, by the design's sizes and the period"
-        yield Evidence(origin, link.running, "fraction", link.tile)
+    figures: list[tuple[str, float | None, str]] = []
+    if link.running is not None and link.busy is not None:
+        name = "running" if link.busy == min(link.running, 1) else "busy, of its top speed"
+        origin = "" if link.measured else ", by the design's sizes and the period"
+        figures.append((name + origin, link.busy, "fraction"))
         if steady.period and link.busy and not steady.whole_run:
             cycles = round(link.busy * steady.period.cycles)
-            yield Evidence("transfer time per period", cycles, "cycles")
-        if steady.stream_mb_per_s:
-            name = "throughput over the whole run" if steady.whole_run else "throughput"
-            yield Evidence(name, link.running * steady.stream_mb_per_s, "MB/s", link.tile)
-    if link.stalled is not None:
-        yield Evidence("stalled", link.stalled, "fraction", link.tile)
+            figures.append(("transfer time per period", cycles, "cycles"))
+        name = "throughput over the whole run" if steady.whole_run else "throughput"
+        figures.append(
+            (name, steady.stream_mb_per_s and link.running * steady.stream_mb_per_s, "MB/s")
+        )
+    for name, value, unit in (*figures, ("stalled", link.stalled, "fraction")):
+        if value is not None:
+            yield Evidence(name, value, unit, link.tile, link.subject)
     yield from wording.rivals(steady, link)

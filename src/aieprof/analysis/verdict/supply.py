@@ -131,8 +131,10 @@ def _rates(steady: Steady, flow: Dataflow, core: CoreLoad, route: _Route) -> Ite
     rate, volume = steady.rates.get(flow.group(route.end.node)), flow.volume(route.end.connection)
     if rate and volume and core.estimate:
         moved = volume * rate
-        yield Evidence(f"{route.fifo} must move", moved / core.estimate, "B/cycle", core.tile)
-        yield Evidence(f"{route.fifo} moves", moved, "B/cycle", core.tile)
+        yield Evidence(
+            f"{route.fifo} must move", moved / core.estimate, "B/cycle", core.tile, route.fifo
+        )
+        yield Evidence(f"{route.fifo} moves", moved, "B/cycle", core.tile, route.fifo)
 
 
 def _need(route: _Route, rates: Sequence[Evidence]) -> str:
@@ -182,5 +184,5 @@ def _parts_of_period(steady: Steady, core: CoreLoad) -> Iterator[Evidence]:
     for link in steady.links:
         if link.tasked is not None:
             name = f"the task of {link.direction} {link.subject}, from its start to its end"
-            yield Evidence(name, link.tasked * scale, unit, link.tile)
+            yield Evidence(name, link.tasked * scale, unit, link.tile, link.subject)
     yield Evidence(f"{core.subject} works", core.estimate * scale, unit, core.tile)

@@ -61,7 +61,9 @@ def rivals(steady: Steady, subject: CoreLoad | LinkLoad | None = None) -> Iterat
     """The busiest other core and link, which bound what relieving the subject gains."""
     if core := next((each for each in steady.ranked_cores if each is not subject), None):
         rank = "next busiest" if isinstance(subject, CoreLoad) else "busiest"
-        yield Evidence(f"{rank} core, {core.subject}", core.estimate, "fraction", core.tile)
+        yield Evidence(
+            f"{rank} core, {core.subject}", core.estimate, "fraction", core.tile, core.subject
+        )
     yield from rival_link(steady, subject)
 
 
@@ -69,7 +71,9 @@ def rival_link(steady: Steady, subject: CoreLoad | LinkLoad | None = None) -> It
     """The busiest link other than the subject, if there is one."""
     if link := next((each for each in steady.ranked_links if each is not subject), None):
         rank = "next busiest" if isinstance(subject, LinkLoad) else "busiest"
-        yield Evidence(f"{rank} transfer, {link.subject}", link.busy or 0, "fraction", link.tile)
+        yield Evidence(
+            f"{rank} transfer, {link.subject}", link.busy or 0, "fraction", link.tile, link.subject
+        )
 
 
 def plan_command(steady: Steady, question: str, kernels: Iterable[str] = ()) -> str:
