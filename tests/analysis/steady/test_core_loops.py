@@ -12,6 +12,7 @@ from aieprof.arch.generations import Module, Tile
 from aieprof.profile.profile import Profile
 from aieprof.profile.traces import Slot, Trace
 from aieprof.report.json_report import render_json
+from aieprof.report.regressions import regressions
 from aieprof.report.saved import summary_of
 from aieprof.report.text.page import Page
 from aieprof.report.text.render import render_text
@@ -177,6 +178,34 @@ def test_stated_macs_override_the_shapes(tmp_path, text):
 def test_wrong_macs_are_explained(tmp_path, text, words):
     with pytest.raises(aieprof.AieprofError, match=words):
         analysis_of(gemm_trace(), tmp_path, macs=[text])
+
+
+def test_without_lock_stalls_lost_calls_do_not_make_a_core_seem_idle(tmp_path):
+    trace = gemm_trace(tiles=12)
+    trace = with_overruns(trace, *((start, start + 200) for start in range(9000, trace.end, 7000)))
+    blind = replace(trace, slots=(*trace.slots[:2], Slot(2, "NONE"), trace.slots[3]))
+    assert analysis_of(blind, tmp_path).verdict.kind == "compute"
+
+
+def test_a_short_supply_bound_run_is_timed_from_its_launch(tmp_path):
+    trace = gemm_trace(3, wait=lambda fifo, call: 16_000 if fifo == "A0" and call % 3 == 1 else 0)
+    assert analysis_of(trace, tmp_path).period.cycles == pytest.approx(trace.end / 3, rel=0.001)
+
+
+def test_a_test_can_gate_on_a_saved_report(tmp_path):
+    baseline = tmp_path / "baseline.json"
+    fast, slow = (analysis_of(gemm_trace(matmul=each), tmp_path) for each in (2000, 2200))
+    with pytest.raises(aieprof.AieprofError, match="save=True"):
+        regressions(baseline, fast)
+    assert regressions(baseline, fast, save=True) == []
+    assert regressions(baseline, slow.profile) == [
+        "period is 9.2% slower",
+        "matmul_0_2 is 10.0% slower",
+    ]
+    assert regressions(baseline, slow, percent=15) == []
+    assert regressions(baseline, slow, save=True) == []
+    with pytest.raises(aieprof.AieprofError, match="was kept"):
+        regressions(tmp_path / "aie.mlir", fast, save=True)
 
 
 def saved(analysis, *, released=False):

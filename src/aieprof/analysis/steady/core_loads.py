@@ -12,6 +12,7 @@ from aieprof.analysis.steady.call_times import (
 )
 from aieprof.analysis.steady.observation import IN_CALLS, STALLED_IN_CALLS, Observation
 from aieprof.arch.generations import Tile
+from aieprof.design.core_loops import Verb
 from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import Access
 from aieprof.model.constants import CALL_CYCLES
@@ -113,6 +114,10 @@ def core_load(tile: Tile, seen: Observation, flow: Dataflow | None) -> CoreLoad:
         busy = at_most - shares[STALLED_IN_CALLS]
     if not waits and "stall" in shares:
         waits = {"stall": shares["stall"]}
+    lock_stall = waits.get("lock_stall", 0)
+    waits_for = {names: part * lock_stall for names, part in seen.waits_for.get(tile, {}).items()}
+    if loop and calls.marked and busy is not None and "lock_stall" not in waits:
+        waits_for = {tuple(dict.fromkeys(loop.names(Verb.ACQUIRE))): _fraction(1 - busy)}
     return CoreLoad(
         tile,
         tuple(kernels),
@@ -123,10 +128,7 @@ def core_load(tile: Tile, seen: Observation, flow: Dataflow | None) -> CoreLoad:
         sum(conflicts) if conflicts else None,
         calls,
         _parts(kernels, calls, flow) if flow else {},
-        {
-            names: part * waits.get("lock_stall", 0)
-            for names, part in seen.waits_for.get(tile, {}).items()
-        },
+        waits_for,
     )
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from aieprof.analysis.calls import Launches
+from aieprof.analysis.calls import REGION, Launches
 from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
 from aieprof.analysis.steady.call_times import WAIT_KEYS
 from aieprof.analysis.steady.core_traces import CoreTrace
@@ -184,6 +184,12 @@ def _in_calls(iterations: IterationCalls) -> tuple[int, int]:
     calls, outermost, window = iterations.calls, iterations.outermost(), iterations.window
     starts, ends = calls.start[outermost], calls.end[outermost]
     inside = sum(int((ends.clip(*each) - starts.clip(*each)).sum()) for each in window)
+    if calls.functions == (REGION,):
+        # The calls that overruns cut took as long as the others.
+        whole, every = (
+            np.diff(each.searchsorted(window)).sum() for each in (starts, iterations.starts)
+        )
+        inside = round(inside * every / max(whole, 1))
     return inside, sum(end - start for start, end in window)
 
 

@@ -42,8 +42,9 @@ LOAD_RULES: tuple[Callable[[Steady], Verdict | None], ...] = (
 LAST_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
     single_pass.few_iterations,
     missing_profiles.ports_alone,
+    missing_profiles.build_alone,
 )
-"""For a simulation whose loads decide nothing."""
+"""For a simulation whose loads decide nothing, or a build that has none yet."""
 
 REMARKS: tuple[Callable[[Figures, Verdict], Verdict], ...] = (
     remarks.hottest_loop,

@@ -45,7 +45,9 @@ class _Route(NamedTuple):
 def waiting_core(steady: Steady) -> Verdict | None:
     """The FIFO that the busiest core waits for or, if a traced core holds that up, that core's."""
     flow = steady.graph
-    if not (flow and steady.cores and steady.busiest.waits_for and steady.busiest.busy is not None):
+    if not (flow and steady.cores and steady.busiest.busy is not None):
+        return None
+    if not _awaited_routes(flow, steady.busiest):
         return None
     core, visited = steady.busiest, set()
     if core.estimate >= NEARLY_SATURATED:
@@ -55,7 +57,7 @@ def waiting_core(steady: Steady) -> Verdict | None:
         routes = _awaited_routes(flow, core)
         far = flow.kernels.get(routes[0].far_node)
         beyond = steady.cores.get(far.tile) if far and len(routes) == 1 else None
-        if beyond is None or beyond.tile in visited or not beyond.waits_for:
+        if beyond is None or beyond.tile in visited or not _awaited_routes(flow, beyond):
             return _verdict(steady, flow, core, routes)
         core = beyond
 
@@ -74,7 +76,7 @@ def refill_waits(steady: Steady, core: CoreLoad) -> dict[str, float]:
 
 def _awaited_routes(flow: Dataflow, core: CoreLoad) -> list[_Route]:
     """The routes of the FIFOs that the core's longest wait may be for, inputs first."""
-    names = next(iter(core.waits_for))
+    names = next(iter(core.waits_for), ())
     ends = [end for end in flow.ends_at(core.tile) if end.connection.name in names]
     return [_route(flow, end) for end in sorted(ends, key=lambda end: end.writes)]
 
@@ -109,7 +111,10 @@ def _verdict(steady: Steady, flow: Dataflow, core: CoreLoad, routes: Sequence[_R
         evidence = tuple(_parts_of_period(steady, core))
         verdict = replace(verdict, subject=late.name, evidence=evidence, next_step=None)
     elif len(routes) > 1:
-        cause = f"The trace does not tell which. Trace the core's DMA channel of {route.fifo} too."
+        cause = (
+            "The trace does not tell which. That needs the core's markers and LOCK_STALL, or its "
+            f"DMA channel of {route.fifo}."
+        )
         verdict = replace(verdict, ties=tuple(each.fifo for each in routes[1:]))
     elif route.fifo in refill_waits(steady, core):
         cause = f"{route.fifo} has a single buffer, which cannot fill and drain at once."
