@@ -20,6 +20,8 @@ from aieprof.profile.traces import Calls, Trace
 
 _SAME_LENGTH = 0.2
 """Calls of one kernel differ by less, once their stalls are taken out."""
+_LONGER = 1.05
+"""From an open to a close that takes so much longer than any whole call, there are two calls."""
 _LONG_GAP = 250
 """Cycles of work. Taking locks and calling took 20 to 120 in every capture that we have."""
 _MOST_UNMARKED = 2
@@ -109,9 +111,10 @@ def _calls_lost(calls: Calls, traces: Sequence[Trace], segments: Sequence[Cycles
         return np.zeros(len(segments) - 1)
     slots = (trace.mask_of(f"INSTR_EVENT_{n}").bit_length() - 1 for n in "01")
     opens, closes = map(trace.runs.pulses, slots)
-    # A close with no open since the close before it belongs to a call whose start was lost.
-    orphans = closes[np.diff(opens.searchsorted(closes), prepend=0) == 0]
-    seen = np.sort(np.concatenate([opens, orphans]))
+    # A call's start was lost if no open precedes its close, or only that of an earlier call.
+    latest = opens.searchsorted(closes)
+    too_long = closes - opens[latest - 1] > _LONGER * (calls.end - calls.start).max()
+    seen = np.sort(np.concatenate([opens, closes[(np.diff(latest, prepend=0) == 0) | too_long]]))
     gap_starts, gap_ends = np.array(sorted(trace.gaps)).T
     beyond_a_call = np.maximum(gap_ends - gap_starts - np.median(calls.end - calls.start), 0)
     unseen = np.cumsum(np.append(0, beyond_a_call)) * len(seen) / max(trace.cycles, 1)
