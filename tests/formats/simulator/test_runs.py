@@ -140,6 +140,13 @@ def test_timings_that_the_design_printed_are_quoted(tmp_path):
     assert 'printed "LATENCY : 110 cycles".' in quoted
 
 
+def test_the_simulated_time_comes_with_the_iterations(tmp_path):
+    log = log_text(middle="Set 3 iterations for the core(s) of graph g\ncore(s) are done executing")
+    assert (
+        "ns, for 3 iterations" in messages(read(tmp_path, {"a.log": log}).notices)["simulated-time"]
+    )
+
+
 def test_a_finished_run_of_2021_is_no_crash(tmp_path):
     log = (
         "13:41:20.0 [ info] @  -nan / aiesimulator.read_config : AIE Frequencey: 1e+09\n"

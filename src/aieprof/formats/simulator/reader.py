@@ -11,7 +11,7 @@ from aieprof.formats.simulator.log import SimulatorLog
 from aieprof.formats.simulator.profile_writer import MODEL_AUTHOR
 from aieprof.formats.simulator.profiles import FILE_NAME
 from aieprof.formats.simulator.runs import Simulation, choose_run, kind_of
-from aieprof.notices import Notice, listed
+from aieprof.notices import Notice, counted, listed
 from aieprof.profile.profile import Clock, Profile, Source
 from aieprof.profile.simulation import CoreTotals
 
@@ -135,7 +135,8 @@ def _log_notices(log: SimulatorLog) -> Iterator[Notice]:
             "time-out or a hang. The figures cover an incomplete run.",
         )
     elif length:
-        yield Notice.info("simulated-time", f"The simulation covers {length}.")
+        told = f", for {counted(log.iterations, 'iteration')}" if log.iterations else ""
+        yield Notice.info("simulated-time", f"The simulation covers {length}{told}.")
 
 
 def _file_notices(run: Simulation) -> Iterator[Notice]:
