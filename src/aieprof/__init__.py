@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from aieprof.formats.loading import load
     from aieprof.model.host import Graph
     from aieprof.profile.profile import Profile
+    from aieprof.report.regressions import regressions
 
 __all__ = [
     "AieprofError",
@@ -33,6 +34,7 @@ __all__ = [
     "estimate",
     "event",
     "load",
+    "regressions",
     "whatif",
 ]
 
@@ -48,6 +50,7 @@ _HOMES = {
     "annotate": "annotating",
     "estimate": "estimating",
     "load": "formats.loading",
+    "regressions": "report.regressions",
     "whatif": "analysis.whatif.study",
 }
 
