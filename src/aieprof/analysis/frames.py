@@ -25,7 +25,7 @@ class SteadyRate:
     period_ps: Period | None
 
 
-class Frames:
+class PortFrames:
     """One port's beats, divided at TLAST or, in a file without that, at long pauses."""
 
     def __init__(self, port: PortTransfers) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aieprof.analysis.frames import PS_PER_US, Frames
+from aieprof.analysis.frames import PS_PER_US, PortFrames
 from aieprof.analysis.rows import Period, PortRow
 from aieprof.analysis.simulation import profiled_cores, unstarted_graphs
 from aieprof.arch.generations import Module
@@ -33,7 +33,7 @@ def output_period(profile: Profile) -> Period | None:
         steady.period_ps
         for port in profile.transfers
         if port.direction is not Direction.INPUT and iterations.get(port.pass_index) != 1
-        if (steady := Frames(port).steady_rate(iterations.get(port.pass_index)))
+        if (steady := PortFrames(port).steady_rate(iterations.get(port.pass_index)))
         if steady.period_ps
     ]
     if not periods or profile.clock is None:
@@ -64,7 +64,7 @@ def _row(profile: Profile, port: PortTransfers, iterations: int | None) -> PortR
     )
     if not port.stamped:
         return row
-    beats, frames = len(port.time_ps), Frames(port)
+    beats, frames = len(port.time_ps), PortFrames(port)
     if not beats:
         return replace(row, beats=0, bytes=0, frames=0)
     values, size = int(port.elements.sum(dtype=np.int64)), port.element_bytes
@@ -128,7 +128,7 @@ def transfer_notices(profile: Profile) -> list[Notice]:
     notices = []
     iterations = _iterations(profile)
     carrying = [port for port in profile.transfers if len(port.time_ps)]
-    steady = [port for port in carrying if Frames(port).steady_rate()]
+    steady = [port for port in carrying if PortFrames(port).steady_rate()]
     stated = [port for port in profile.transfers if not port.stamped and port.stated_mb_per_s]
     empty = [port for port in profile.transfers if port not in (*carrying, *stated)]
     unstarted = _ports_of_unstarted_graphs(profile)
@@ -181,7 +181,7 @@ def _ports_of_unstarted_graphs(profile: Profile) -> set[str]:
 def _formula_notices(ports: Sequence[PortTransfers]) -> Iterator[Notice]:
     """Where AMD's figure for a port is not ours, one notice says why."""
     for port in ports:
-        frames, stated = Frames(port), port.stated_mb_per_s
+        frames, stated = PortFrames(port), port.stated_mb_per_s
         ours = _per(int(port.elements.sum()) * (port.element_bytes or 0), frames.whole_run_us)
         excess = (_per(frames.whole_run_us, frames.first_to_last_us) or 1) - 1
         if excess > _SAME_RATE:

@@ -59,6 +59,13 @@ def test_an_inlined_kernel_has_a_row_and_a_wait_has_its_cause():
     assert [row.cause for row in analysis.stalling_instructions] == ["lock", "lock"]
 
 
+@pytest.mark.parametrize("inlined", [False, True])
+def test_a_long_run_that_waits_for_an_input_stream_is_limited_by_its_port(inlined):
+    reader = core("a", 30_000, words=25_000, stream_wait=68_000, calls=100, inlined=inlined)
+    verdict = analyze(profile(design(link("in", "a", 0)), reader)).verdict
+    assert (verdict.kind, verdict.subject, verdict.basis) == ("transfer", "g.in", "steady")
+
+
 def test_a_call_that_may_hold_waits_is_not_called_compute():
     run = profile(design(link("in", "a", 0)), core("a", 500, words=100, stream_wait=9000))
     verdict = analyze(without_instructions(run)).verdict

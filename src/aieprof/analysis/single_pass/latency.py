@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from aieprof.analysis.frames import Frames
+from aieprof.analysis.frames import PortFrames
 from aieprof.analysis.simulation import is_wrapper, profiled_cores, unreturned
 from aieprof.analysis.single_pass.core_work import CoreWork, core_work, with_traced_waits
 from aieprof.analysis.single_pass.path import UNPLACED, PathStep, StepKind, divide
-from aieprof.analysis.single_pass.stages import Timeline
+from aieprof.analysis.single_pass.with_graph import GraphWalk
 from aieprof.analysis.single_pass.without_graph import chain_of_cores, chain_of_ports
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.transfers import first_input_time_ns
@@ -23,7 +23,7 @@ MOST_ITERATIONS = 4
 """A longer run has a steady state, which tells more than its latency."""
 
 _GRAPH_END_CYCLES = 500
-"""Real runs leave `main` on their first core 130 to 210 cycles after the last core is done."""
+"""In real runs, the first core leaves `main` about 200 cycles after the last core is done."""
 _INCOMPLETE_RUN = ("simulation-hang", "cores-unfinished", "deadlock")
 
 
@@ -61,7 +61,7 @@ def measure_pass(
     clock_mhz = profile.clock.mhz if profile.clock else None
     unprofiled = _unprofiled_cores(profile, cores)
     if profile.design and _has_graph(profile) and not unprofiled:
-        chain = Timeline(Dataflow(profile.design, clock_mhz), cores, outputs).chain()
+        chain = GraphWalk(Dataflow(profile.design, clock_mhz), cores, outputs).chain()
     else:
         chain = chain_of_cores(cores, outputs, clock_mhz)
     stamped = _stamped_latency(profile, outputs)
@@ -107,7 +107,7 @@ def _between_ports(profile: Profile) -> SinglePass | None:
     first = min(inputs, key=lambda port: port.time_ps[0])
     last = max(outputs, key=lambda port: port.time_ps[-1])
     chain = chain_of_ports(first, last, profile.clock.mhz)
-    if chain.end <= chain.start or len(Frames(last)) > MOST_ITERATIONS:
+    if chain.end <= chain.start or len(PortFrames(last)) > MOST_ITERATIONS:
         return None
     path = tuple(divide(chain.stages, chain.start, chain.end))
     return SinglePass(chain.end - chain.start, path, None, {}, "Both ends are time-stamped.")

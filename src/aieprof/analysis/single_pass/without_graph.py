@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from aieprof.analysis.frames import PS_PER_US, Frames
+from aieprof.analysis.frames import PS_PER_US, PortFrames
 from aieprof.analysis.single_pass.core_work import CoreWork
 from aieprof.analysis.single_pass.path import waiting
 from aieprof.analysis.single_pass.stages import (
@@ -65,5 +65,5 @@ def chain_of_ports(first: PortTransfers, last: PortTransfers, clock_mhz: float) 
 
 
 def _sending_us(port: PortTransfers) -> float:
-    rates = Frames(port).rates_within()
+    rates = PortFrames(port).rates_within()
     return len(port.time_ps) / rates[0] if rates else 0

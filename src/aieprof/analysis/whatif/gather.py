@@ -146,7 +146,7 @@ def check_graph(design: Design) -> None:
     if not design.connections:
         raise CannotModelError(
             f"{design.origin or 'the design'} names the kernels but not their connections",
-            "Pass --design with a Work folder that has reports/compiler_report.json, or with "
+            "Give a Work folder that has reports/compiler_report.json, libadf.a, or "
             "MLIR that has object FIFOs or flows.",
         )
     if any(not loop.names(Verb.CALL) for loop in design.core_loops):

@@ -35,7 +35,7 @@ class StatedRate:
 
 
 @dataclass(frozen=True, slots=True)
-class RunSummary:
+class SimulationSummary:
     path: Path
     generation: Generation | None
     clock_mhz: float | None
@@ -74,7 +74,7 @@ def _stated_rate(port: dict[str, Any]) -> StatedRate:
     return StatedRate(port["port name"].strip(), DIRECTIONS[port["Type"]], float(rate[1]))
 
 
-def read_summary(path: Path) -> RunSummary:
+def read_summary(path: Path) -> SimulationSummary:
     """The file is JSON objects between `<ENTRY>` lines. One that a killed run cut is left out."""
     pieces = read_text(path, _JSON_LIMIT_BYTES).split("</ENTRY>")[:-1]
     try:
@@ -84,7 +84,7 @@ def read_summary(path: Path) -> RunSummary:
         )
         clocks = (known_clock_mhz(float(k.get("frequency", 0))) for k in build.get("kernels", ()))
         reports = (entry["report"].get("path", "") for entry in entries if "report" in entry)
-        return RunSummary(
+        return SimulationSummary(
             path,
             generation_of_part(build.get("hardwarePlatform")),
             next(filter(None, clocks), None),

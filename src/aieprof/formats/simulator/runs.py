@@ -14,7 +14,7 @@ from pathlib import Path
 from aieprof.formats.reading import InputFile, read_each
 from aieprof.formats.simulator import plio, profiles, records, vcd
 from aieprof.formats.simulator.log import SimulatorLog, is_log, read_log
-from aieprof.formats.simulator.records import RunSummary
+from aieprof.formats.simulator.records import SimulationSummary
 from aieprof.notices import Notice, listed
 
 _USUAL_FOLDER = "aiesimulator_output"
@@ -46,7 +46,7 @@ def kind_of(file: InputFile) -> SimulatorFile | None:
 
 @dataclass(frozen=True)
 class Simulation:
-    summary: RunSummary | None
+    summary: SimulationSummary | None
     log: SimulatorLog | None
     rate_table: InputFile | None
     vcd: InputFile | None
@@ -131,7 +131,9 @@ def _owner(file: InputFile, folders: Sequence[Path]) -> Path | None:
     return next((each for each in (folder, *folder.parents) if each in folders), None)
 
 
-def _wrote_to(log: SimulatorLog, summary: RunSummary | None, folders: Sequence[Path]) -> bool:
+def _wrote_to(
+    log: SimulatorLog, summary: SimulationSummary | None, folders: Sequence[Path]
+) -> bool:
     """Whether nothing says that the log is another run's. Users rename output folders."""
     if log.output_folder in (None, folders[0].name) or log.path.parent.resolve() == folders[0]:
         return True
@@ -147,7 +149,7 @@ def _same_run(first: SimulatorLog, second: SimulatorLog) -> bool:
 
 
 def _choose_vcd(
-    dumps: list[InputFile], summary: RunSummary | None, *, alone: bool
+    dumps: list[InputFile], summary: SimulationSummary | None, *, alone: bool
 ) -> InputFile | None:
     """The one that the summary lists. Failing that, any that can be no other run's."""
     for dump in dumps:

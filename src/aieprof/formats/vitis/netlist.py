@@ -55,7 +55,7 @@ class _Pin:
 
 
 @dataclass(frozen=True, slots=True)
-class _Route:
+class _NetRoute:
     """The way from a source to the sinks that all get the same data."""
 
     sinks: tuple[_Pin, ...]
@@ -120,27 +120,27 @@ class Netlist:
             raise block.error(f"is {block.text()}, which blockInstances does not list")
         return _Pin(block.text(), net[f"{side}Port"].text())
 
-    def _routes(self, source: _Pin, unmodelled: set[str]) -> Iterator[_Route]:
+    def _routes(self, source: _Pin, unmodelled: set[str]) -> Iterator[_NetRoute]:
         """The direct sinks as one multicast, then those at each output of a packet switch."""
-        pins: list[tuple[_Pin, _Route]] = [(source, _Route((), (), ()))]
+        pins: list[tuple[_Pin, _NetRoute]] = [(source, _NetRoute((), (), ()))]
         passed: set[str] = set()
         for pin, before in pins:
             nets = (*before.nets, *(net for _, net in self._nets.get(pin, ())))
             sinks = [sink for sink, _ in self._nets.get(pin, ())]
             switches = [s.block for s in sinks if self.blocks[s.block].kind in _PACKET_BLOCKS]
             direct = tuple(sink for sink in sinks if sink.block not in switches)
-            yield _Route(direct, nets, before.packet_streams)
+            yield _NetRoute(direct, nets, before.packet_streams)
             for switch in switches:
                 if switch in passed:
                     continue
                 passed.add(switch)
                 if (self.blocks[pin.block].kind, self.blocks[switch].kind) == (_MERGE, _SPLIT):
                     unmodelled.add("packets from a merge to a split, whose routes are in the data")
-                onward = _Route((), nets, (*before.packet_streams, self.blocks[switch].name))
+                onward = _NetRoute((), nets, (*before.packet_streams, self.blocks[switch].name))
                 pins += [(_Pin(switch, port), onward) for port in self._ports_of.get(switch, ())]
 
     def _connection(
-        self, source: _Pin, route: _Route, nodes: Mapping[str, GraphNode], unmodelled: set[str]
+        self, source: _Pin, route: _NetRoute, nodes: Mapping[str, GraphNode], unmodelled: set[str]
     ) -> Connection | None:
         first = self._endpoint(source, nodes, unmodelled)
         sinks = tuple(filter(None, (self._endpoint(pin, nodes, unmodelled) for pin in route.sinks)))
