@@ -197,4 +197,4 @@ def test_no_listing_breaks_the_analysis(first, second, third, name):
     for part in annotated_parts([program.build(measured=True)], None):
         assert sum(row.cycles for row in part.stalls) <= 3
         assert all(row.start_pc <= row.end_pc for row in part.loops)
-        assert all(0 <= (row.finding.gain or 0) <= 1 for row in part.findings)
+        assert all(0 <= (row.gain or 0) <= 1 for row in part.findings)

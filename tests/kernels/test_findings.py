@@ -22,7 +22,7 @@ def kernel(body, trips=100, block=None, before=(), after=()):
 
 
 def gains(part):
-    return {row.finding.rule: pytest.approx(row.finding.gain) for row in part.findings}
+    return {row.rule: pytest.approx(row.gain) for row in part.findings}
 
 
 def test_a_loop_that_multiplies_in_every_cycle_has_none():
@@ -59,7 +59,7 @@ def test_spills():
 
 def test_scalar_code():
     part = kernel(["LDA.u16 r5, [p1], #2", "NOP", "ST.s16 r5, [p2], #2"])
-    assert "moves one value in 3 cycles" in part.findings[0].finding.message
+    assert "moves one value in 3 cycles" in part.findings[0].message
     assert gains(part) == {"scalar-loop": 100 * (3 - 1 / 32) / 307}
 
 
@@ -70,9 +70,7 @@ def test_emulated_floating_point_and_the_call_that_stops_pipelining():
 
 def test_without_trips_there_is_no_gain():
     part = kernel(["LDA r5, [p1], #4", "ST r5, [p2], #4"], before=["MOV lc, r0"])
-    assert [(row.finding.rule, row.finding.gain) for row in part.findings] == [
-        ("scalar-loop", None)
-    ]
+    assert [(row.rule, row.gain) for row in part.findings] == [("scalar-loop", None)]
 
 
 def test_peaks_take_types_in_either_order_and_omit_emulated_ones():

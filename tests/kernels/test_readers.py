@@ -173,7 +173,7 @@ def test_an_objects_calls_go_by_name():
     code = parse_objdump(PATH, program.objdump(), {}, [])
     assert code.callee(code.routines[0].flow.calls[0].target).name == "g<1, 2>"
     caller = annotated_parts([CoreBuild(None, code)], None)[0]
-    assert [row.finding.rule for row in caller.findings] == ["emulated-float"]
+    assert [row.rule for row in caller.findings] == ["emulated-float"]
     assert caller.estimate.max_cycles is None
 
 

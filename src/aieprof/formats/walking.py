@@ -14,6 +14,8 @@ from aieprof.notices import Notice
 MAX_FILES = 100_000
 MAX_DEPTH = 12
 MAX_NEIGHBOURS = 2_000
+_SCRATCH = "chesswork"
+"""Chess's intermediate files, which are half of a build and say nothing that we read."""
 TOO_DEEP = "folder-too-deep"
 
 
@@ -57,7 +59,7 @@ def files_in(folder: Path) -> list[InputFile]:
 def _walk(root: Path, too_deep: list[Path]) -> Iterator[Path]:
     for name, folders, files in os.walk(root):
         folder = Path(name)
-        folders[:] = sorted(each for each in folders if not each.startswith("."))
+        folders[:] = sorted(each for each in folders if each[0] != "." and each != _SCRATCH)
         if len(folder.parts) - len(root.parts) >= MAX_DEPTH:
             too_deep += (folder / each for each in folders)
             folders.clear()

@@ -109,7 +109,7 @@ def is_called(function: str, name: str) -> bool:
 
 
 def ranked(findings: Iterable[FindingRow]) -> list[FindingRow]:
-    return sorted(findings, key=lambda row: -(row.finding.gain or 0))
+    return sorted(findings, key=lambda row: -(row.gain or 0))
 
 
 def _weight(part: AnnotatedKernel) -> tuple[float, float, int]:

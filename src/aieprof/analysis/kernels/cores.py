@@ -206,5 +206,4 @@ class AnnotatedKernel:
                 1,
             )
         if helpers:
-            finding = emulated_float(scope.name, list(helpers.values()), share)
-            yield FindingRow(self.core.build.tile, scope.name, None, finding)
+            yield emulated_float(self.core.build.tile, scope.name, list(helpers.values()), share)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from aieprof.analysis.conclusions import Evidence, Finding
+from aieprof.analysis.conclusions import Evidence
 from aieprof.analysis.kernels.rows import CLEARLY_ABOVE, FindingRow, LoopRow, StallRow
 from aieprof.analysis.kernels.slots import SLOT_WIDTHS
 from aieprof.analysis.kernels.stalls import Cause
+from aieprof.arch.generations import Tile
 from aieprof.notices import counted, listed
 
 _SMALLEST_GAIN = 0.02
@@ -45,14 +46,24 @@ class LoopFacts:
 
     def finding(
         self, rule: str, message: str, advice: str, gain: float | None, **figures: float | None
-    ) -> Finding:
+    ) -> FindingRow:
         evidence = tuple(
             Evidence(name.replace("_", " "), value, _unit(name), self.row.tile)
             for name, value in {"scheduled_II": self.ii, **figures}.items()
             if value is not None
         )
         subject = f"{self.row.function or 'loop'}, {self.row.place}"
-        return Finding(rule, subject, f"{self.subject} {message}", evidence, advice, gain)
+        return FindingRow(
+            rule,
+            subject,
+            f"{self.subject} {message}",
+            evidence,
+            advice,
+            gain,
+            tile=self.row.tile,
+            function=self.row.function,
+            start_pc=self.row.start_pc,
+        )
 
 
 def loop_findings(loop: LoopFacts) -> Iterator[FindingRow]:
@@ -60,14 +71,16 @@ def loop_findings(loop: LoopFacts) -> Iterator[FindingRow]:
     schedule = _scalar(loop) or _branching(loop)
     if loop.row.straight:
         schedule = schedule or _dependence(loop) or _not_pipelined(loop) or _one_slot(loop)
-    others: tuple[Callable[[LoopFacts], Finding | None], ...] = (_few_trips, _spills, _one_bank)
+    others: tuple[Callable[[LoopFacts], FindingRow | None], ...] = (_few_trips, _spills, _one_bank)
     for finding in (schedule, *(rule(loop) for rule in others)):
         if finding and (finding.gain is None or finding.gain >= _SMALLEST_GAIN):
-            yield FindingRow(loop.row.tile, loop.row.function, loop.row.start_pc, finding)
+            yield finding
 
 
-def emulated_float(function: str, helpers: Sequence[str], share: float | None) -> Finding:
-    return Finding(
+def emulated_float(
+    tile: Tile | None, function: str, helpers: Sequence[str], share: float | None
+) -> FindingRow:
+    return FindingRow(
         "emulated-float",
         function,
         f"{function} does floating point in software: it calls {listed(helpers)}.",
@@ -75,10 +88,12 @@ def emulated_float(function: str, helpers: Sequence[str], share: float | None) -
         "Use the vector unit, even for one value (aie::mul, aie::div, aie::inv, aie::lt), write "
         "constants as 1.0f so that nothing becomes a double, or use fixed point.",
         share,
+        tile=tile,
+        function=function,
     )
 
 
-def _scalar(loop: LoopFacts) -> Finding | None:
+def _scalar(loop: LoopFacts) -> FindingRow | None:
     use = loop.row.per_trip
     if use is None or use.vector_operations or use.calls or not use.scalar_bytes:
         return None
@@ -94,7 +109,7 @@ def _scalar(loop: LoopFacts) -> Finding | None:
     )
 
 
-def _branching(loop: LoopFacts) -> Finding | None:
+def _branching(loop: LoopFacts) -> FindingRow | None:
     use = loop.row.per_trip
     if use is None or loop.row.straight or loop.ii < CLEARLY_ABOVE * use.bound:
         return None
@@ -108,7 +123,7 @@ def _branching(loop: LoopFacts) -> Finding | None:
     )
 
 
-def _dependence(loop: LoopFacts) -> Finding | None:
+def _dependence(loop: LoopFacts) -> FindingRow | None:
     critical, bound = loop.row.critical_cycle, loop.slot_bound
     if not critical or not bound or critical < CLEARLY_ABOVE * bound:
         return None
@@ -126,7 +141,7 @@ def _dependence(loop: LoopFacts) -> Finding | None:
     )
 
 
-def _not_pipelined(loop: LoopFacts) -> Finding | None:
+def _not_pipelined(loop: LoopFacts) -> FindingRow | None:
     row, bound = loop.row, max(loop.slot_bound or 0, loop.row.critical_cycle or 0)
     folded = row.folded_iterations
     overlapped = bool(folded) if folded is not None else row.prologue_bundles != 0
@@ -154,7 +169,7 @@ _SLOT_ADVICE = {
 }
 
 
-def _one_slot(loop: LoopFacts) -> Finding | None:
+def _one_slot(loop: LoopFacts) -> FindingRow | None:
     """Only for loops that multiply, and not in every cycle: those are at their peak."""
     use = loop.row.per_trip
     if use is None or not use.vector_multiplies:
@@ -176,7 +191,7 @@ def _one_slot(loop: LoopFacts) -> Finding | None:
     )
 
 
-def _few_trips(loop: LoopFacts) -> Finding | None:
+def _few_trips(loop: LoopFacts) -> FindingRow | None:
     fill, trips = loop.row.fill_cycles, loop.row.source_trips_per_entry
     if not fill or not trips or fill < _FILL_SHARE * (fill + trips * loop.ii):
         return None
@@ -192,7 +207,7 @@ def _few_trips(loop: LoopFacts) -> Finding | None:
     )
 
 
-def _spills(loop: LoopFacts) -> Finding | None:
+def _spills(loop: LoopFacts) -> FindingRow | None:
     use = loop.row.per_trip
     if use is None or not use.stack_accesses:
         return None
@@ -208,7 +223,7 @@ def _spills(loop: LoopFacts) -> Finding | None:
     )
 
 
-def _one_bank(loop: LoopFacts) -> Finding | None:
+def _one_bank(loop: LoopFacts) -> FindingRow | None:
     stalls = [stall for stall in loop.stalls if stall.cause is Cause.MEMORY]
     if not stalls:
         return None

@@ -14,6 +14,21 @@ CLEARLY_ABOVE = 1.25
 """The ratio from which an II is more than its bound, or one bound more than another."""
 
 
+class _InSource:
+    """The source line under the names that JSON gives it."""
+
+    __slots__ = ()
+    line: SourceLine | None
+
+    @property
+    def source_file(self) -> str | None:
+        return self.line.file if self.line else None
+
+    @property
+    def source_line(self) -> int | None:
+        return self.line.number if self.line else None
+
+
 @dataclass(frozen=True, slots=True)
 class KernelRow:
     """A function, a kernel that was inlined into `main`, or the rest of `main`."""
@@ -43,7 +58,7 @@ class KernelRow:
 
 
 @dataclass(frozen=True, slots=True)
-class LoopRow:
+class LoopRow(_InSource):
     tile: Tile | None
     function: str | None
     """None for a loop that only a log tells of."""
@@ -139,7 +154,7 @@ class LoopRow:
 
 
 @dataclass(frozen=True, slots=True)
-class StallRow:
+class StallRow(_InSource):
     tile: Tile | None
     function: str
     pc: int
@@ -155,7 +170,7 @@ class StallRow:
 
 
 @dataclass(frozen=True, slots=True)
-class LineRow:
+class LineRow(_InSource):
     tile: Tile | None
     function: str
     line: SourceLine
@@ -192,11 +207,11 @@ class EstimateRow:
     """Why there is no total."""
 
 
-@dataclass(frozen=True, slots=True)
-class FindingRow:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FindingRow(Finding):
+    """Its gain is a fraction of the function's cycles."""
+
     tile: Tile | None
     function: str | None
-    start_pc: int | None
+    start_pc: int | None = None
     """Of the loop that it is about."""
-    finding: Finding
-    """Its gain is a fraction of the function's cycles."""

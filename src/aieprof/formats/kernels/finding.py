@@ -76,9 +76,7 @@ def find_files(
 
 
 def _distinct(files: list[InputFile]) -> list[InputFile]:
-    """Without repeats, and without the compiler's scratch files, which are most of a build."""
-    kept = (file for file in files if file.named or "chesswork" not in file.path.parts[-4:])
-    return list({file.path.absolute(): file for file in kept}.values())
+    return list({file.path.absolute(): file for file in files}.values())
 
 
 def _traces(files: list[InputFile], kinds: list[tuple[FileKind, InputFile]]) -> list[Path]:

@@ -31,7 +31,7 @@ def annotation_document(annotation: Annotation, *, bundles: bool = False) -> Jso
         "generation": annotation.generation,
         "notices": [asdict(notice) for notice in annotation.notices],
         "findings": [
-            _owner(row.tile, row.function) | finding_row(row.finding) | {"start_pc": row.start_pc}
+            _owner(row.tile, row.function) | finding_row(row) | {"start_pc": row.start_pc}
             for row in annotation.findings
         ],
         "functions": [

@@ -40,7 +40,7 @@ def render_text(annotation: Annotation, page: Page, *, bundles: bool = False) ->
         page.say("--kernel NAME shows one of the other kernels, and --all shows them all.", "")
     if annotation.logged_loops:
         _table(page, loop_table(annotation.logged_loops))
-        _findings(page, [row.finding for row in annotation.findings if row.function is None])
+        _findings(page, [row for row in annotation.findings if row.function is None])
     if remarks := [notice for notice in annotation.notices if notice.severity == Severity.INFO]:
         page.heading("Notes")
         for notice in remarks:

@@ -49,7 +49,7 @@ class KernelView:
     name: str
     where: str
     summary: str
-    findings: list[Finding]
+    findings: Sequence[Finding]
     tables: tuple[Table, ...]
     measure: str
     """What the source's cycles are."""
@@ -70,7 +70,7 @@ def kernel_view(annotation: Annotation, cores: Sequence[AnnotatedKernel]) -> Ker
         short_name(part.row.function),
         _where(cores),
         " ".join(_summary(part, cores)),
-        [row.finding for row in ranked(part.findings)],
+        ranked(part.findings),
         (loop_table(part.loops), _trip_table(part.loops), _stall_table(stalls, part.row.function)),
         measure if any(map(_cycles, part.lines)) else "bundles",
         {
