@@ -5,11 +5,13 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from aieprof.analysis.verdict.deadlock import HANG_NOTICES
 from aieprof.errors import AieprofError
 from aieprof.notices import Notice
 
 _UNUSABLE = ("run-damaged", "run-incomplete")
 """The notices of a run whose figures cannot pass a gate."""
+_STOPPED = (*HANG_NOTICES, "run-unfinished")
 
 
 class FigureKind(StrEnum):
@@ -65,6 +67,11 @@ class Summary:
     """For marked calls: `loop` or `gaps`. None in a report that does not say, and for others."""
     call_gap: Figure | None = None
     """The period of one marked call, which every report finds in the same way."""
+
+    @property
+    def hung(self) -> bool:
+        """Whether the run stopped short, be it in a deadlock, at a port or on an error."""
+        return self.verdict == "deadlock" or any(each.code in _STOPPED for each in self.cautions)
 
     @property
     def period(self) -> Figure | None:
@@ -125,8 +132,9 @@ class Comparison:
 
     def failures(self, percent: float) -> list[str]:
         """Why a gate at this percentage fails; empty if it passes."""
-        if self.after.verdict == "deadlock":
-            return [f"{self.after.label} ends in a deadlock"]
+        if self.after.hung:
+            ending = "a deadlock" if self.after.verdict == "deadlock" else "a hang"
+            return [f"{self.after.label} ends in {ending}"]
         if damaged := [
             f"{run.label} is damaged or incomplete"
             for run in (self.before, self.after)
@@ -181,7 +189,7 @@ def compare(before: Summary, after: Summary) -> Comparison:
     # Any two traced designs have a period, so that alone does not make them comparable.
     named = [f for f in (*before.figures, *after.figures) if f.kind not in _WHOLES]
     related = any(change.kind not in _WHOLES for change in changes) or (changes and not named)
-    if not related and "deadlock" not in (before.verdict, after.verdict):
+    if not related and not (before.hung or after.hung):
         raise AieprofError(
             f"{before.label} and {after.label} have no kernel, function or port in common, so "
             "there is nothing to compare. Check that both are runs of one design, and give "
@@ -203,8 +211,8 @@ def compare(before: Summary, after: Summary) -> Comparison:
 
 
 def _compared_figures(run: Summary, other: Summary) -> list[Figure]:
-    """A run's figures. After a deadlock nothing flows, through any port that the other run has."""
-    if run.verdict != "deadlock" or other.verdict == "deadlock":
+    """A run's figures. After a hang nothing flows, through any port that the other run has."""
+    if not run.hung or other.hung:
         return list(run.figures)
     stopped = (replace(f, value=0) for f in other.figures if f.kind == FigureKind.PORT)
     return [*(f for f in run.figures if f.kind != FigureKind.PORT), *stopped]

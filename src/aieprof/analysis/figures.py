@@ -208,7 +208,7 @@ def _unknowns(profile: Profile) -> Iterable[Notice]:
         yield Notice.info(
             "model", "These figures come from aieprof's timing model, not from hardware."
         )
-    if not (profile.has_measurements or profile.host_runs):
+    if not (profile.has_measurements or profile.host_runs or profile.snapshots):
         yield Notice.warning(
             "no-measurements",
             "These files hold no trace, counters or simulator profile, so there is nothing timed "

@@ -74,8 +74,8 @@ def describe(summary: Summary) -> str:
 
 def remarks(comparison: Comparison, gate: float | None, failures: Sequence[str]) -> list[str]:
     lines = [
-        f"Not timed before the deadlock of {other.label}: {listed(_names(figures), 8)}."
-        if other.verdict == "deadlock"
+        f"Not timed before {other.label} stopped: {listed(_names(figures), 8)}."
+        if other.hung
         else f"Only in {summary.label}: {listed(_names(figures), 8)}."
         for summary, other, figures in (
             (comparison.before, comparison.after, comparison.only_before),

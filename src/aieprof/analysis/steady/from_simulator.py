@@ -50,7 +50,11 @@ def observe_simulator(
         seen.periods[tile] = length * min((k.repetition for k in kernels), default=1) / count
         if instructions := totals[tile].by_instruction:
             stalls = (each.stall_cycles for each in instructions if not is_wrapper(each.function))
-            seen.cores[tile][STALLED_IN_CALLS] = sum(stalls) / length
+            # An inlined kernel's stalls are on instructions of `main`.
+            listed = {each.function for each in instructions}
+            inlined = (row for row in users[tile] if row.name not in listed)
+            in_main = sum(row.split.get("stall", 0) * row.calls for row in inlined)
+            seen.cores[tile][STALLED_IN_CALLS] = (sum(stalls) + in_main) / length
     return seen
 
 

@@ -27,6 +27,8 @@ def title(profile: Profile, page: Page) -> None:
     ]
     if profile.host_runs and not profile.has_measurements:
         facts[1:] = ["as XRT saw it from the host"]
+    elif profile.snapshots and not profile.has_measurements:
+        del facts[2 if profile.generation else 1 :]
     page.lines += [page.styled(line, bold=True) for line in paragraph(", ".join(facts), page.width)]
 
 
@@ -64,6 +66,7 @@ def contents(analysis: Analysis) -> str:
         parts.append(f"function profiles of {counted(len(profiled), 'core')}")
     if profile.transfers:
         parts.append(f"data of {counted(len(profile.transfers), 'port')}")
+    parts += dict.fromkeys(snapshot.reporter for snapshot in profile.snapshots)
     if analysis.wall:
         parts += analysis.wall.contents
     passes = f", in {profile.passes} passes" if profile.passes > 1 else ""

@@ -55,7 +55,8 @@ def tiles(analysis: Analysis, page: Page) -> None:
         # In a known design, a tile with no kernel is traced for its DMA alone.
         or (any(row.shares.values()) if analysis.profile.design else row.shares)
     ]
-    if not rows:
+    timed = any(row.cycles or row.shares for row in rows)
+    if not rows or (analysis.profile.snapshots and not timed):
         return
     classes = {core.tile: core.stands_for for core in analysis.loads.cores.values()}
     stood_for = set() if page.everything else {tile for same in classes.values() for tile in same}
