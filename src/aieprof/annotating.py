@@ -35,6 +35,8 @@ def annotate(
     source: _Path | Iterable[_Path] | None = None,
     tiles: Iterable[tuple[int, int]] = (),
     design: _Path | None = None,
+    generation: str | None = None,
+    slots: str | Iterable[str] = (),
     progress: Progress = no_progress,
 ) -> Annotation:
     """The loops, stalls, source lines, estimates and findings of the kernels in these files.
@@ -46,6 +48,8 @@ def annotate(
         source: A folder, or several, in which to look for the sources first.
         tiles: Only these cores, as column and absolute row.
         design: The build, where it is not among the paths or beside them.
+        generation: For an event-PC trace whose files do not say, as in `load`.
+        slots: Likewise.
         progress: Called with a task's name, the units done and the units in all.
 
     Raises:
@@ -55,11 +59,17 @@ def annotate(
         raise AieprofError("Give at least one file or folder to annotate.")
     folders = [source] if isinstance(source, str | PathLike) else list(source or ())
     named_sources = [file.path for folder in folders for file in files_at(Path(folder))]
-    found = find_files([Path(path) for path in paths], None if design is None else Path(design))
+    given, design_path = [Path(path) for path in paths], None if design is None else Path(design)
+    found = find_files(given, design_path, generation=generation, slots=slots)
     wanted = {Tile(*tile) for tile in tiles}
     if kernel and (placed := dict(_placed(found.design, kernel))):
-        wanted, kernel = wanted or set(placed) & set(found.cores), _function(placed, kernel)
-    return _annotation(found, read_builds(found, wanted, progress), kernel, named_sources)
+        wanted, kernel = (
+            wanted or set(placed) & set(found.asked_for or found.cores),
+            _function(placed, kernel),
+        )
+    return _annotation(
+        found, read_builds(found, wanted or found.asked_for, progress), kernel, named_sources
+    )
 
 
 def annotate_run(

@@ -1,6 +1,7 @@
 """`aieprof annotate` on whole projects, on each subset of their files, and on damaged ones."""
 
 import json
+import shlex
 from itertools import combinations
 
 import numpy as np
@@ -285,3 +286,24 @@ def test_the_profile_tells_how_many_rows_lie_below_the_cores(aieprof, tmp_path):
         document(aieprof, fir.project(tmp_path, profile=fir.PROGRAM.profile((4, 2))))
     )
     assert members(loop, "row", "trips", "critical_cycle") == (2, 198, 4)
+
+
+@pytest.mark.parametrize("kinds", [(), ("profile", "main")], ids=["whole", "no ELF"])
+def test_the_command_that_a_report_suggests_works(aieprof, tmp_path, kinds):
+    quick = Program(fir.TEXT.replace("NOP + 500", "NOP + 5")).profile()
+    run = fir.project(tmp_path, *kinds, profile=quick) / fir.FILES["profile"][0]
+    (tmp_path / "Work/aie/9_0.lst").write_text(fir.PROGRAM.listing())
+    result = aieprof("report", run, "--clock-mhz", 1250, "--generation", "aie", "--format", "json")
+    step = json.loads(result.stdout)["verdict"]["next_step"]
+    _, command, _, *options = shlex.split(step)
+    result = aieprof(command, run, "--clock-mhz", 1250, "--generation", "aie", *options)
+    assert "fir on (4, 1)" in result.stdout
+    assert "(9, 1)" not in result.stdout
+
+
+def test_an_object_of_another_build_is_left_out(aieprof, tmp_path, peano_project):
+    other = Program(PEANO.replace("#-0x2", "#-0x1"), Generation.AIE2P)
+    (tmp_path / "kernel.txt").write_text(other.objdump())
+    found = document(aieprof, tmp_path)
+    assert "other-build" in codes(found)
+    assert hardware_loop(found)["per_trip"] is None

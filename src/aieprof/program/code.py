@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from aieprof.arch.generations import Generation
+from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
 from aieprof.program.flow import ControlFlow, flow_of
 from aieprof.program.operations import Operation, Role, operations_in
 
@@ -114,6 +115,10 @@ class Code:
     """In address order."""
     linked: bool = True
     """False for an object file, in which every function starts at address 0."""
+
+    @property
+    def instructions(self) -> InstructionSet | None:
+        return INSTRUCTION_SETS.get(self.generation) if self.generation else None
 
     @property
     def main(self) -> Routine | None:

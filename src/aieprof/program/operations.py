@@ -72,6 +72,11 @@ class Operation:
         return self.role in MEMORY and (self.address or "").startswith("[sp")
 
     @property
+    def holds_address(self) -> bool:
+        """Whether it has room for an address that the linker fills in. A bundle has one at most."""
+        return self.role in CONTROL or self.mnemonic == "MOVXM"
+
+    @property
     def is_vector(self) -> bool:
         return self.mnemonic.startswith("V")
 

@@ -15,6 +15,7 @@ from aieprof.analysis.kernels.rows import (
     LoopRow,
     StallRow,
 )
+from aieprof.analysis.kernels.scopes import UNNAMED_KERNEL, Scope
 from aieprof.arch.generations import Generation
 from aieprof.design.symbols import bare_name, without_hash
 from aieprof.errors import AieprofError
@@ -67,7 +68,9 @@ class Annotation:
         """The largest gain first."""
         rows = [row for part in self.parts for row in part.findings]
         for loop in self.logged_loops:
-            rows += loop_findings(LoopFacts(loop, loop.scheduled_ii or 0, None, None, None, 0, ()))
+            rows += loop_findings(
+                LoopFacts(loop, loop.scheduled_ii or 0, None, None, None, None, ())
+            )
         return ranked(rows)
 
     @cached_property
@@ -93,8 +96,8 @@ def annotated_parts(builds: Iterable[CoreBuild], kernel: str | None) -> list[Ann
     parts = [part for core in cores for part in core.kernels]
     if kernel is None:
         return parts
-    chosen = [part for part in parts if part.row.function == kernel]
-    chosen = chosen or [part for part in parts if is_called(part.scope.name, kernel)]
+    chosen = [part for part in parts if part.scope.name == kernel]
+    chosen = chosen or [part for part in parts if _may_be(part.scope, kernel)]
     if not chosen:
         names = sorted({part.scope.name for part in parts if part.scope.is_users})
         there = f"There are: {listed(names, 12)}." if names else "They name none."
@@ -106,6 +109,12 @@ def annotated_parts(builds: Iterable[CoreBuild], kernel: str | None) -> list[Ann
 def is_called(function: str, name: str) -> bool:
     """Whether a name means the function, with or without its class, template arguments or hash."""
     return bare_name(without_hash(function)).lower() == bare_name(without_hash(name)).lower()
+
+
+def _may_be(scope: Scope, name: str) -> bool:
+    if scope.inlined and UNNAMED_KERNEL in (name, scope.name):
+        return True
+    return any(is_called(each, name) for each in scope.name.split(" + "))
 
 
 def ranked(findings: Iterable[FindingRow]) -> list[FindingRow]:

@@ -24,8 +24,6 @@ from aieprof.analysis.kernels.source_lines import bundle_rows, line_rows
 from aieprof.analysis.kernels.stall_rows import stall_rows, stall_uses
 from aieprof.analysis.kernels.static.estimates import Estimate, Estimator, KnownEstimates
 from aieprof.analysis.kernels.timing import Timing
-from aieprof.arch.generations import Generation
-from aieprof.arch.vliw import INSTRUCTION_SETS
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import emulates_float
 from aieprof.program.flow import LoopKind
@@ -169,8 +167,8 @@ class AnnotatedKernel:
         return self._estimate.cycles.high if self._estimate.cycles else None
 
     def _loop_facts(self) -> Iterator[LoopFacts]:
-        generation = self.core.build.code.generation
-        instructions = INSTRUCTION_SETS.get(generation or Generation.AIE)
+        instructions = self.core.build.code.instructions
+        vector_bytes = instructions.vector_bytes if instructions else None
         for row in self.loops:
             if row.scheduled_ii is None or row.start_pc is None or row.end_pc is None:
                 continue
@@ -185,7 +183,6 @@ class AnnotatedKernel:
                 trips += entries * row.folded_iterations
             body = range(row.start_pc, row.end_pc + 1)
             stalls = [each for each in self.stalls if (each.cause_pc or each.pc) in body]
-            vector_bytes = (instructions or INSTRUCTION_SETS[Generation.AIE2P]).vector_bytes
             yield LoopFacts(row, row.scheduled_ii, trips, entries, total, vector_bytes, stalls)
 
     def _emulated_float(self) -> Iterator[FindingRow]:
@@ -201,9 +198,7 @@ class AnnotatedKernel:
             share = self.core.timing.callee_cycles(scope.routine, helpers) / self._total
         elif self._total:
             runs = self._estimate.executions.items()
-            share = min(
-                sum(n for (flow, _), n in runs if emulates_float(flow.routine.name)) / self._total,
-                1,
-            )
-        if helpers:
+            emulating = sum(n for (flow, _), n in runs if emulates_float(flow.routine.name))
+            share = min(emulating / self._total, 1)
+        if helpers and share != 0:
             yield emulated_float(self.core.build.tile, scope.name, list(helpers.values()), share)

@@ -24,7 +24,7 @@ class LoopFacts:
     entries: float | None
     total: float | None
     """The function's cycles, over the same calls as `trips` and `entries`."""
-    vector_bytes: int
+    vector_bytes: int | None
     stalls: Sequence[StallRow]
     """Those that its bundles cause."""
 
@@ -95,7 +95,7 @@ def emulated_float(
 
 def _scalar(loop: LoopFacts) -> FindingRow | None:
     use = loop.row.per_trip
-    if use is None or use.vector_operations or use.calls or not use.scalar_bytes:
+    if not (use and use.scalar_bytes and loop.vector_bytes) or use.vector_operations or use.calls:
         return None
     length = counted(loop.ii, "cycle" if loop.row.straight else "bundle")
     return loop.finding(

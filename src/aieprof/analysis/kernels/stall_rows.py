@@ -8,7 +8,6 @@ from aieprof.analysis.kernels.stalls import Cause, Stall
 from aieprof.analysis.kernels.static.state import STACK
 from aieprof.analysis.kernels.static.survey import first_uses
 from aieprof.analysis.kernels.timing import Timing
-from aieprof.arch.vliw import INSTRUCTION_SETS
 from aieprof.program.build import CoreBuild
 from aieprof.program.lines import RoutineLines
 from aieprof.program.operations import MEMORY, Operation, Role, operations_in
@@ -29,7 +28,7 @@ def stall_uses(timing: Timing) -> dict[int, list[int | None]]:
     build = timing.build
     nameable = {Cause.MEMORY: bool(build.data), Cause.LOCK: bool(build.lock_buffers)}
     pcs = {each.cause_pc for each in timing.stalls if each.cause_pc and nameable.get(each.cause)}
-    instructions = build.code.generation and INSTRUCTION_SETS.get(build.code.generation)
+    instructions = build.code.instructions
     return first_uses(build.code, instructions, pcs) if instructions else {}
 
 

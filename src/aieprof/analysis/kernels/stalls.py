@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from aieprof.arch.vliw import INSTRUCTION_SETS
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import Bundle, Count, Routine
 from aieprof.program.operations import MEMORY, Role
@@ -63,7 +62,7 @@ def _cause(build: CoreBuild, charged: _Place, count: Count) -> tuple[Cause, _Pla
         places = [] if offset is None else before[offset]
         return next((place for place in places if _bundle(place).has(*roles)), None)
 
-    instructions = INSTRUCTION_SETS.get(build.code.generation) if build.code.generation else None
+    instructions = build.code.instructions
     if instructions and (place := holding(instructions.lock_stall_offset, Role.ACQUIRE)):
         return Cause.LOCK, place
     if place := next(filter(None, (holding(each, Role.DONE) for each in _DONE_OFFSETS)), None):

@@ -24,6 +24,10 @@ _PATH = click.Path(path_type=Path)
     "--tile", "tiles", multiple=True, metavar="COLUMN,ROW", help="Only this tile. Repeatable."
 )
 @click.option("--design", type=_PATH, help="The build, if it is not among or beside the paths.")
+@click.option("--generation", metavar="NAME", help="For an event-PC trace, as in report.")
+@click.option("--slots", multiple=True, metavar="EVENT,...", help="Likewise.")
+# A report repeats its own options in the command that it suggests.
+@click.option("--clock-mhz", "--element-type", multiple=True, hidden=True, expose_value=False)
 @click.option("--bundles", is_flag=True, help="Also list each bundle with its cycles and lines.")
 @click.option("--all", "everything", is_flag=True, help="In text, show every kernel and row.")
 @click.option(
@@ -40,6 +44,8 @@ def command(
     source: tuple[Path, ...],
     tiles: tuple[str, ...],
     design: Path | None,
+    generation: str | None,
+    slots: tuple[str, ...],
     bundles: bool,
     everything: bool,
     format_name: str | None,
@@ -69,6 +75,8 @@ def command(
             source=source,
             tiles=[parse_tile(text) for text in tiles],
             design=design,
+            generation=generation,
+            slots=slots,
             progress=progress,
         )
     if format_name == "json":

@@ -1,6 +1,6 @@
 """Finds the files that describe each core's program: among the given paths, and beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from aieprof.errors import AieprofError, InputError
 from aieprof.formats import design_files, trace_files
 from aieprof.formats.kernels.core_files import (
     BUILD_KINDS,
+    PROGRAM_KINDS,
     CoreFiles,
     FileKind,
     by_core,
@@ -36,6 +37,18 @@ class KernelFiles:
     """From any traces among the files."""
     notices: list[Notice]
 
+    @property
+    def asked_for(self) -> set[Tile]:
+        """The cores whose own files were named, if nothing else was. Empty means all cores."""
+        tiles = {
+            file.path: tile
+            for tile, own in self.cores.items()
+            for kind in PROGRAM_KINDS & own.keys()
+            for file in own[kind]
+        }
+        named = [tiles.get(path) for path in self.paths]
+        return set(filter(None, named)) if all(named) else set()
+
     def source_candidates(self) -> Iterator[Path]:
         """The sources among the files, and in the project that a named build belongs to."""
         yield from (file.path for file in self.files if file.path.suffix.lower() in SUFFIXES)
@@ -47,7 +60,12 @@ class KernelFiles:
 
 
 def find_files(
-    paths: Sequence[Path], design_path: Path | None = None, run: Profile | None = None
+    paths: Sequence[Path],
+    design_path: Path | None = None,
+    run: Profile | None = None,
+    *,
+    generation: str | None = None,
+    slots: str | Iterable[str] = (),
 ) -> KernelFiles:
     """`run` is what the paths measured, if that has been loaded already."""
     notices: list[Notice] = []
@@ -57,7 +75,7 @@ def find_files(
     traces = [] if run and any(kind in BUILD_KINDS for kind, _ in kinds) else _traces(files, kinds)
     if not any(kind in BUILD_KINDS for kind, _ in kinds):
         given = {file.path.absolute() for file in files}
-        beside = _distinct(unpacked(files, notices) or _builds_beside(paths, traces))
+        beside = _distinct(unpacked(files, notices) or _builds_beside(paths, kinds, traces))
         beside = [file for file in beside if file.path.absolute() not in given]
         files += beside
         kinds += [(kind, file) for file in beside if (kind := kind_of(file))]
@@ -68,7 +86,7 @@ def find_files(
             "Name the Work folder, the .prj folder or the simulator's output. For a profile, run "
             "aiesimulator with --profile.",
         )
-    run = run or _load_traces(traces, design_path, notices)
+    run = run or _load_traces(traces, design_path, generation, slots, notices)
     design = run.design or _design(files)
     cores = by_core(kinds, design)
     notices += _unused(files, kinds, cores)
@@ -87,9 +105,12 @@ def _traces(files: list[InputFile], kinds: list[tuple[FileKind, InputFile]]) -> 
     return [file.path for file in others if trace_files.claims(file)]
 
 
-def _builds_beside(paths: Sequence[Path], traces: list[Path]) -> list[InputFile]:
+def _builds_beside(
+    paths: Sequence[Path], kinds: list[tuple[FileKind, InputFile]], traces: list[Path]
+) -> list[InputFile]:
     """A simulator's folder lies beside `Work`, and a trace beside mlir-aie's build."""
-    folders = [design_files.work_folder_beside(path) for path in paths if path.is_dir()]
+    simulated = traces or any(kind in PROGRAM_KINDS for kind, _ in kinds)
+    folders = [design_files.work_folder_beside(p) for p in paths if simulated or p.is_dir()]
     beside: list[InputFile] = []
     for folder in dict.fromkeys(trace.parent for trace in traces):
         beside += files_in(folder)
@@ -97,13 +118,19 @@ def _builds_beside(paths: Sequence[Path], traces: list[Path]) -> list[InputFile]
     return beside + [file for each in dict.fromkeys(folders) if each for file in files_at(each)]
 
 
-def _load_traces(traces: list[Path], design_path: Path | None, notices: list[Notice]) -> Profile:
+def _load_traces(
+    traces: list[Path],
+    design_path: Path | None,
+    generation: str | None,
+    slots: str | Iterable[str],
+    notices: list[Notice],
+) -> Profile:
     if not traces:
         return Profile()
     from aieprof.formats.loading import load
 
     try:
-        run = load(*traces, design=design_path)
+        run = load(*traces, design=design_path, generation=generation, slots=slots)
     except AieprofError as error:
         notices.append(Notice.warning(UNREADABLE_FILE, str(error)))
         return Profile()

@@ -34,6 +34,17 @@ class _Listed:
     code: Code
 
 
+@dataclass(frozen=True, slots=True)
+class _Linked(_Listed):
+    file: InputFile
+    image: ElfImage
+
+
+@dataclass(frozen=True, slots=True)
+class _Profiled(_Listed):
+    totals: CoreTotals
+
+
 def read_schedules(files: CoreFiles, notices: list[Notice]) -> tuple[Schedule, ...] | None:
     """Those of the first log that has any. A rebuild that only links leaves one without."""
     if FileKind.LOG not in files:
@@ -49,16 +60,17 @@ def read_core(tile: Tile | None, files: CoreFiles, notices: list[Notice]) -> Cor
     """What ran counts first, then the ELF, and then the listings."""
     reader = _CoreReader(tile, files, notices)
     linked = reader.first(FileKind.ELF, _read_elf)
-    listings = reader.listings(linked[2] if linked else None)
+    listings = reader.listings(linked.code if linked else None)
     ran = reader.profile(whole_assembly=not listings)
     build = CoreBuild(tile, Code(None, ()), schedules=read_schedules(files, notices))
-    joined = None
-    if ran and (counts := profiled_counts(ran[1])):
-        joined = ran[0]
-        build = replace(build, counts=counts, total_cycles=ran[1].cycles)
-    if linked and (with_elf := reader.join(joined, _Listed(linked[0].path, linked[2]))):
-        file, image, _ = linked
-        read_debug = debug_reader(file, notices) if image.has_lines and image.linked else None
+    joined: _Listed | None = None
+    if ran and (counts := profiled_counts(ran.totals)):
+        joined, build = ran, replace(build, counts=counts, total_cycles=ran.totals.cycles)
+    if linked and (with_elf := reader.join(joined, linked)):
+        image = linked.image
+        read_debug = (
+            debug_reader(linked.file, notices) if image.has_lines and image.linked else None
+        )
         joined, build = with_elf, replace(build, read_debug=read_debug, data=elf.data_of(image))
     for each in listings:
         joined = reader.join(joined, each) or joined
@@ -68,9 +80,9 @@ def read_core(tile: Tile | None, files: CoreFiles, notices: list[Notice]) -> Cor
     return replace(build, code=joined.code) if joined else build
 
 
-def _read_elf(file: InputFile) -> tuple[InputFile, ElfImage, Code]:
+def _read_elf(file: InputFile) -> _Linked:
     image = read_image(file)
-    return file, image, elf.code_of(file.path, image)
+    return _Linked(file.path, elf.code_of(file.path, image), file, image)
 
 
 @dataclass(frozen=True)
@@ -99,7 +111,7 @@ class _CoreReader:
         dumps = read_each(self.files.get(FileKind.OBJDUMP, []), peano, self.notices)
         return [listing, *dumps] if listing else dumps
 
-    def profile(self, *, whole_assembly: bool) -> tuple[_Listed, CoreTotals] | None:
+    def profile(self, *, whole_assembly: bool) -> _Profiled | None:
         """The text is quicker to read than the XML, but cuts the assembly at 100 characters."""
         kinds = [FileKind.PROFILE, FileKind.XML_PROFILE]
         found = None
@@ -115,11 +127,11 @@ class _CoreReader:
                 break
         return found
 
-    def _totals(self, form: ProfileKind, file: InputFile) -> tuple[_Listed, CoreTotals]:
+    def _totals(self, form: ProfileKind, file: InputFile) -> _Profiled:
         totals = read_profile(file.path, form, self.notices, whole=True)
         code = profiled_code(totals)
         check_routines(file.path, code.routines)
-        return _Listed(file.path, code), totals
+        return _Profiled(file.path, code, totals)
 
     def join(self, known: _Listed | None, more: _Listed) -> _Listed | None:
         """The code with what another file adds. None, with a notice, if the two disagree."""
@@ -148,11 +160,18 @@ def _differences(known: Code, more: Code) -> Iterator[str]:
         if not shared:
             yield "every address"
         return
-    # Linking fills in addresses, so of an object file only the bundles' lengths can be compared.
     for routine in known.routines:
-        other = more.named(routine.name)
-        if other and [b.next_pc for b in other.bundles] != [b.next_pc for b in routine.bundles]:
+        if (other := more.named(routine.name)) and not _same_but_for_linking(routine, other):
             yield routine.name
+
+
+def _same_but_for_linking(linked: Routine, compiled: Routine) -> bool:
+    """The linker fills in the addresses in jumps, calls and long moves."""
+    return len(linked.bundles) == len(compiled.bundles) and all(
+        one.next_pc == other.next_pc
+        and (one.encoding == other.encoding or any(op.holds_address for op in other.operations))
+        for one, other in zip(linked.bundles, compiled.bundles, strict=True)
+    )
 
 
 def _merged(known: Code, more: Code) -> Code:

@@ -144,8 +144,7 @@ def _resolved(assembly: str, symbols: list[str], labels: Mapping[str, int]) -> s
         return assembly
     parts = assembly.split("; ")
     for index, part in enumerate(parts):
-        # Only a jump and the long move have room for an address, and a bundle holds one of them.
-        if any(each.role in CONTROL or each.mnemonic == "MOVXM" for each in operations_in(part)):
+        if any(each.holds_address for each in operations_in(part)):
             name = symbols[0].removeprefix(".text.")
             known = name in labels and name.startswith(".L")
             value = f"#{labels[name]:#x}" if known else f"<{function_name(name)}>"

@@ -10,7 +10,7 @@ from aieprof.analysis.kernels.static.nests import NestWalk
 from aieprof.analysis.kernels.static.state import Span, State
 from aieprof.analysis.kernels.static.survey import Survey
 from aieprof.analysis.kernels.static.walk import ENDLESS, TooLongError
-from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
+from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code, Routine
 from aieprof.program.flow import ControlFlow, Loop, Transfer
 
@@ -45,7 +45,7 @@ class Estimator:
         self.steps = _STEPS_A_CORE
 
     def estimate(self, scope: Scope) -> Estimate:
-        instructions = self.code.generation and INSTRUCTION_SETS.get(self.code.generation)
+        instructions = self.code.instructions
         if not instructions or not scope.routine.has_assembly:
             return Estimate(reason=NO_ASSEMBLY)
         if scope.inlined:
@@ -64,10 +64,11 @@ class Estimator:
 
     @cached_property
     def _survey(self) -> Survey | None:
-        assert self.code.generation
-        survey = Survey(self.code, INSTRUCTION_SETS[self.code.generation])
-        main = self.code.main
-        return survey if main and main.has_assembly and survey.run() else None
+        main, instructions = self.code.main, self.code.instructions
+        if not (main and main.has_assembly and instructions):
+            return None
+        survey = Survey(self.code, instructions)
+        return survey if survey.run() else None
 
     def _calls_of(self, scope: Scope) -> list[State]:
         return list(self._survey.arguments.get(scope.flow, {}).values()) if self._survey else []
