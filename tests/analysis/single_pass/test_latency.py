@@ -76,6 +76,12 @@ def test_a_stream_kernel_that_its_port_holds_back_leaves_the_time_to_the_port():
     assert path["g.in"] == near(10_000)
 
 
+def test_a_stream_can_drain_long_after_its_kernel():
+    out = beats("g.out", Direction.OUTPUT, 9000)
+    run = profile(design(link("a", "out", 0)), core("a", 300, words=1), ports=(out,))
+    assert sum(path_of(run).values()) == near(START_UP + 1000)
+
+
 def test_packets_queue_at_their_port():
     merge = {"packet_streams": ("merge",)}
     graph = design(link("a", "out", **merge), link("b", "out", **merge))

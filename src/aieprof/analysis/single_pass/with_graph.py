@@ -37,6 +37,7 @@ class GraphWalk:
                     self._inputs.setdefault(actor, []).append(connection)
         self._transfers = TransferCycles(flow, cores, self._stamped)
         self._queued = self._transfers.input_queues()
+        self._began: dict[Actor, float] = {}
         self._first: dict[Actor, float] = {}
         self._finish: dict[Actor, float] = {}
         for node in flow.nodes_in_order():
@@ -76,7 +77,7 @@ class GraphWalk:
         start = max(core.start_up if core else 0, *firsts, 0)
         last = max(map(self._arrival, buffers), default=0)
         work, calls = (core.work, core.calls) if core else (0, 1)
-        self._first[actor] = start + work / calls
+        self._began[actor], self._first[actor] = start, start + work / calls
         expected = max(start + work, last + work / calls)
         self._finish[actor] = core.finish if core and core.finish is not None else expected
 
@@ -141,6 +142,10 @@ class GraphWalk:
                 end = max(finishes[0] + (frames.span_us or 0) * mhz, finishes[-1])
             else:
                 end = finishes[-1] + last_frame_cycles(stamped, mhz)
+        elif waited_for.source.access is not Access.BUFFER:
+            # A stream's FIFO can hold its data for long after the kernel has ended.
+            sending = (PortFrames(stamped).span_us or 0) * mhz if stamped and mhz else busy
+            end = max(end, self._began[self._source(waited_for)] + sending)
         tile = self._flow.ports[port].tile
         return port_stage(port, tile, busy, end), self._source(waited_for)
 
