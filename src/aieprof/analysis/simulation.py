@@ -17,16 +17,15 @@ from aieprof.profile.counters import name_tiles
 from aieprof.profile.executed_code import profiled_code
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals, InstructionTotals
-from aieprof.program.flow import flow_of
+from aieprof.program.code import is_runtime
 
-_WRAPPERS = frozenset({"main", "main_init", "cxa_finalize", "fini", "start"})
 _STALLS_PER_CORE = 10
 _ATTRIBUTED_SHARE = 0.9
 
 
 def is_wrapper(name: str) -> bool:
     """Whether this is the compiler's `main`, start-up or exit code, and not the user's."""
-    return name == "main" or (name.startswith("_") and name.lstrip("_") in _WRAPPERS)
+    return name == "main" or is_runtime(name)
 
 
 class ProfiledCore:
@@ -57,7 +56,7 @@ class ProfiledCore:
     def main_cycles(self) -> int | None:
         """The work of `main` in all iterations, without its set-up, its waits and any kernel."""
         main = profiled_code(self.totals).main
-        loop = iteration_loop(flow_of(main)) if main else None
+        loop = iteration_loop(main.flow) if main else None
         if main is None or loop is None:
             return None
         in_loop = {main.bundles[index].pc for index in loop.indices}

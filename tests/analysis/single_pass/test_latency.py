@@ -8,6 +8,8 @@ import aieprof
 from aieprof.analysis.single_pass.latency import measure_pass
 from aieprof.analysis.single_pass.path import PathStep, Stage, StepKind, divide, waiting
 from aieprof.design.structure import Direction
+from aieprof.model.engine.array import Engine
+from aieprof.model.run import run_design
 from aieprof.notices import Notice
 from tests.analysis.single_pass.simulations import (
     MAIN,
@@ -19,6 +21,7 @@ from tests.analysis.single_pass.simulations import (
     profile,
     two_kernels,
 )
+from tests.model.random_graphs import random_pipeline
 
 
 def path_of(run):
@@ -147,6 +150,14 @@ def test_any_stages_add_up(stages, start, end):
     cycles = [step.cycles for step in divide(stages, start, end)]
     assert sum(cycles) == end - start
     assert min(cycles) >= 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_run_of_the_model_has_the_latency_that_its_engine_gave(tmp_path, seed):
+    spec = random_pipeline(seed, device="vc1902", iterations=1)
+    run_design(spec, tmp_path / "run")
+    latency = sum(path_of(aieprof.load(tmp_path / "run")).values())
+    assert latency == pytest.approx(Engine(spec).run(1).end, rel=0.05)
 
 
 def test_heterosvd_passes_through_its_fifteen_stages(corpus):
