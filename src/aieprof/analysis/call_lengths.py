@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aieprof.analysis.calls import own_part
+from aieprof.analysis.calls import call_lengths_of, own_part
 from aieprof.analysis.rows import FunctionRow
 from aieprof.arch.generations import Tile
 from aieprof.profile.traces import Calls, Function
@@ -38,7 +38,7 @@ class CallLengths:
 def call_lengths(every_calls: Sequence[Calls]) -> dict[Called, CallLengths]:
     found = {}
     for calls in every_calls:
-        own = own_part(calls, calls.end - calls.start)
+        own = own_part(calls, call_lengths_of(calls))
         for index, function in enumerate(calls.functions):
             chosen = np.flatnonzero(calls.function == index)
             if len(chosen):

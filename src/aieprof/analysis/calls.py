@@ -1,18 +1,23 @@
 """Every call in a profile: those that were traced by name, and regions between markers."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from aieprof.analysis.call_statistics import Lengths
+from aieprof.analysis.regions import CLOSING, OPENING, REGION, Regions, regions_of
+from aieprof.analysis.unit_launches import UnitLaunches, by_unit
 from aieprof.arch.generations import Tile
 from aieprof.notices import Notice
+from aieprof.profile.call_limits import CALL_LIMIT, PASS_CALL_LIMIT, too_many_calls
 from aieprof.profile.counters import name_tiles
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.profile import Profile
-from aieprof.profile.runs import Cycles
-from aieprof.profile.traces import Calls, Function, Trace
+from aieprof.profile.traces import Calls, Trace
 
-REGION = Function("event0..event1")
+__all__ = ["REGION", "Launches", "all_calls", "call_lengths_of", "own_part"]
+
 _LONG_CALL = 10_000
 """Cycles. A trace that ends sooner after a call's start may only have been stopped."""
 
@@ -34,19 +39,41 @@ class Launches:
 
 def all_calls(profile: Profile, notices: list[Notice] | None = None) -> tuple[Calls, ...]:
     """The profile's calls, and each whole region from `event0()` to `event1()` as one more."""
-    found = list(profile.calls)
-    unpaired, unmarked = {}, []
-    for trace in profile.traces:
-        if trace.mask_of("INSTR_EVENT_0") and trace.mask_of("INSTR_EVENT_1"):
-            regions, strays = _regions(trace)
-            found.append(regions)
-            if notices is not None and not strays:
-                notices += _unfinished(trace, regions)
-            if trace.runs.extent(trace.mask_of("INSTR_EVENT_0", "INSTR_EVENT_1")) is None:
-                unmarked.append(trace.tile)
-            if strays:
-                unpaired[trace.tile] = strays
-    if unpaired and notices is not None:
+    found, too_many = _marked_regions(profile)
+    if notices is not None:
+        for trace, regions in found.items():
+            if regions.left_open is not None and not regions.strays:
+                notices += _unfinished(trace, regions.calls, regions.left_open)
+        notices += _about_markers(found, profile)
+        if too_many:
+            notices.append(too_many_calls(too_many))
+    every = (*profile.calls, *(regions.calls for regions in found.values()))
+    return tuple(calls for calls in every if len(calls.start))
+
+
+def _marked_regions(profile: Profile) -> tuple[dict[Trace, Regions], list[Tile]]:
+    """In the order of the traces; and the tiles that have more than the limits allow."""
+    found: dict[Trace, Regions] = {}
+    too_many = []
+    taken: Counter[int] = Counter()
+    for calls in profile.calls:
+        taken[calls.pass_index] += len(calls)
+    for traces in by_unit(profile.traces):
+        unit = traces[0]
+        if not (unit.mask_of(OPENING) and unit.mask_of(CLOSING)):
+            continue
+        runs = [trace.runs for trace in traces]
+        count = min(EventRuns.total_cycles(runs, unit.mask_of(each)) for each in (OPENING, CLOSING))
+        if count > min(CALL_LIMIT, PASS_CALL_LIMIT - taken[unit.pass_index]):
+            too_many.append(unit.tile)
+        else:
+            taken[unit.pass_index] += count
+            found.update(zip(traces, regions_of(UnitLaunches(traces)), strict=True))
+    return {trace: found[trace] for trace in profile.traces if trace in found}, too_many
+
+
+def _about_markers(found: Mapping[Trace, Regions], profile: Profile) -> Iterator[Notice]:
+    if unpaired := {trace.tile: each.strays for trace, each in found.items() if each.strays}:
         tile, strays = next(iter(unpaired.items()))
         others = f", as on {len(unpaired) - 1} more tiles" if len(unpaired) > 1 else ""
         message = (
@@ -54,23 +81,18 @@ def all_calls(profile: Profile, notices: list[Notice] | None = None) -> tuple[Ca
             "Each event1() closes the latest event0(), so of nested regions only the innermost "
             "is measured. Mark one level only."
         )
-        notices.append(Notice.warning("unpaired-markers", message))
-    if unmarked and notices is not None and not any(map(len, found)):
+        yield Notice.warning("unpaired-markers", message)
+    unmarked = [trace.tile for trace, each in found.items() if not each.markers]
+    if unmarked and not any(map(len, (*profile.calls, *(each.calls for each in found.values())))):
         message = (
             f"On {name_tiles(unmarked)}, event0() and event1() were traced but never ran, so no "
             "call is timed. Put them at the start and the end of each kernel."
         )
-        notices.append(Notice.info("no-markers", message))
-    return tuple(calls for calls in found if len(calls))
+        yield Notice.info("no-markers", message)
 
 
-def _unfinished(trace: Trace, regions: Calls) -> Iterator[Notice]:
-    """A warning if the trace ends in a call that has run for far longer than any other."""
-    opened = trace.runs.extent(trace.mask_of("INSTR_EVENT_0"))
-    closed = trace.runs.extent(trace.mask_of("INSTR_EVENT_1"))
-    if opened is None or (closed and closed[1] >= opened[1]):
-        return
-    start = opened[1] - 1
+def _unfinished(trace: Trace, regions: Calls, start: int) -> Iterator[Notice]:
+    """A warning if the last call, which never ends, has run for far longer than any other."""
     length, longest = trace.end - start, int((regions.end - regions.start).max(initial=0))
     if length < max(2 * longest, _LONG_CALL) or any(end > start for _, end in trace.gaps):
         return
@@ -88,41 +110,20 @@ def _unfinished(trace: Trace, regions: Calls) -> Iterator[Notice]:
     yield Notice.warning("call-unfinished", message)
 
 
-def own_part(calls: Calls, inclusive: Cycles) -> Cycles:
-    """A quantity per call, less the part that belongs to the calls it made."""
+def call_lengths_of(calls: Calls) -> Lengths:
+    """Each call's cycles, those of the calls that it made included."""
+    lengths = calls.end - calls.start
+    return lengths.astype(np.min_scalar_type(-1 - lengths.max(initial=0)))
+
+
+def own_part(calls: Calls, inclusive: Lengths) -> Lengths:
+    """A quantity per call, less the part that belongs to the calls it made.
+
+    It is the same array if no call made another.
+    """
     nested = np.flatnonzero(calls.parent >= 0)
+    if not len(nested):
+        return inclusive
     own = inclusive.copy()
     np.subtract.at(own, calls.parent[nested], inclusive[nested])
     return own
-
-
-def _regions(trace: Trace) -> tuple[Calls, int]:
-    """The regions, and how many markers no cut end or gap explains."""
-    opening, closing = trace.mask_of("INSTR_EVENT_0"), trace.mask_of("INSTR_EVENT_1")
-    markers = trace.runs.only(opening | closing)
-    opens, closes = (markers.mask & opening) > 0, (markers.mask & closing) > 0
-    # A run of repeated markers opens with its last and closes with its first.
-    paired = np.flatnonzero(opens[:-1] & closes[1:])
-    count = markers.count.astype(np.int64)
-    start = markers.time[paired] + (count[paired] - 1) * markers.period[paired]
-    end = markers.time[paired + 1].astype(np.int64)
-    strays = int(count[opens].sum() + count[closes].sum()) - 2 * len(paired)
-    if len(markers):
-        strays -= int(closes[0]) + int(opens[-1]) + 2 * len(trace.gaps)
-    if trace.gaps:
-        gap_starts, gap_ends = np.array(sorted(trace.gaps)).T
-        whole = np.searchsorted(gap_starts, end, "right") == np.searchsorted(
-            gap_ends, start, "right"
-        )
-        start, end = start[whole], end[whole]
-    regions = Calls(
-        trace.tile,
-        (REGION,),
-        np.zeros(len(start), np.int32),
-        start,
-        end,
-        np.full(len(start), -1, np.int32),
-        trace.launch,
-        trace.pass_index,
-    )
-    return regions, max(strays, 0)

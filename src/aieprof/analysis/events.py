@@ -13,12 +13,14 @@ from aieprof.analysis.rows import (
     EventRow,
     TileRow,
 )
+from aieprof.analysis.unit_launches import by_unit
 from aieprof.arch.generations import Tile
 from aieprof.notices import Notice
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.profile import Profile
+from aieprof.profile.run_arrays import BLOCK_RUNS, Cycles
 from aieprof.profile.traces import PcTrace, Slot, Trace
 
-_MASKS = np.arange(256)
 _CALL_EVENTS = ("INSTR_CALL", "INSTR_RETURN")
 
 
@@ -49,14 +51,16 @@ def event_rows(profile: Profile) -> list[EventRow]:
         for slot, cycles, spans in zip(
             trace.slots, trace.runs.slot_cycles(), trace.runs.slot_spans(), strict=False
         )
+        if cycles or slot.event != "NONE"
     ]
     for pcs in profile.pc_traces:
         for bit, slot in enumerate(pcs.slots):
-            cycles = int(pcs.count[pcs.mask & (1 << bit) > 0].sum())
-            rows.append(
-                EventRow(pcs.tile, pcs.module, slot, cycles, None, pcs.launch, pcs.pass_index)
-            )
-    return [row for row in rows if row.cycles or row.slot.event != "NONE"]
+            cycles = int(_cycles_by_address(pcs, bit).sum())
+            if cycles or slot.event != "NONE":
+                rows.append(
+                    EventRow(pcs.tile, pcs.module, slot, cycles, None, pcs.launch, pcs.pass_index)
+                )
+    return rows
 
 
 def wrong_configuration_notices(events: Sequence[EventRow]) -> Iterator[Notice]:
@@ -84,19 +88,26 @@ def address_rows(profile: Profile) -> list[AddressRow]:
 
 def _addresses(pcs: PcTrace, bit: int, slot: Slot, profile: Profile) -> Iterator[AddressRow]:
     program = profile.design.programs.get(pcs.tile) if profile.design else None
-    asserted = pcs.mask & (1 << bit) > 0
-    cycles = np.bincount(pcs.pc[asserted], pcs.count[asserted])
+    cycles = _cycles_by_address(pcs, bit)
     for pc in np.flatnonzero(cycles).tolist():
         symbol = program and program.symbol_at(pc)
         name = symbol.name if symbol else None
         yield AddressRow(pcs.tile, pc, name, slot, int(cycles[pc]), pcs.launch, pcs.pass_index)
 
 
+def _cycles_by_address(pcs: PcTrace, bit: int) -> Cycles:
+    cycles = np.zeros(int(pcs.pc.max(initial=0)) + 1, np.int64)
+    for first in range(0, len(pcs.pc), BLOCK_RUNS):
+        asserted = first + (pcs.mask[first : first + BLOCK_RUNS] & 1 << bit).nonzero()[0]
+        np.add.at(cycles, pcs.pc[asserted], pcs.count[asserted].astype(np.int64))
+    return cycles
+
+
 def traced_tiles(traces: Sequence[Trace]) -> list[TileRow]:
     """Each tile's cycles and shares, over all launches of the pass that traced most of them."""
     passes = defaultdict(list)
-    for trace in traces:
-        passes[trace.tile, trace.pass_index].append(trace)
+    for launches in by_unit(traces):
+        passes[launches[0].tile, launches[0].pass_index].append(launches)
     best: dict[Tile, TileRow] = {}
     for (tile, _), own in passes.items():
         row = _tile_row(tile, own)
@@ -105,20 +116,21 @@ def traced_tiles(traces: Sequence[Trace]) -> list[TileRow]:
     return list(best.values())
 
 
-def _tile_row(tile: Tile, traces: Sequence[Trace]) -> TileRow:
+def _tile_row(tile: Tile, units: Sequence[Sequence[Trace]]) -> TileRow:
+    """`units` is as `by_unit` gives them. An event that two traced counts once in each launch."""
     asserted: Counter[str] = Counter()
-    counted = set()
+    counted: dict[str, set[int]] = defaultdict(set)
     covered: dict[int, tuple[bool, int]] = {}
-    for trace in traces:
-        masks = _share_masks(trace)
-        # The unit that saw the core's events sets the launch's length.
-        length = (bool(masks), trace.cycles)
-        covered[trace.launch] = max(covered.get(trace.launch, length), length)
-        by_mask = trace.runs.mask_cycles() if masks else _MASKS
+    for traces in units:
+        masks = _share_masks(traces[0])
+        for trace in traces:
+            # The unit that saw the core's events sets the launch's length.
+            length = (bool(masks), trace.cycles)
+            covered[trace.launch] = max(covered.get(trace.launch, length), length)
         for key, mask in masks.items():
-            if (key, trace.launch) not in counted:
-                counted.add((key, trace.launch))
-                asserted[key] += int(by_mask[_MASKS & mask > 0].sum())
+            if new := {t.launch: t.runs for t in traces[::-1] if t.launch not in counted[key]}:
+                counted[key].update(new)
+                asserted[key] += EventRuns.total_cycles(new.values(), mask)
     cycles = sum(length for _, length in covered.values())
     shares = {key: asserted[key] / cycles for key in SHARE_EVENTS if key in asserted and cycles}
     return TileRow(tile, cycles=cycles, shares=shares)

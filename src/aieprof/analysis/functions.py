@@ -1,137 +1,242 @@
 """Per-function figures from traced calls: lengths, where the cycles go, and the period."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate, groupby
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from aieprof.analysis.calls import own_part
-from aieprof.analysis.period import median_of_sorted, steady_period
-from aieprof.analysis.rows import STALL_EVENTS, CallGroup, Distribution, FunctionRow
+from aieprof.analysis import call_statistics as statistics
+from aieprof.analysis.call_statistics import CallSets, Lengths
+from aieprof.analysis.calls import call_lengths_of, own_part
+from aieprof.analysis.rows import STALL_EVENTS, CallGroup, FunctionRow
+from aieprof.analysis.simulation import is_wrapper
 from aieprof.analysis.steady.core_traces import CoreTrace
-from aieprof.profile.runs import Cycles
-from aieprof.profile.traces import Calls, Trace
+from aieprof.analysis.unit_launches import end_to_end
+from aieprof.arch.generations import Tile
+from aieprof.profile.event_runs import Cycles, EventRuns
+from aieprof.profile.traces import Calls
 
 _STALLS = {**STALL_EVENTS, "stall": "GROUP_CORE_STALL"}
-_MOST_GROUPS = 6
-_CLEAR_RATIO = 1.2
-_OBVIOUS_RATIO = 2
-_CLEAR_CYCLES = 10
+_CALLS_AT_ONCE = 1 << 16
+
+KernelNames = Callable[[Tile, str], str | None]
+"""Gives `FunctionRow.kernel` for a function's tile and name."""
 
 
-def traced_functions(cores: Sequence[CoreTrace]) -> list[FunctionRow]:
-    return [row for core in cores for row in _rows(core)]
+def traced_functions(
+    cores: Sequence[CoreTrace], kernel_names: KernelNames = lambda tile, name: None
+) -> list[FunctionRow]:
+    """In the order of the cores, and of their functions."""
+    rows: dict[CoreTrace, list[FunctionRow]] = defaultdict(list)
+    for batch in _batches(cores):
+        for core, row in _rows(_JoinedCalls(batch), kernel_names):
+            rows[core].append(row)
+    return [row for core in cores for row in rows[core]]
 
 
-def split_calls(calls: Calls, traces: Sequence[Trace]) -> dict[str, Cycles]:
-    """Each call's own cycles by the keys of `FunctionRow.split`; empty if none was traced."""
-    parts: dict[str, Cycles] = {}
-    vector = None
-    for trace in traces:
-        stalls = {
-            key: mask
-            for key, event in _STALLS.items()
-            if key not in parts and (mask := trace.mask_of(event))
+def _batches(cores: Sequence[CoreTrace]) -> Iterator[list[CoreTrace]]:
+    """Neighbours whose traces have the same slots: one with many calls, or several with few."""
+    by_tile = sorted(cores, key=lambda core: core.calls.tile)
+    for _, alike in groupby(by_tile, lambda core: [trace.slots for trace in core.traces]):
+        batch: list[CoreTrace] = []
+        calls = 0
+        for core in alike:
+            calls += len(core.calls)
+            if batch and calls > _CALLS_AT_ONCE:
+                yield batch
+                batch, calls = [], len(core.calls)
+            batch.append(core)
+        yield batch
+
+
+class _JoinedCalls:
+    """The calls of a batch of cores or launches, laid end to end on one axis."""
+
+    def __init__(self, cores: Sequence[CoreTrace]) -> None:
+        self.cores = cores
+        every = [core.calls for core in cores]
+        self.first_calls = np.cumsum([0, *map(len, every)])
+        self.shifts = end_to_end(_extents(cores))
+        self.calls = every[0] if len(every) == 1 else self._joined(every)
+        self.inclusive = call_lengths_of(self.calls)
+        self.own = own_part(self.calls, self.inclusive)
+        self.parts = self._split()
+
+    def breaks(self, owners: Sequence[int]) -> dict[int, list[int]]:
+        """For each set whose core lost data, where it did. `owners` has each set's core."""
+        lost = {
+            index: [start + self.shifts[index] for trace in core.traces for start, _ in trace.gaps]
+            for index, core in enumerate(self.cores)
+            if any(trace.gaps for trace in core.traces)
         }
-        # Growing unions count a cycle with two causes once, under the first.
-        masks = list(accumulate(stalls.values(), or_))
-        vector_mask = trace.mask_of("INSTR_VECTOR") if vector is None else 0
-        if not (masks or vector_mask):
-            continue
-        asked = [*masks, vector_mask] if vector_mask else masks
-        within = trace.runs.cycles_within(asked, calls.start, calls.end)
-        for key, cycles in zip(stalls, np.diff(within, axis=0, prepend=0), strict=False):
-            parts[key] = own_part(calls, cycles)
-        if vector_mask:
-            vector = own_part(calls, within[-1])
-    if not parts and vector is None:
-        return {}
-    rest = np.maximum(own_part(calls, calls.end - calls.start) - sum(parts.values()), 0)
-    if vector is not None:
-        # The pipeline reports an instruction and a stall in one cycle, but each takes its own.
-        parts = {"vector": np.minimum(vector, rest), **parts}
-        rest = rest - parts["vector"]
-    return {**parts, "rest": rest}
+        return {index: lost[owner] for index, owner in enumerate(owners) if owner in lost}
 
-
-def _rows(core: CoreTrace) -> Iterator[FunctionRow]:
-    calls, traces = core.calls, core.traces
-    inclusive = calls.end - calls.start
-    own = own_part(calls, inclusive)
-    parts = split_calls(calls, traces)
-    breaks = [start for trace in traces for start, _ in trace.gaps]
-    for index, function in enumerate(calls.functions):
-        chosen = np.flatnonzero(calls.function == index)
-        if not len(chosen):
-            continue
-        groups = _groups(core, chosen, own)
-        yield FunctionRow(
-            tile=calls.tile,
-            name=function.name,
-            pc=function.pc,
-            calls=len(chosen),
-            cycles=int(own[chosen].sum()),
-            inclusive_cycles=int(inclusive[chosen].sum()),
-            own=_distribution(own[chosen]),
-            inclusive=_distribution(inclusive[chosen]),
-            split=_means(parts, chosen),
-            period=steady_period(calls.start[chosen], breaks=breaks),
-            groups=tuple(
-                CallGroup(
-                    len(group),
-                    _distribution(own[group]),
-                    _means(parts, group),
-                    steady_period(calls.start[group], breaks=breaks),
-                    kernel,
-                )
-                for kernel, group in groups
-            ),
-            traced=True,
-            launch=calls.launch,
-            pass_index=calls.pass_index,
+    def _joined(self, every: Sequence[Calls]) -> Calls:
+        """Each one's functions stay its own, so that they give rows of their own."""
+        sizes = np.diff(self.first_calls)
+        first_functions = np.cumsum([0, *(len(each.functions) for each in every[:-1])])
+        shifts = np.repeat(self.shifts, sizes)
+        parent = np.concatenate([each.parent for each in every])
+        return Calls(
+            every[0].tile,
+            tuple(function for each in every for function in each.functions),
+            np.concatenate([each.function for each in every]) + np.repeat(first_functions, sizes),
+            np.concatenate([each.start for each in every]) + shifts,
+            np.concatenate([each.end for each in every]) + shifts,
+            np.where(parent < 0, parent, parent + np.repeat(self.first_calls[:-1], sizes)),
         )
 
+    def _split(self) -> dict[str, Lengths]:
+        """Each call's own cycles by the keys of `FunctionRow.split`; empty if none was traced."""
+        parts: dict[str, Lengths] = {}
+        vector = None
+        for unit, trace in enumerate(self.cores[0].traces):
+            stalls = {
+                key: mask
+                for key, event in _STALLS.items()
+                if key not in parts and (mask := trace.mask_of(event))
+            }
+            # Growing unions count a cycle with two causes once, under the first.
+            masks = list(accumulate(stalls.values(), or_))
+            vector_mask = trace.mask_of("INSTR_VECTOR") if vector is None else 0
+            if not (masks or vector_mask):
+                continue
+            within = self._cycles_within(unit, [*masks, vector_mask] if vector_mask else masks)
+            for row, key in enumerate(stalls):
+                parts[key] = own_part(self.calls, within[row] - (within[row - 1] if row else 0))
+            if vector_mask:
+                vector = own_part(self.calls, within[-1].copy())
+        if not parts and vector is None:
+            return {}
+        rest = self.own
+        for cycles in parts.values():
+            rest = np.maximum(rest - cycles, 0)
+        if vector is not None:
+            # The pipeline reports an instruction and a stall in one cycle, but each takes its own.
+            parts = {"vector": np.minimum(vector, rest), **parts}
+            rest = rest - parts["vector"]
+        return {**parts, "rest": rest}
 
-def _groups(core: CoreTrace, chosen: Cycles, own: Cycles) -> list[tuple[str | None, Cycles]]:
-    """Each group's kernel and the indices of its calls, longest calls first."""
-    if core.marked and len(core.kernels) > 1:
-        return sorted(core.kernels.items(), key=lambda item: -own[item[1]].mean())
-    kernel = next(iter(core.kernels), None) if core.marked else None
-    return [(kernel, chosen[members]) for members in _by_length(own[chosen])]
+    def _cycles_within(self, unit: int, masks: Sequence[int]) -> Lengths:
+        runs = EventRuns.joined((core.traces[unit].runs for core in self.cores), self.shifts)
+        calls = self.calls
+        within = np.empty((len(masks), len(calls)), self.inclusive.dtype)
+        for first in range(0, len(calls), _CALLS_AT_ONCE):
+            part = slice(first, first + _CALLS_AT_ONCE)
+            within[:, part] = runs.cycles_within(masks, calls.start[part], calls.end[part])
+        return within
 
 
-def _distribution(cycles: Cycles) -> Distribution:
-    ordered = np.sort(cycles)
-    return Distribution(
-        min=int(ordered[0]),
-        mean=int(ordered.sum()) / len(ordered),
-        max=int(ordered[-1]),
-        median=median_of_sorted(ordered),
-        stdev=float(ordered.std()),
+def _extents(cores: Sequence[CoreTrace]) -> list[tuple[int, int]]:
+    """For each core, cycles between which its calls and its traces' runs lie."""
+    ends = _concatenated([core.calls.end for core in cores])
+    firsts = np.cumsum([0, *(len(core.calls.end) for core in cores[:-1])])
+    extents = []
+    for core, last in zip(cores, np.maximum.reduceat(ends, firsts).tolist(), strict=True):
+        first = int(core.calls.start[0])
+        for trace in core.traces:
+            start, end = trace.runs.reach
+            first, last = min(first, start), max(last, end)
+        extents.append((first, last))
+    return extents
+
+
+def _concatenated(columns: Sequence[Cycles]) -> Cycles:
+    return columns[0] if len(columns) == 1 else np.concatenate(columns)
+
+
+def _rows(
+    joined: _JoinedCalls, kernel_names: KernelNames
+) -> Iterator[tuple[CoreTrace, FunctionRow]]:
+    calls = joined.calls
+    sets, called = _by_function(calls)
+    owners = (joined.first_calls.searchsorted(sets.members[sets.bounds[:-1]], "right") - 1).tolist()
+    own = statistics.distributions(sets, joined.own)
+    is_nested = joined.own is not joined.inclusive
+    groups = _groups(joined, sets, owners)
+    columns = (
+        sets.sizes,
+        statistics.totals(sets, joined.own),
+        statistics.totals(sets, joined.inclusive),
+        own,
+        statistics.distributions(sets, joined.inclusive) if is_nested else own,
+        statistics.means(sets, joined.parts),
+        statistics.periods(sets, calls.start, joined.breaks(owners)),
     )
+    for index, figures in enumerate(zip(*columns, strict=True)):
+        count, cycles, inclusive_cycles, own_lengths, inclusive, split, period = figures
+        core, function = joined.cores[owners[index]], calls.functions[called[index]]
+        row = FunctionRow(
+            core.calls.tile,
+            function.name,
+            function.pc,
+            count,
+            cycles,
+            inclusive_cycles,
+            own_lengths,
+            inclusive,
+            split,
+            period,
+            groups=groups.get(index, ()),
+            wrapper=is_wrapper(function.name),
+            kernel=kernel_names(core.calls.tile, function.name),
+            traced=True,
+            launch=core.calls.launch,
+            pass_index=core.calls.pass_index,
+        )
+        yield core, row
 
 
-def _means(parts: Mapping[str, Cycles], chosen: Cycles) -> dict[str, float]:
-    return {key: int(cycles[chosen].sum()) / len(chosen) for key, cycles in parts.items()}
+def _by_function(calls: Calls) -> tuple[CallSets, list[int]]:
+    """The calls of each function that has any, and those functions' indices."""
+    counts = np.bincount(calls.function)
+    called = counts.nonzero()[0]
+    members = np.argsort(calls.function, kind="stable")
+    return CallSets(members, np.concatenate([[0], counts[called].cumsum()])), called.tolist()
 
 
-def _by_length(cycles: Cycles) -> list[Cycles]:
-    """Indices of the calls in each group, longest first; none unless lengths clearly differ."""
-    ordered = np.sort(cycles)
-    jumps = 1 + np.flatnonzero(
-        (ordered[1:] > _CLEAR_RATIO * ordered[:-1]) & (np.diff(ordered) >= _CLEAR_CYCLES)
+class _Group(NamedTuple):
+    of_set: int
+    kernel: str | None
+    members: NDArray[np.intp]
+
+
+def _groups(
+    joined: _JoinedCalls, sets: CallSets, owners: Sequence[int]
+) -> Mapping[int, tuple[CallGroup, ...]]:
+    """By set, its calls by kernel or else by length, longest first."""
+    chosen = list(_group_members(joined, sets, owners))
+    if not chosen:
+        return {}
+    groups = CallSets.of([each.members for each in chosen])
+    breaks = joined.breaks([owners[each.of_set] for each in chosen])
+    rows = map(
+        CallGroup,
+        groups.sizes,
+        statistics.distributions(groups, joined.own),
+        statistics.means(groups, joined.parts),
+        statistics.periods(groups, joined.calls.start, breaks),
+        (each.kernel for each in chosen),
     )
-    clusters = np.split(ordered, jumps)
-    floors = [upper[0] for lower, upper in pairwise(clusters) if _apart(lower, upper)]
-    if not 0 < len(floors) < _MOST_GROUPS:
-        return []
-    group = np.searchsorted(floors, cycles, "right")
-    return [np.flatnonzero(group == index) for index in range(len(floors), -1, -1)]
+    found: dict[int, tuple[CallGroup, ...]] = defaultdict(tuple)
+    for group, row in zip(chosen, rows, strict=True):
+        found[group.of_set] += (row,)
+    return found
 
 
-def _apart(lower: Cycles, upper: Cycles) -> bool:
-    if upper[0] >= _OBVIOUS_RATIO * lower[-1]:
-        return True
-    widest = max(lower[-1] - lower[0], upper[-1] - upper[0])
-    return bool(min(len(lower), len(upper)) > 1 and upper[0] - lower[-1] > widest)
+def _group_members(joined: _JoinedCalls, sets: CallSets, owners: Sequence[int]) -> Iterator[_Group]:
+    by_length = statistics.groups_by_length(sets, joined.own)
+    for index, owner in enumerate(owners):
+        core = joined.cores[owner]
+        kernels = core.kernels if core.kernels and core.marked else {}
+        if len(kernels) > 1:
+            first = joined.first_calls[owner]
+            groups = (_Group(index, name, first + own) for name, own in kernels.items())
+            yield from sorted(groups, key=lambda group: -joined.own[group.members].mean())
+        elif index in by_length:
+            kernel = next(iter(kernels), None)
+            yield from (_Group(index, kernel, members) for members in by_length[index])

@@ -1,18 +1,22 @@
 """The steady-state period of something that happens once, or a few times, per iteration."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.window import steady_part
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 _REGULAR = 0.03
 _RECURRING = 0.75
 _LONGEST_PATTERN = 64
 _PATTERN_SAMPLE = 2048
 _FEWEST_GAPS_TO_TRIM = 8
+_TIMES_AT_ONCE = 1 << 12
+"""Each is compared with up to `_LONGEST_PATTERN` others, which should stay in cache."""
 
 
 def steady_period(
@@ -28,47 +32,81 @@ def steady_period(
     would overstate the rate. The period is then that of the whole pattern, shared among its calls.
     Irregular waits hide a pattern, so it is also sought in the times `without_waits`.
     """
-    pattern = _pattern(np.diff(times[::per_iteration]))
+    pattern = int(_patterns(times[np.newaxis, ::per_iteration])[0])
     if without_waits is not None:
-        pattern = max(pattern, _pattern(np.diff(without_waits[::per_iteration])))
+        pattern = max(pattern, int(_patterns(without_waits[np.newaxis, ::per_iteration])[0]))
     lag = per_iteration * pattern
     gaps = times[lag:] - times[:-lag]
     if breaks:
         stretch = np.searchsorted(np.sort(breaks), times, "right")
         gaps = gaps[stretch[lag:] == stretch[:-lag]]
-    if not len(gaps):
-        return None
-    if len(gaps) >= _FEWEST_GAPS_TO_TRIM:
-        gaps = gaps[steady_part(len(gaps))]
-    ordered = np.sort(gaps)
-    quarter = len(ordered) // 4
-    spread = int(ordered[-1 - quarter] - ordered[quarter]) / 2
-    return Period(median_of_sorted(ordered) / pattern, spread / pattern, len(gaps), pattern)
+    return next(_periods(gaps[np.newaxis], pattern), None)
 
 
-def median_of_sorted(ordered: Cycles) -> float:
-    return (int(ordered[(len(ordered) - 1) // 2]) + int(ordered[len(ordered) // 2])) / 2
+def steady_periods(times: Cycles) -> list[Period | None]:
+    """`steady_period` of each row."""
+    found: list[Period | None] = [None] * len(times)
+    step = max(_TIMES_AT_ONCE // times.shape[1], 1)
+    for first in range(0, len(times), step):
+        table = times[first : first + step]
+        patterns = _patterns(table)
+        for pattern in set(patterns.tolist()):
+            rows = (patterns == pattern).nonzero()[0]
+            alike = table if len(rows) == len(table) else table[rows]
+            periods = _periods(alike[:, pattern:] - alike[:, :-pattern], pattern)
+            for row, period in zip(rows.tolist(), periods, strict=False):
+                found[first + row] = period
+    return found
 
 
-def _pattern(gaps: Cycles) -> int:
-    """After how many gaps the odd ones recur; 1 if none are odd or they do not recur."""
-    gaps = gaps[max(0, (len(gaps) - _PATTERN_SAMPLE) // 2) :][:_PATTERN_SAMPLE]
-    if len(gaps) < 4:
-        return 1
-    usual = np.sort(gaps)[(len(gaps) - 1) // 2]
+def medians_of_sorted(table: NDArray[np.signedinteger[Any]]) -> NDArray[np.float64]:
+    """Of each row."""
+    size = table.shape[1]
+    return (table[:, (size - 1) // 2].astype(np.int64) + table[:, size // 2]) / 2
+
+
+def _periods(gaps: Cycles, pattern: int) -> Iterator[Period]:
+    """One for each row, or none if the rows are empty. Sorts them in place."""
+    if gaps.shape[1] >= _FEWEST_GAPS_TO_TRIM:
+        gaps = gaps[:, steady_part(gaps.shape[1])]
+    size = gaps.shape[1]
+    if not size:
+        return
+    gaps.sort()
+    spreads = (gaps[:, -1 - size // 4] - gaps[:, size // 4]) / 2
+    for median, spread in zip(medians_of_sorted(gaps).tolist(), spreads.tolist(), strict=True):
+        yield Period(median / pattern, spread / pattern, size, pattern)
+
+
+def _patterns(times: Cycles) -> Cycles:
+    """For each row, after how many gaps the odd ones recur; 1 if none are odd or they do not."""
+    first = max(0, (times.shape[1] - 1 - _PATTERN_SAMPLE) // 2)
+    times = times[:, first : first + _PATTERN_SAMPLE + 1]
+    gaps = times[:, 1:] - times[:, :-1]
+    patterns, size = np.ones(len(gaps), np.int64), gaps.shape[1]
+    if size < 4:
+        return patterns
+    usual = np.sort(gaps)[:, (size - 1) // 2, np.newaxis]
     oddness = np.abs(gaps - usual)
-    odd = np.flatnonzero(oddness > _REGULAR * usual)
-    if len(odd) < 2:
-        return 1
+    is_odd = oddness > _REGULAR * usual
+    counts = is_odd.sum(axis=1)
+    uneven = counts > 1
+    if not uneven.any():
+        return patterns
+    # From here on, a column is an odd gap of any row, and a row is a length of the pattern.
+    odd = (is_odd & uneven[:, np.newaxis]).ravel().nonzero()[0]
+    firsts = counts[uneven].cumsum() - counts[uneven]
     # A pattern must be seen twice over before it is believed.
-    lengths = np.arange(1, min(_LONGEST_PATTERN, len(gaps) // 2) + 1)[:, np.newaxis]
-    later = gaps[np.minimum(odd + lengths, len(gaps) - 1)]
-    recurs = np.abs(later - gaps[odd]) <= oddness[odd] / 3
+    lengths = np.arange(1, min(_LONGEST_PATTERN, size // 2) + 1)[:, np.newaxis]
+    departure = oddness.take(odd)
+    recurs = 3 * np.abs(gaps.take(odd + lengths, mode="clip") - gaps.take(odd)) <= departure
     # Large departures count most, but one long pause must not outweigh all others.
-    weight = np.minimum(oddness[odd], max(usual, 1))
-    comparable = (odd + lengths < len(gaps)) * weight
-    shares = (recurs * comparable).sum(axis=1) / np.maximum(comparable.sum(axis=1), 1)
+    weight = np.minimum(departure, np.maximum(usual.take(odd // size), 1))
+    comparable = (odd % size + lengths < size) * weight
+    compared = np.add.reduceat(comparable, firsts, axis=1)
+    shares = np.add.reduceat(recurs * comparable, firsts, axis=1) / np.maximum(compared, 1)
     # A slow phase recurs at once, and a burst only after its own length.
     convincing = (shares >= _RECURRING) & (shares > shares[0])
-    convincing &= 2 * comparable.sum(axis=1) >= weight.sum()
-    return int(lengths[convincing.argmax(), 0]) if convincing.any() else 1
+    convincing &= 2 * compared >= np.add.reduceat(weight, firsts)
+    patterns[uneven] = convincing.argmax(axis=0) + 1
+    return patterns

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from aieprof.arch.generations import TRACE_SLOTS
 from aieprof.profile.run_arrays import BLOCK_RUNS, Cycles, RunArrays
-from aieprof.profile.run_blocks import MASKS, Segment
+from aieprof.profile.run_blocks import MASKS, PlainBlock, Segment
 
 __all__ = ["Cycles", "EventRuns"]
 
@@ -40,7 +40,7 @@ class EventRuns:
         runs = RunArrays(time, mask, period, count)
         self._arrays: RunArrays | None = runs
         self._segments: Sequence[Segment] = [
-            Segment.of(runs[first : first + BLOCK_RUNS])
+            Segment(PlainBlock(runs[first : first + BLOCK_RUNS]))
             for first in range(0, len(runs), BLOCK_RUNS)
         ]
 
@@ -73,10 +73,15 @@ class EventRuns:
         )
 
     def __len__(self) -> int:
-        return sum(segment.size for segment in self._segments)
+        return sum(int(np.count_nonzero(each.block.mask[each.place])) for each in self._segments)
 
     def __repr__(self) -> str:
         return f"<EventRuns of {len(self):,} runs>"
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """Cycles between which all runs lie. Quicker than `extent`, and less tight."""
+        return (self._segments[0].start, self._segments[-1].end) if self._segments else (0, 0)
 
     @property
     def arrays(self) -> RunArrays:
@@ -101,38 +106,41 @@ class EventRuns:
     def count(self) -> NDArray[np.integer[Any]]:
         return self.arrays.count
 
-    def batches(self) -> Iterator[RunArrays]:
-        """The runs in order, in batches of bounded size, none of them empty."""
-        return _batches(self._segments)
+    def batches(self, mask: int = MASKS - 1) -> Iterator[RunArrays]:
+        """The runs of `only(mask)` in order, in batches of bounded size, none of them empty."""
+        for runs, shift in _by_block(each for each in self._segments if each.slots & mask):
+            yield runs.only(mask).later_by(shift)
 
     def mask_cycles(self) -> Cycles:
         """For each of the 256 masks, the cycles in which exactly its slots were asserted."""
-        cycles = np.zeros(MASKS, np.int64)
-        for block, segments in groupby(self._segments, attrgetter("block")):
-            numbers = [segment.number for segment in segments]
-            cycles[block.totals.masks] += block.totals.mask_cycles[numbers].sum(axis=0)
-        return cycles
+        return _mask_cycles(self._segments)
+
+    @classmethod
+    def total_cycles(cls, parts: Iterable[Self], mask: int) -> int:
+        """The cycles in which any slot of `mask` was asserted, summed over the parts."""
+        cycles = _mask_cycles(segment for part in parts for segment in part._segments)
+        return int(cycles[np.arange(MASKS) & mask > 0].sum())
 
     def slot_cycles(self) -> list[int]:
         """Asserted cycles per slot."""
-        return _summed([block.totals.slot_cycles[number] for block, number, _ in self._segments])
+        return _summed([block.slot_cycles[number] for block, number, _ in self._segments])
 
     def slot_spans(self) -> list[int]:
         """Per slot, how many stretches of consecutive asserted cycles there are."""
-        spans = [block.totals.slot_spans[number] for block, number, _ in self._segments]
+        spans = [block.slot_spans[number] for block, number, _ in self._segments]
         for earlier, later in pairwise(self._segments):
             spans.append(-earlier.continued_spans(later))
         return _summed(spans)
 
     def extent(self, mask: int) -> tuple[int, int] | None:
         """The first cycle with any slot of `mask`, and one past the last; None if there is none."""
-        first = next((each for each in self._segments if each.asserts(mask)), None)
+        first = next((each for each in self._segments if each.slots & mask), None)
         if first is None:
             return None
-        last = next(each for each in reversed(self._segments) if each.asserts(mask))
+        last = next(each for each in reversed(self._segments) if each.slots & mask)
         early, late = first.runs(), last.runs()
-        start = int(early.time[early.hits(mask).argmax()])
-        return start, late.last_of(late.hits(mask).tobytes().rfind(1)) + 1
+        start = int(early.time[early.hits(mask).argmax()]) + first.shift
+        return start, late.last_of(late.hits(mask).tobytes().rfind(1)) + last.shift + 1
 
     def cycles_within(self, masks: Sequence[int], starts: Cycles, ends: Cycles) -> Cycles:
         """Row m, column i: the cycles in `[starts[i], ends[i])` with any slot of `masks[m]`."""
@@ -146,14 +154,14 @@ class EventRuns:
 
     def only(self, mask: int) -> "EventRuns":
         """The runs that assert any slot of `mask`, with the other slots cleared. Not packed."""
-        kept = RunArrays.joined([batch.only(mask) for batch in self.batches()])
+        kept = RunArrays.joined(list(self.batches(mask)))
         return EventRuns(kept.time, kept.mask, kept.period, kept.count)
 
     def window(self, start: int, end: int) -> "EventRuns":
         """The cycles in `[start, end)`."""
         segments = self._overlapping(start, end)
         if len(segments) < 2:
-            return EventRuns.from_segments(_cut(segments, start, end))
+            return EventRuns.from_segments(list(_cut(segments, start, end)))
         first, last = _cut(segments[:1], start, end), _cut(segments[-1:], start, end)
         return EventRuns.from_segments([*first, *segments[1:-1], *last])
 
@@ -173,8 +181,8 @@ class EventRuns:
     def span_batches(self, slot: int) -> Iterator[tuple[Cycles, Cycles]]:
         """`spans` in order, in batches of bounded size, none of them empty."""
         held: tuple[Cycles, Cycles] | None = None
-        for batch in _batches(each for each in self._segments if each.asserts(1 << slot)):
-            for starts, ends in batch.only(1 << slot).unfolded():
+        for batch in self.batches(1 << slot):
+            for starts, ends in batch.unfolded():
                 apart = (starts[1:] != ends[:-1]).nonzero()[0]
                 starts = starts[np.concatenate([[0], apart + 1])]
                 ends = ends[np.concatenate([apart, [-1]])]
@@ -195,13 +203,22 @@ class EventRuns:
         """As `RunArrays.cycles_before`, but counted from some cycle before all these times."""
         before = np.empty((len(masks), len(times)), np.int64)
         passed, done = np.zeros((len(masks), 1), np.int64), 0
-        for batch in _batches(self._overlapping(times[0], times[-1])):
-            end = batch.last_of(-1) + 1
-            stop = int(times.searchsorted(end))
-            cycles = passed + batch.cycles_before(masks, np.concatenate([times[done:stop], [end]]))
+        for runs, shift in _by_block(self._overlapping(times[0], times[-1])):
+            end = runs.last_of(-1) + 1
+            stop = int(times.searchsorted(end + shift))
+            own = np.concatenate([times[done:stop] - shift, [end]])
+            cycles = passed + runs.cycles_before(masks, own)
             before[:, done:stop], passed, done = cycles[:, :-1], cycles[:, -1:], stop
         before[:, done:] = passed
         return before
+
+
+def _mask_cycles(segments: Iterable[Segment]) -> Cycles:
+    totals = np.zeros(MASKS, np.int64)
+    for block, own in groupby(segments, attrgetter("block")):
+        masks, cycles = block.mask_cycles
+        totals[masks] += cycles.take([segment.number for segment in own], axis=0).sum(axis=0)
+    return totals
 
 
 def _summed(rows: Sequence[Cycles]) -> list[int]:
@@ -209,19 +226,23 @@ def _summed(rows: Sequence[Cycles]) -> list[int]:
     return totals
 
 
-def _batches(segments: Iterable[Segment]) -> Iterator[RunArrays]:
-    """The segments' runs, with those of one block together."""
+def _by_block(segments: Iterable[Segment]) -> Iterator[tuple[RunArrays, int]]:
+    """The segments' runs, with those of one block together, and what to add to their times."""
     for block, group in groupby(segments, attrgetter("block")):
         own = list(group)
         if len(own) == 1:
-            yield own[0].runs()
+            yield own[0].runs(), own[0].shift
             continue
-        numbers, shifts = np.array([each[1:] for each in own]).T
+        numbers = np.array([each.number for each in own])
         firsts, sizes = block.bounds[numbers], np.diff(block.bounds)[numbers]
         index = np.arange(sizes.sum()) + np.repeat(firsts - np.cumsum(sizes) + sizes, sizes)
-        yield block.runs[index].later_by(np.repeat(shifts, sizes))
+        yield block.runs()[index].later_by(np.repeat([each.shift for each in own], sizes)), 0
 
 
-def _cut(segments: Sequence[Segment], start: int, end: int) -> list[Segment]:
-    windows = (segment.runs().window(start, end) for segment in segments)
-    return [Segment.of(runs) for runs in windows if len(runs)]
+def _cut(segments: Sequence[Segment], start: int, end: int) -> Iterator[Segment]:
+    """What these segments have in `[start, end)`."""
+    for segment in segments:
+        if start <= segment.start and segment.end <= end:
+            yield segment
+        elif len(runs := segment.runs().window(start - segment.shift, end - segment.shift)):
+            yield Segment(PlainBlock(runs), 0, segment.shift)

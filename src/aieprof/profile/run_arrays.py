@@ -89,15 +89,15 @@ class RunArrays:
         index = np.maximum(self.time.searchsorted(times) - 1, 0)
         at = self[index]
         begun = np.minimum(np.maximum(-((at.time - times) // at.period), 0), at.count)
-        firsts = np.concatenate([[0], index[:-1]])
-        moved = index > firsts
+        # A sum ends where the next begins, and the last at the end. An empty one is not zero.
+        firsts = np.concatenate([[0], index])
+        moved = index > firsts[:-1]
+        count = self.count.astype(np.int64)
         before = np.empty((len(masks), len(times)), np.int64)
         for row, mask in zip(before, masks, strict=True):
-            # The last sum runs on to the end, and an empty one gives its first term.
-            cycles = self.count[: index[-1] + 1] * self.hits(mask)[: index[-1] + 1]
-            cycles[-1] = 0
-            np.cumsum(np.add.reduceat(cycles, firsts, dtype=np.int64) * moved, out=row)
-            row += begun * at.hits(mask)
+            hits = self.hits(mask)
+            np.cumsum(np.add.reduceat(count * hits, firsts)[:-1] * moved, out=row)
+            row += begun * hits[index]
         return before
 
     def unfolded(self) -> Iterator[tuple[Cycles, Cycles]]:

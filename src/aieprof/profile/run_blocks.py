@@ -1,10 +1,11 @@
 """How runs are stored: in blocks that know their totals, packed into about three bytes a run.
 
 A block is cut into segments. A long launch has a segment in each of many blocks, and many short
-launches share one block, so that neither size costs more than the other for each run.
+launches share one block, so that neither costs more than the other for each run.
 """
 
-from functools import lru_cache
+from abc import ABC, abstractmethod
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +22,142 @@ _UNPACKED_BLOCKS = 8
 """The last few are kept unpacked, since one launch is asked several things in a row."""
 
 _Integers = NDArray[np.integer[Any]]
+_Masks = NDArray[np.uint8]
+
+
+class MaskCycles(NamedTuple):
+    masks: NDArray[np.intp]
+    """Those that occur in a block."""
+    cycles: Cycles
+    """For each segment, the cycles of each of those masks."""
+
+
+class RunBlock(ABC):
+    """Segment i is the runs from `bounds[i]` to before `bounds[i + 1]`, and is never empty.
+
+    A run without slots only lets time pass. Other members have an entry for each segment.
+    """
+
+    bounds: NDArray[np.intp]
+    mask: _Masks
+    """Of every run."""
+    starts: list[int]
+    ends: list[int]
+    """The segment's runs lie between these."""
+    opening: _Masks
+    """The slots that are asserted in the cycle of its start."""
+    slots: list[int]
+    """The slots that are asserted in it at all."""
+    mask_cycles: MaskCycles
+    slot_spans: Cycles
+
+    @abstractmethod
+    def runs(self) -> RunArrays: ...
+
+    @cached_property
+    def slot_cycles(self) -> Cycles:
+        return self.mask_cycles.cycles @ _SLOT_BITS[self.mask_cycles.masks]
+
+
+class PlainBlock(RunBlock):
+    """One segment, not packed, whose totals are computed when they are asked for."""
+
+    def __init__(self, runs: RunArrays) -> None:
+        self._runs = runs
+        self.bounds, self.mask = np.array([0, len(runs)]), runs.mask
+        self.starts, self.ends = [int(runs.time[0])], [runs.last_of(-1) + 1]
+        self.opening = runs.mask[:1]
+        self.slots = [int(np.bitwise_or.reduce(runs.mask))]
+
+    def runs(self) -> RunArrays:
+        return self._runs
+
+    @cached_property
+    def mask_cycles(self) -> MaskCycles:  # type: ignore[override]
+        return _mask_cycles(self.mask, self._runs.count, self.bounds)
+
+    @cached_property
+    def slot_spans(self) -> Cycles:  # type: ignore[override]
+        runs = self._runs
+        adjacent = runs.time[1:] - runs.lasts()[:-1] == 1
+        return _slot_spans(runs.mask, runs.count, adjacent, runs.are_pulses(), self.bounds)
+
+
+class PackedBlock(RunBlock):
+    """Runs that each begin one period after the last cycle of the one before, as frames do.
+
+    So they need no times. The first follows cycle 0.
+    """
+
+    def __init__(
+        self,
+        mask: _Masks,
+        period: NDArray[np.int32],
+        count: NDArray[np.int32],
+        bounds: NDArray[np.intp],
+    ) -> None:
+        self.bounds, self.mask = bounds, mask
+        self._period, self._count = _NarrowColumn.of(period), _NarrowColumn.of(count)
+        firsts, wide_count = bounds[:-1], count.astype(np.int64)
+        self.ends = (np.add.reduceat(period * wide_count, firsts).cumsum() + 1).tolist()
+        self.starts = [1, *self.ends[:-1]]
+        prompt = period == 1
+        self.opening = mask[firsts] * prompt[firsts]
+        self.slots = np.bitwise_or.reduceat(mask, firsts).tolist()
+        self.mask_cycles = _mask_cycles(mask, wide_count, bounds)
+        self.slot_spans = _slot_spans(mask, count, prompt[1:], (count > 1) & ~prompt, bounds)
+
+    def runs(self) -> RunArrays:
+        return _unpacked(self)
+
+    def unpack(self) -> RunArrays:
+        size = len(self.mask)
+        period, count = self._period.unpacked(size), self._count.unpacked(size)
+        time = period.astype(np.int64)
+        lasts = time * count
+        np.add.accumulate(lasts, out=lasts)
+        time[1:] += lasts[:-1]
+        return RunArrays(time, self.mask, period, count)
+
+
+_unpacked = lru_cache(_UNPACKED_BLOCKS)(PackedBlock.unpack)
+
+
+class Segment(NamedTuple):
+    """One segment of a block, placed in time."""
+
+    block: RunBlock
+    number: int = 0
+    shift: int = 0
+    """What is added to the block's times."""
+
+    @property
+    def start(self) -> int:
+        return self.block.starts[self.number] + self.shift
+
+    @property
+    def end(self) -> int:
+        return self.block.ends[self.number] + self.shift
+
+    @property
+    def slots(self) -> int:
+        return self.block.slots[self.number]
+
+    @property
+    def place(self) -> slice:
+        """Where its runs are in the block."""
+        return slice(self.block.bounds[self.number], self.block.bounds[self.number + 1])
+
+    def runs(self) -> RunArrays:
+        """On the block's axis, with any that have no slots."""
+        runs = self.block.runs()
+        return runs if len(self.block.starts) == 1 else runs[self.place]
+
+    def continued_spans(self, following: "Segment") -> Cycles:
+        """Per slot, 1 if its last span here goes on in the following segment."""
+        both = self.block.mask[self.place][-1] & following.block.opening[following.number]
+        continued: Cycles = _SLOT_BITS[both if self.end == following.start else 0]
+        return continued
 
 
 class _NarrowColumn(NamedTuple):
@@ -50,147 +187,45 @@ class _NarrowColumn(NamedTuple):
         return values
 
 
-class PackedRuns:
-    """Runs that each begin one period after the last cycle of the one before, as frames do.
+def _mask_cycles(mask: _Masks, count: _Integers, bounds: NDArray[np.intp]) -> MaskCycles:
+    cells = np.zeros((len(bounds) - 1, MASKS), np.int64)
+    cell = mask.astype(np.intp)
+    if len(cells) > 1:
+        cell += np.repeat(np.arange(0, cells.size, MASKS), np.diff(bounds))
+    np.add.at(cells.ravel(), cell, count.astype(np.int64, copy=False))
+    cells[:, 0] = 0
+    used = cells.any(axis=0).nonzero()[0]
+    return MaskCycles(used, cells[:, used])
 
-    So they need no times. One without slots only lets time pass, and is dropped on unpacking.
+
+def _slot_spans(
+    mask: _Masks,
+    count: _Integers,
+    adjacent: NDArray[np.bool_],
+    are_pulses: NDArray[np.bool_],
+    bounds: NDArray[np.intp],
+) -> Cycles:
+    """A span begins where a slot rises, and at every later cycle of a run of pulses.
+
+    `adjacent` says of each run but the first whether it begins right after the one before.
     """
-
-    __slots__ = ("_count", "_mask", "_period")
-
-    def __init__(
-        self, mask: NDArray[np.uint8], period: NDArray[np.int32], count: NDArray[np.int32]
-    ) -> None:
-        self._mask = mask
-        self._period, self._count = _NarrowColumn.of(period), _NarrowColumn.of(count)
-
-    def columns(self) -> tuple[NDArray[np.uint8], NDArray[np.int32], NDArray[np.int32]]:
-        size = len(self._mask)
-        return self._mask, self._period.unpacked(size), self._count.unpacked(size)
+    firsts = bounds[:-1]
+    rises = mask.copy()
+    rises[1:] &= ~(mask[:-1] * adjacent)
+    rises[firsts] = mask[firsts]
+    spans = _count_bits(rises, firsts)
+    pulses = are_pulses.nonzero()[0]
+    masks, later = _mask_cycles(mask[pulses], count[pulses] - 1, pulses.searchsorted(bounds))
+    return spans + later @ _SLOT_BITS[masks]
 
 
-def timed_runs(
-    mask: NDArray[np.uint8], period: NDArray[np.int32], count: NDArray[np.int32]
-) -> tuple[RunArrays, Cycles]:
-    """The runs that have slots, after cycle 0; and the cycle reached before each frame and all."""
-    reached = np.empty(len(mask) + 1, np.int64)
-    reached[0] = 0
-    np.multiply(period, count, out=reached[1:], dtype=np.int64)
-    np.add.accumulate(reached, out=reached)
-    runs = RunArrays(reached[:-1] + period, mask, period, count)
-    return runs if mask.all() else runs[mask.nonzero()[0]], reached
+def _count_bits(masks: _Masks, firsts: NDArray[np.intp]) -> Cycles:
+    """For the masks from each of `firsts` on, how many have each bit set.
 
-
-@lru_cache(_UNPACKED_BLOCKS)
-def _unpacked(packed: PackedRuns) -> RunArrays:
-    return timed_runs(*packed.columns())[0]
-
-
-class Totals(NamedTuple):
-    """Of a block. All but `masks` have a row for each segment."""
-
-    masks: NDArray[np.intp]
-    """Those that occur."""
-    mask_cycles: Cycles
-    """The cycles of each of those masks."""
-    slot_cycles: Cycles
-    slot_spans: Cycles
-
-    @classmethod
-    def of(cls, runs: RunArrays, bounds: NDArray[np.intp]) -> Self:
-        """A span begins where a slot rises, and at every later cycle of a run of pulses."""
-        segments = len(bounds) - 1
-        row = np.repeat(np.arange(0, segments * MASKS, MASKS), bounds[1:] - bounds[:-1])
-        cell, count = row + runs.mask, runs.count.astype(np.int64)
-        cycles = np.zeros(segments * MASKS, np.int64)
-        np.add.at(cycles, cell, count)
-
-        adjacent = runs.time[1:] - runs.lasts()[:-1] == 1
-        adjacent[bounds[1:-1] - 1] = False
-        rises = runs.mask.copy()
-        rises[1:] &= ~(runs.mask[:-1] * adjacent)
-        spans = np.bincount(row + rises, minlength=len(cycles))
-        pulses = runs.are_pulses().nonzero()[0]
-        np.add.at(spans, cell[pulses], count[pulses] - 1)
-
-        masks, mask_cycles = _used_columns(cycles)
-        risen, mask_spans = _used_columns(spans)
-        slot_cycles, slot_spans = mask_cycles @ _SLOT_BITS[masks], mask_spans @ _SLOT_BITS[risen]
-        return cls(masks, mask_cycles, slot_cycles, slot_spans)
-
-
-def _used_columns(cells: Cycles) -> tuple[NDArray[np.intp], Cycles]:
-    table = cells.reshape(-1, MASKS)
-    used = table.any(axis=0).nonzero()[0]
-    return used, table[:, used]
-
-
-class RunBlock:
-    """Segment i is the runs from `bounds[i]` to before `bounds[i + 1]`, and is never empty."""
-
-    __slots__ = ("_stored", "_totals", "bounds", "edge_masks", "ends", "starts")
-
-    def __init__(
-        self, runs: RunArrays, bounds: NDArray[np.intp], packed: PackedRuns | None = None
-    ) -> None:
-        """With `packed`, which holds the same runs, only that is kept."""
-        self.bounds = bounds
-        firsts, lasts = bounds[:-1], runs[bounds[1:] - 1]
-        self.starts: Cycles = runs.time[firsts]
-        self.ends: Cycles = lasts.lasts() + 1
-        self.edge_masks = runs.mask[firsts], lasts.mask
-        self._stored = packed or runs
-        self._totals = Totals.of(runs, bounds) if packed else None
-
-    @property
-    def runs(self) -> RunArrays:
-        return _unpacked(self._stored) if isinstance(self._stored, PackedRuns) else self._stored
-
-    @property
-    def totals(self) -> Totals:
-        if self._totals is None:
-            self._totals = Totals.of(self.runs, self.bounds)
-        return self._totals
-
-
-class Segment(NamedTuple):
-    """One segment of a block, placed in time."""
-
-    block: RunBlock
-    number: int
-    shift: int = 0
-    """What is added to the block's times."""
-
-    @classmethod
-    def of(cls, runs: RunArrays) -> Self:
-        """These runs, of which there is at least one, as a block of their own."""
-        return cls(RunBlock(runs, np.array([0, len(runs)])), 0)
-
-    @property
-    def size(self) -> int:
-        return int(self.block.bounds[self.number + 1] - self.block.bounds[self.number])
-
-    @property
-    def start(self) -> int:
-        return int(self.block.starts[self.number]) + self.shift
-
-    @property
-    def end(self) -> int:
-        return int(self.block.ends[self.number]) + self.shift
-
-    def asserts(self, mask: int) -> bool:
-        totals = self.block.totals
-        return bool(totals.mask_cycles[self.number].dot(totals.masks & mask))
-
-    def runs(self) -> RunArrays:
-        bounds = self.block.bounds
-        runs = self.block.runs[bounds[self.number] : bounds[self.number + 1]]
-        return runs.later_by(self.shift) if self.shift else runs
-
-    def continued_spans(self, following: "Segment") -> Cycles:
-        """Per slot, 1 if its last span here goes on in the following segment."""
-        mask = (
-            self.block.edge_masks[1][self.number] & following.block.edge_masks[0][following.number]
-        )
-        continued: Cycles = _SLOT_BITS[mask if self.end == following.start else 0]
-        return continued
+    With a byte for each bit, one 64-bit sum counts all eight, for up to 255 masks.
+    """
+    cuts = np.sort(np.concatenate([firsts, np.arange(0, len(masks), 0xFF)]))
+    cuts = cuts[np.concatenate([[True], cuts[1:] != cuts[:-1]])]
+    sums = np.add.reduceat(np.unpackbits(masks, bitorder="little").view(np.uint64), cuts)
+    counts = sums.view(np.uint8).reshape(-1, TRACE_SLOTS)
+    return np.add.reduceat(counts, cuts.searchsorted(firsts), dtype=np.int64)

@@ -4,6 +4,7 @@ Within one pass and launch, all cycles lie on one axis. Ranges exclude their end
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,12 +72,16 @@ class Trace:
     @property
     def cycles(self) -> int:
         """The cycles that the data covers."""
-        return self.end - self.start - sum(end - start for start, end in self.gaps)
+        lost = sum(end - start for start, end in self.gaps) if self.gaps else 0
+        return self.end - self.start - lost
 
     def mask_of(self, *events: str) -> int:
         """The bits of the slots that record any of these events."""
-        slots = enumerate(self.slots)
-        return sum(1 << bit for bit, slot in slots if slot.event in events and not slot.unmasked)
+        mask = 0
+        for bit, slot in enumerate(self.slots):
+            if slot.event in events and not slot.unmasked:
+                mask |= 1 << bit
+        return mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +92,7 @@ class PcTrace:
     slots: tuple[Slot, ...]
     pc: NDArray[np.uint16]
     mask: NDArray[np.uint8]
-    count: Cycles
+    count: NDArray[np.integer[Any]]
     """How many cycles in a row each frame was recorded for."""
     breaks: tuple[int, ...] = ()
     """Indices of the frames that follow lost events."""

@@ -19,7 +19,7 @@ class Chunk(NamedTuple):
 
     mask: NDArray[np.uint8]
     value: NDArray[np.int32]
-    count: NDArray[np.int32]
+    counts: NDArray[np.int32]
     """One, plus the Repeats that follow the frame."""
     bounds: NDArray[np.intp]
     """Slice i has the frames from `bounds[i]` to before `bounds[i + 1]`."""

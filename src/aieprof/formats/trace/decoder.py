@@ -1,8 +1,7 @@
 """Turning launches into a `Trace` or a `PcTrace` each, from their chunks of frames."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from aieprof.formats.trace.frames import Mode
 from aieprof.formats.trace.packets import Unit
 from aieprof.formats.trace.streams import Break, Plain, UnitLaunch
 from aieprof.profile.event_runs import EventRuns
-from aieprof.profile.run_blocks import PackedRuns, RunBlock, Segment, timed_runs
+from aieprof.profile.run_blocks import PackedBlock, Segment
 from aieprof.profile.traces import PcTrace, Slot, Trace
 from aieprof.progress import Progress
 
@@ -24,15 +23,6 @@ _LATEST_RESTART = 1 << 48
 
 _UNNAMED = tuple(Slot(number) for number in range(TRACE_SLOTS))
 _NO_ADDRESSES = (np.empty(0, np.uint16), np.empty(0, np.uint8), np.empty(0, np.int32))
-
-
-class _TimedSlice(NamedTuple):
-    block: RunBlock | None
-    """None if the slice has no runs."""
-    segment: int
-    before: int
-    after: int
-    """The cycles, on the block's own axis, that were reached before the slice and by it."""
 
 
 class Decoder:
@@ -68,10 +58,11 @@ class Decoder:
                 now = zero + resumed
                 continue
             for _ in range(slice_count(part, self._chunk_words)):
-                block, segment, before, after = next(self._timed)
-                if block:
-                    segments.append(Segment(block, segment, now - before))
-                now += after - before
+                if found := next(self._timed):
+                    block, index = found
+                    shift = now + 1 - block.starts[index]
+                    segments.append(Segment(block, index, shift))
+                    now = block.ends[index] + shift - 1
         return Trace(
             unit.tile,
             unit.module,
@@ -116,34 +107,22 @@ class Decoder:
             yield chunk
 
 
-def _timed_slices(chunk: Chunk) -> Iterator[_TimedSlice]:
-    columns = chunk.mask, chunk.value, chunk.count
-    runs, reached = timed_runs(*columns)
-    bounds = _bounds_of_events(chunk)
-    filled = bounds[1:] > bounds[:-1]
-    block = None
-    if len(runs):
-        block = RunBlock(runs, np.concatenate([[0], bounds[1:][filled]]), PackedRuns(*columns))
-    segment = 0
-    edges = pairwise(reached[chunk.bounds].tolist())
-    for has_runs, (before, after) in zip(filled.tolist(), edges, strict=True):
-        yield _TimedSlice(block if has_runs else None, segment, before, after)
-        segment += has_runs
+def _timed_slices(chunk: Chunk) -> Iterator[tuple[PackedBlock, int] | None]:
+    """Each slice's block and its segment there, or None if it has no frames."""
+    filled = chunk.bounds[1:] > chunk.bounds[:-1]
+    bounds = np.concatenate([[0], chunk.bounds[1:][filled]])
+    block = PackedBlock(chunk.mask, chunk.value, chunk.counts, bounds) if len(chunk.mask) else None
+    segments = count()
+    return ((block, next(segments)) if block and each else None for each in filled.tolist())
 
 
 def _addressed_slices(chunk: Chunk) -> Iterator[tuple[np.ndarray, ...]]:
     """Each slice's addresses, masks and counts. Counts are narrow until they are joined."""
     kept = np.flatnonzero(chunk.mask)
-    count = chunk.count[kept].astype(np.min_scalar_type(-chunk.count.max(initial=1) - 1))
-    columns = chunk.value[kept].astype(np.uint16), chunk.mask[kept], count
-    for first, stop in pairwise(_bounds_of_events(chunk).tolist()):
+    counts = chunk.counts[kept].astype(np.min_scalar_type(-chunk.counts.max(initial=1) - 1))
+    columns = chunk.value[kept].astype(np.uint16), chunk.mask[kept], counts
+    for first, stop in pairwise(kept.searchsorted(chunk.bounds).tolist()):
         yield tuple(column[first:stop] for column in columns)
-
-
-def _bounds_of_events(chunk: Chunk) -> np.ndarray:
-    """The chunk's bounds, once the frames without slots are left out."""
-    bounds: np.ndarray = chunk.bounds - (chunk.mask == 0).nonzero()[0].searchsorted(chunk.bounds)
-    return bounds
 
 
 def _resume(timer: int | None, origin: int | None, cycle: int) -> tuple[int, int | None]:

@@ -70,7 +70,9 @@ def split_by_unit(words: Words, packets: PacketPositions) -> Iterator[tuple[Unit
     if len(words) < PACKET_WORDS:
         words = np.pad(words, (0, PACKET_WORDS))
     stretches = packets.stretches
-    positions = np.concatenate([np.arange(s.start, s.stop, s.step, np.int32) for s in stretches])
+    positions = np.concatenate(
+        [np.arange(s.start, s.stop, s.step, dtype=np.int32) for s in stretches]
+    )
     streams = _stream_of(np.concatenate([words[s.start : s.stop : s.step] for s in stretches]))
     order = np.argsort(streams, kind="stable")
     positions, streams = positions[order], streams[order]

@@ -1,0 +1,43 @@
+"""The launches of one unit laid end to end, so that many short ones cost what one long one does."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
+from operator import attrgetter
+
+import numpy as np
+
+from aieprof.profile.event_runs import Cycles, EventRuns
+from aieprof.profile.traces import Trace
+
+
+def by_unit(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
+    """The launches that have the same tile, module, pass and slots, in their order."""
+    units: dict[tuple[object, ...], list[Trace]] = defaultdict(list)
+    for trace in traces:
+        units[trace.tile, trace.module, trace.pass_index].append(trace)
+    for own in units.values():
+        yield from (list(alike) for _, alike in groupby(own, attrgetter("slots")))
+
+
+def end_to_end(extents: Sequence[tuple[int, int]]) -> list[int]:
+    """For each start and end, the shift that puts it after the one before. The first is 0."""
+    lengths = (last + 1 - first for first, last in extents)
+    starts = accumulate(lengths, initial=extents[0][0])
+    return [start - first for start, (first, _) in zip(starts, extents, strict=False)]
+
+
+class UnitLaunches:
+    """The launches of `by_unit` on one axis."""
+
+    def __init__(self, traces: Sequence[Trace]) -> None:
+        self.traces = traces
+        extents = [trace.runs.reach for trace in traces]
+        shifts = end_to_end(extents)
+        self.runs = EventRuns.joined((trace.runs for trace in traces), shifts)
+        self.shifts: Cycles = np.array(shifts, np.int64)
+        self._starts = self.shifts + [first for first, _ in extents]
+
+    def launch_at(self, cycles: Cycles) -> Cycles:
+        """For each cycle of the joined runs, the index of the trace that it belongs to."""
+        return self._starts.searchsorted(cycles, "right") - 1
