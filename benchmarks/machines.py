@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from aieprof.model.demands import ddr_bytes
-from aieprof.model.spec.layout import lay_out
+from aieprof.model.spec.layout import Layout, lay_out
 from aieprof.model.spec.schema import Spec
 from aieprof.model.timing import SampleRuns, run_cycles, sample_runs
 
@@ -15,6 +14,10 @@ _QUICK_KERNEL = 64
 """Where a source gives no cycles, the kernel is taken not to be the limit."""
 
 
+def _ddr_bytes(layout: Layout) -> int:
+    return sum(end.volume for end in layout.gmio_ends)
+
+
 def _wall_us(runs: SampleRuns) -> float:
     layout = runs.long.layout
     return layout.system.launch_us + run_cycles(runs) / layout.clock_mhz
@@ -22,7 +25,7 @@ def _wall_us(runs: SampleRuns) -> float:
 
 def _steady_mb_per_s(runs: SampleRuns) -> float:
     layout = runs.long.layout
-    return ddr_bytes(layout) / runs.period * layout.clock_mhz
+    return _ddr_bytes(layout) / runs.period * layout.clock_mhz
 
 
 def _first_output_mb_per_s(runs: SampleRuns) -> float:
@@ -32,7 +35,7 @@ def _first_output_mb_per_s(runs: SampleRuns) -> float:
 
 def _wall_gb_per_s(runs: SampleRuns) -> float:
     layout = runs.long.layout
-    return layout.spec.iterations * ddr_bytes(layout) / _wall_us(runs) / 1000
+    return layout.spec.iterations * _ddr_bytes(layout) / _wall_us(runs) / 1000
 
 
 @dataclass(frozen=True)
@@ -202,7 +205,9 @@ def strided_rows() -> Iterator[Measurement]:
         spec = gemm("npu2", shape, (64, 64, 48), 2, (584, 1450), tiled_b=tiled_b)
         layout = "tiled" if tiled_b else "in rows"
         name = f"Strix, bfp16 GEMM {' x '.join(map(str, shape))}, B {layout}, cycles"
-        yield Measurement("captures", name, published, spec, run_cycles, "row_ns", fitted=True)
+        yield Measurement(
+            "captures", name, published, spec, run_cycles, "ddr_mb_per_s", fitted=True
+        )
 
 
 def launches() -> Iterator[Measurement]:

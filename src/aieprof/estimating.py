@@ -5,11 +5,14 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from shlex import quote
 
+from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.conclusions import Basis, Limit, Verdict
 from aieprof.analysis.estimate import sweep as sweeps
 from aieprof.analysis.estimate.design_file import file_inputs
 from aieprof.analysis.estimate.estimate import Estimate, estimate_model
-from aieprof.analysis.estimate.from_build import build_inputs
+from aieprof.analysis.estimate.from_build import MissingInputsError, build_inputs
 from aieprof.analysis.estimate.listed_inputs import listed_inputs
 from aieprof.analysis.kernels.rows import EstimateRow
 from aieprof.analysis.whatif.build import build
@@ -78,7 +81,7 @@ def estimate(
     path = Path(design)
     if not path.exists() and str(design) in NAMES:
         path = design_path(str(design))
-    read = _read_design_file if is_design_file(path) else _read_build
+    read = _read_design_file if path.suffix.lower() == ".toml" else _read_build
     reading = read(path, assume, clock_mhz, iterations)
     inputs = reading.inputs.having(settings_of(changes, reading.inputs))
     result = _estimate(replace(reading, inputs=inputs))
@@ -87,15 +90,21 @@ def estimate(
     return result
 
 
-def estimate_loaded(profile: Profile, paths: Sequence[Path]) -> Estimate:
-    """The estimate for the design of a profile that holds no run, and was read from `paths`."""
+def estimate_or_reason(analysis: Analysis, paths: Sequence[Path]) -> Analysis | Estimate:
+    """The estimate of a build that was read from `paths` with no run, or a verdict on why not."""
+    profile, next_step = analysis.profile, analysis.verdict.next_step
     assert profile.design is not None
     given = profile.clock.mhz if profile.clock and profile.clock.origin == "--clock-mhz" else None
-    return _estimate(_of_build(profile.design, paths, profile.notices, (), given, None))
-
-
-def is_design_file(path: Path) -> bool:
-    return path.suffix.lower() == ".toml"
+    try:
+        return _estimate(_of_build(profile.design, paths, analysis.notices, (), given, None))
+    except MissingInputsError as error:
+        cause = error.cause
+        next_step = f"aieprof estimate {quote(str(paths[0]))} {error.options}"
+    except AieprofError as error:
+        cause = str(error)
+    message = f"Nothing has run, and the build alone gives no estimate. {cause}"
+    verdict = Verdict(Limit.UNKNOWN, None, message, next_step=next_step, basis=Basis.STATIC)
+    return replace(analysis, verdict=verdict)
 
 
 def _check_range(option: str, value: float | None, most: int) -> None:

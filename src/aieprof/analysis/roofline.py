@@ -89,7 +89,7 @@ def _port_loads(steady: Steady, ports: list[LinkLoad]) -> Iterator[tuple[str, fl
     """Each limit on the ports' traffic, with the share of it that is in use."""
     yield "ports' streams", max(link.busy or 0 for link in ports)
     if ddr := steady.ddr:
-        yield "DDR", ddr.mb_per_s / ddr.limit.value
+        yield "DDR", ddr.used_mb_per_s / ddr.limit.value
         slowest = max(ddr.ports, key=lambda port: port.total)
         if slowest.rows + slowest.gaps >= HELD_BACK:
             yield "strided rows" if slowest.rows >= slowest.gaps else "DMA tasks", slowest.total

@@ -1,31 +1,9 @@
 """Showing an estimate, for `estimate` and for `report` on a build that has not run."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.conclusions import Basis, Limit, Verdict
 from aieprof.analysis.estimate.estimate import Estimate
-from aieprof.analysis.estimate.from_build import MissingInputsError
-from aieprof.analysis.whatif.inputs import CannotModelError
-from aieprof.cli.output import FILE_WIDTH, command_line, deliver, terminal_width
-from aieprof.estimating import estimate_loaded
-
-
-def estimate_or_reason(analysis: Analysis, paths: Sequence[Path]) -> Estimate | Analysis:
-    """The estimate for a build with no run, or the analysis with a verdict that says why not."""
-    next_step = analysis.verdict.next_step
-    try:
-        return estimate_loaded(analysis.profile, paths)
-    except MissingInputsError as error:
-        cause = error.cause
-        next_step = f"aieprof estimate {command_line(paths[0])} {error.options}"
-    except CannotModelError as error:
-        cause = "The cause: {}. {}".format(*error.args)
-    message = f"Nothing has run, and the build alone gives no estimate. {cause}"
-    verdict = Verdict(Limit.UNKNOWN, None, message, next_step=next_step, basis=Basis.STATIC)
-    return replace(analysis, verdict=verdict)
+from aieprof.cli.output import FILE_WIDTH, deliver, terminal_width
 
 
 def show_estimate(
@@ -37,6 +15,7 @@ def show_estimate(
     force: bool,
     everything: bool,
     table: str | None = None,
+    with_design: bool = False,
 ) -> None:
     """`arguments` are those with which `aieprof estimate` would give it again."""
     if format_name == "html":
@@ -49,7 +28,7 @@ def show_estimate(
         from aieprof.report.text.page import Page
 
         page = Page(FILE_WIDTH if output else terminal_width(), everything, colour=not output)
-        text = render_text(estimate, page, f"aieprof estimate {arguments}")
+        text = render_text(estimate, page, f"aieprof estimate {arguments}", with_design=with_design)
     else:
         from aieprof.report.csv_tables import render_csv
         from aieprof.report.estimate_json import estimate_document

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aieprof.cli.loading import Reading
 from aieprof.cli.output import FILE_WIDTH, choose_format, command_line, deliver, terminal_width
 from aieprof.files import check_writable
+
+if TYPE_CHECKING:
+    from aieprof.analysis.analyze import Analysis
+    from aieprof.analysis.estimate.estimate import Estimate
 
 FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html"}
 
@@ -22,34 +27,27 @@ def report(
     wall_us: float | None = None,
     macs: Sequence[str] = (),
 ) -> None:
-    from aieprof.analysis.analyze import Analysis, analyze
+    from aieprof.analysis.analyze import Analysis
 
     format_name = choose_format(format_name, output, FORMATS)
     if output:
         check_writable(output, force=force)
-    if [path.suffix.lower() for path in paths] == [".toml"]:
+    analysis = _analysis_or_estimate(paths, reading, wall_us, macs)
+    if not isinstance(analysis, Analysis):
         from aieprof.cli.estimates import show_estimate
-        from aieprof.estimating import estimate
 
-        result, name = estimate(paths[0], clock_mhz=reading.clock_mhz), command_line(*paths)
+        design = command_line(reading.design or paths[0])
         show_estimate(
-            result, name, format_name, output, force=force, everything=everything, table=table
+            analysis,
+            design,
+            format_name,
+            output,
+            force=force,
+            everything=everything,
+            table=table,
+            with_design=True,
         )
         return
-    analysis = analyze(reading.load(*paths), wall_us=wall_us, macs=macs)
-    profile = analysis.profile
-    if profile.design and not (profile.source or profile.has_measurements or analysis.wall):
-        from aieprof.cli.estimates import estimate_or_reason, show_estimate
-
-        builds = [reading.design, *paths] if reading.design else paths
-        found = estimate_or_reason(analysis, builds)
-        if not isinstance(found, Analysis):
-            build = command_line(builds[0])
-            show_estimate(
-                found, build, format_name, output, force=force, everything=everything, table=table
-            )
-            return
-        analysis = found
     if format_name == "json":
         from aieprof.report.json_report import render_json
 
@@ -73,6 +71,25 @@ def report(
         page = Page(width, everything=everything, colour=output is None)
         text = render_text(analysis, page, run_arguments(paths, reading))
     deliver(text, output, force=force)
+
+
+def _analysis_or_estimate(
+    paths: Sequence[Path], reading: Reading, wall_us: float | None, macs: Sequence[str]
+) -> "Analysis | Estimate":
+    """A design file, or a build that has not run, gets the model's estimate."""
+    from aieprof.analysis.analyze import analyze
+
+    if [path.suffix.lower() for path in paths] == [".toml"]:
+        from aieprof.estimating import estimate
+
+        return estimate(paths[0], clock_mhz=reading.clock_mhz)
+    analysis = analyze(reading.load(*paths), wall_us=wall_us, macs=macs)
+    profile = analysis.profile
+    if profile.design is None or profile.source or profile.has_measurements or analysis.wall:
+        return analysis
+    from aieprof.estimating import estimate_or_reason
+
+    return estimate_or_reason(analysis, [reading.design, *paths] if reading.design else paths)
 
 
 def run_arguments(paths: Sequence[Path], reading: Reading) -> str:

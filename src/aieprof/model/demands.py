@@ -32,19 +32,15 @@ def link_cycles(layout: Layout, link: Link) -> float:
     return link.source.volume / rate
 
 
-def ddr_bytes(layout: Layout) -> int:
-    """What all GMIO ports move in an iteration, reads and writes."""
-    return sum(end.volume for end in layout.gmio_ends)
-
-
 def may_fill_ddr(layout: Layout) -> bool:
     """Whether the GMIO ports could ask for more than DDR gives, if all moved at once."""
-    speeds = sum(end.top_speed for end in layout.gmio_ends)
+    speeds = sum(end.top_speed * end.ddr_weight for end in layout.gmio_ends)
     return speeds * layout.stream_mb_per_s > layout.system.ddr_mb_per_s
 
 
 def ddr_cycles(layout: Layout) -> float:
-    return ddr_bytes(layout) / layout.system.ddr_mb_per_s * layout.clock_mhz
+    weighted = sum(end.volume * end.ddr_weight for end in layout.gmio_ends)
+    return weighted / layout.system.ddr_mb_per_s * layout.clock_mhz
 
 
 def least_period(layout: Layout) -> float:

@@ -16,6 +16,7 @@ from aieprof.model.spec.layout import Layout
 _SPANS = ((1_000, 60), (8_000, 12))
 """Up to so many steps an iteration, the iterations to average: whole patterns of 2, 3 or 4."""
 _SHORTEST_SPAN = 2
+_BUSY_STEPS, _BUSY_SPAN = 16, 4
 _WHOLE_RUN_STEPS = 30_000
 
 
@@ -95,6 +96,9 @@ def _sample_iterations(layout: Layout) -> tuple[int, int]:
     """The lengths of the two short runs. Each holds whole DMA tasks, where those are short."""
     steps = _steps(layout)
     span = next((span for most, span in _SPANS if steps <= most), _SHORTEST_SPAN)
+    # Where each part does much in an iteration, an iteration is itself a long average.
+    if steps > _BUSY_STEPS * (len(layout.cores) + len(layout.links)) and steps > _SPANS[0][0]:
+        span = min(span, _BUSY_SPAN)
     lengths = (ceil(layout.spec.iterations / port.tasks) for port in layout.spec.ports.values())
     unit = max((n for n in lengths if n <= span and n < layout.spec.iterations), default=1)
     first = unit * ceil(max(span // 2, _SHORTEST_SPAN) / unit)

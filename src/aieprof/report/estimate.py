@@ -6,13 +6,13 @@ from aieprof.analysis.estimate.estimate import Estimate
 from aieprof.notices import Severity, counted
 from aieprof.report.estimate_tables import Cells, estimate_tables
 from aieprof.report.terminal import notice_lines, paragraph, printable
-from aieprof.report.text import overview
+from aieprof.report.text import overview, tiles
 from aieprof.report.text.page import MOST_ROWS, Page
 
 _BEST_POINTS = 10
 
 
-def render_text(estimate: Estimate, page: Page, command: str) -> str:
+def render_text(estimate: Estimate, page: Page, command: str, *, with_design: bool) -> str:
     """`command` is the line that would give the same estimate again."""
     tables, generation = estimate_tables(estimate), estimate.analysis.profile.generation
     array = f"{generation.traits.title}, " if generation else ""
@@ -33,6 +33,8 @@ def render_text(estimate: Estimate, page: Page, command: str) -> str:
             page.say(f"{each.key}: {each.source}.", "  Default: ")
     for assumption in estimate.assumptions:
         page.say(assumption, "  Assumed: ")
+    if with_design and (design := estimate.analysis.profile.design):
+        tiles.design_summary(design, page)
     overview.notes(estimate.analysis, page)
     page.heading("Next")
     page.lines.append(f"  {printable(_next_step(estimate, command))}")

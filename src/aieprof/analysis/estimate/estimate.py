@@ -14,6 +14,7 @@ from aieprof.analysis.estimate.sweep import SweepPoint
 from aieprof.analysis.figures import Figures, measure
 from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.rank import ranked_findings
+from aieprof.analysis.macs import mac_rates
 from aieprof.analysis.steady.from_model import ModelRuns
 from aieprof.analysis.whatif.buffer_sizing import route_notices, smallest_safe
 from aieprof.analysis.whatif.build import Model
@@ -29,7 +30,6 @@ _STATIC = Notice.info(
     "static-estimate",
     "Nothing was measured. These figures are the timing model's estimate from the design.",
 )
-_REPLACED_NOTICES = ("model", "no-measurements")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,9 +74,8 @@ class Estimate:
 
 def estimate_model(model: Model, inputs: Sequence[Input], profile: Profile) -> Estimate:
     """`profile` holds the design, its clock and the notices from reading it."""
-    figures = measure(profile)
-    kept = (notice for notice in figures.notices if notice.code not in _REPLACED_NOTICES)
-    figures = replace(figures, notices=worst_first([_STATIC, *kept, *model.layout.notices]))
+    notices = worst_first([_STATIC, *profile.notices, *model.layout.notices])
+    figures = replace(measure(profile), notices=notices)
     outcome = simulate(model)
     if isinstance(outcome, Deadlock):
         return _of_deadlock(model, inputs, figures, outcome)
@@ -91,7 +90,11 @@ def _of_runs(model: Model, inputs: Sequence[Input], figures: Figures, runs: Mode
     findings = (*limits.launch_cost(model, times), *ranked_findings(Diagnosis(figures, verdict)))
     spans = ranges(model, times, inputs)
     return replace(
-        _described(model, inputs, Analysis(**vars(figures), verdict=verdict, findings=findings)),
+        _described(
+            model,
+            inputs,
+            Analysis(**vars(figures), verdict=verdict, findings=findings, macs=mac_rates(figures)),
+        ),
         period_cycles=times.period_cycles if repeats else None,
         run_cycles=times.run_cycles,
         wall_us=times.wall_us,

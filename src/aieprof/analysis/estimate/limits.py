@@ -10,9 +10,10 @@ from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import HELD_BACK, TIE
 from aieprof.analysis.verdict.ddr import DDR
 from aieprof.analysis.verdict.decide import classify
+from aieprof.analysis.whatif.buffer_sizing import lacking_room
 from aieprof.analysis.whatif.build import Model
 from aieprof.model.activity import Deadlock
-from aieprof.notices import counted
+from aieprof.notices import counted, listed
 
 LAUNCH = "launch"
 _DOMINANT_LAUNCH = 0.5
@@ -29,8 +30,7 @@ class NextLimit:
 
 def steady_verdict(model: Model, steady: Steady, times: Times) -> Verdict:
     """What sets the period or, in a run too short to have one, the launch if that takes longest."""
-    message = f"No core or stream is busy for more than {steady.top_load:.0%} of the period."
-    verdict = classify(steady) or Verdict(Limit.UNKNOWN, None, message)
+    verdict = classify(steady) or _by_trying_more_room(model, steady, times)
     launch = model.layout.system.launch_us
     if launch >= _DOMINANT_LAUNCH * times.wall_us:
         cost = f"takes {launch:,.0f} of the {times.wall_us:,.0f} us that the host sees"
@@ -86,6 +86,16 @@ def next_limit(steady: Steady, verdict: Verdict) -> NextLimit | None:
         return None
     share, kind, subject = loads[0]
     return NextLimit(kind, subject, min(share, 1) * steady.period.cycles)
+
+
+def _by_trying_more_room(model: Model, steady: Steady, times: Times) -> Verdict:
+    """Where the loads do not show the limit, the model can still try more buffers."""
+    message = f"No core or stream is busy for more than {steady.top_load:.0%} of the period."
+    if lacking := [setting.name for setting in lacking_room(model, times.period_cycles)]:
+        message += f" Stages take turns, for want of room in {listed(lacking)}."
+        return Verdict(Limit.BUFFERING, lacking[0], message, ties=tuple(lacking[1:]))
+    message += " Stages must run one after another, and more buffers do not help."
+    return Verdict(Limit.UNKNOWN, None, message)
 
 
 def _loads(steady: Steady) -> Iterator[tuple[float, Limit, str]]:

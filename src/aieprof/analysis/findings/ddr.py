@@ -20,11 +20,10 @@ def ddr_limits(diagnosis: Diagnosis) -> Iterator[Finding]:
     ddr = steady.ddr
     if ddr is None or verdict.kind not in (Limit.OUTSIDE, Limit.TRANSFER, Limit.UNKNOWN):
         return
+    yield from _short_rows(steady, ddr)
+    yield from _many_tasks(steady, ddr)
     if verdict.subject == DDR:
         yield _less_traffic(steady, ddr)
-    else:
-        yield from _short_rows(steady, ddr)
-        yield from _many_tasks(steady, ddr)
 
 
 def _less_traffic(steady: Steady, ddr: DdrLoad) -> Finding:
@@ -47,9 +46,9 @@ def _less_traffic(steady: Steady, ddr: DdrLoad) -> Finding:
 
 def _short_rows(steady: Steady, ddr: DdrLoad) -> Iterator[Finding]:
     costs = {port.link.name: port.rows for port in ddr.ports}
-    ports = [port for port in ddr.ports if port.rows >= WORTHWHILE and port.total >= _SUSPECT]
+    ports = [p for p in ddr.ports if p.rows >= WORTHWHILE and max(p.total, ddr.share) >= _SUSPECT]
     ports.sort(key=lambda port: -round(port.total, 3))
-    gain = _gain(steady, ddr, costs)
+    gain = _gain(steady, ddr, costs, ddr.rows_mb_per_s / ddr.limit.high)
     if ports and gain >= WORTHWHILE:
         first = ports[0]
         yield Finding(
@@ -86,9 +85,11 @@ def _many_tasks(steady: Steady, ddr: DdrLoad) -> Iterator[Finding]:
         )
 
 
-def _gain(steady: Steady, ddr: DdrLoad, costs: Mapping[str, float]) -> float:
+def _gain(steady: Steady, ddr: DdrLoad, costs: Mapping[str, float], of_ddr: float = 0) -> float:
+    """The most that it saves to take these shares from the ports, by name, and from DDR."""
     left = (port.total - costs[port.link.name] for port in ddr.ports)
-    return max(min(max(costs.values()), 1 - max(steady.top_load, ddr.share, *left)), 0)
+    remaining = max(steady.top_load, ddr.share - of_ddr, *left)
+    return max(min(max(of_ddr, *costs.values()), 1 - remaining), 0)
 
 
 def _names(ports: list[GmioLoad]) -> str:

@@ -7,7 +7,7 @@ from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import PortKind
 from aieprof.model.constants import DDR_READ_START_CYCLES
-from aieprof.model.system import Default, System, defaults, device_of, strided_mb_per_s
+from aieprof.model.system import Default, System, ddr_weight, defaults, device_of, strided_mb_per_s
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +33,8 @@ class GmioLoad:
 class DdrLoad:
     mb_per_s: float
     """Of all ports, reads and writes."""
+    rows_mb_per_s: float
+    """What strided rows take of DDR's limit beyond that."""
     limit: Default
     predicted: bool
     """True if the limits are those that the model ran with, and not the device's defaults."""
@@ -41,7 +43,11 @@ class DdrLoad:
     @property
     def share(self) -> float:
         """Of the highest limit that the machine may have."""
-        return self.mb_per_s / self.limit.high
+        return self.used_mb_per_s / self.limit.high
+
+    @property
+    def used_mb_per_s(self) -> float:
+        return self.mb_per_s + self.rows_mb_per_s
 
 
 def ddr_load(
@@ -51,7 +57,8 @@ def ddr_load(
     moving = [x for x in links if x.port and x.port.kind is PortKind.GMIO and x.running]
     if not moving:
         return None
-    usual = defaults(device_of(flow.design.geometry), len(moving))
+    device = device_of(flow.design.geometry)
+    usual = defaults(device, len(moving))
     stream = stream_mb_per_s or flow.stream_bytes * usual["clock_mhz"].value
     limit, row_ns, task_cycles = (
         usual["ddr_mb_per_s"],
@@ -74,4 +81,5 @@ def ddr_load(
         rows = words * (stream / rate - 1)
         ports.append(GmioLoad(link, words, rows, gaps, tasks.row_bytes, tasks.batches))
     total = stream * sum(port.words for port in ports)
-    return DdrLoad(total, limit, system is not None, tuple(ports))
+    used = stream * sum(port.words * ddr_weight(device, port.row_bytes) for port in ports)
+    return DdrLoad(total, used - total, limit, system is not None, tuple(ports))

@@ -22,9 +22,11 @@ def full_ddr(steady: Steady) -> Verdict | None:
     limit = f"{high:,.0f}" if low == high else f"{low:,.0f} to {high:,.0f} on such a machine"
     message = (
         f"DDR is full: through {counted(len(ddr.ports), 'GMIO port')}, reads and writes together "
-        f"move {ddr.mb_per_s:,.0f} MB/s, and its limit is {limit}. More channels, cores or "
-        "buffers gain nothing."
+        f"move {ddr.mb_per_s:,.0f} MB/s, and its limit is {limit}."
     )
+    if (rows := ddr.rows_mb_per_s / ddr.used_mb_per_s) >= HELD_BACK:
+        message += f" It loses {rows:.0%} of its time to short rows."
+    message += " More channels, cores or buffers gain nothing."
     evidence = (Evidence("all GMIO ports", ddr.mb_per_s, "MB/s"), *wording.rivals(steady))
     return Verdict(Limit.OUTSIDE, DDR, message, evidence)
 
@@ -64,7 +66,9 @@ def _is_full(ddr: DdrLoad, steady: Steady) -> bool:
         return ddr.share >= max(SATURATED, steady.top_load)
     held_up = sum(map(_waits_for_memory, ddr.ports))
     return (
-        held_up > 1 and steady.top_load < SATURATED and ddr.mb_per_s >= AT_TOP_SPEED * ddr.limit.low
+        held_up > 1
+        and steady.top_load < SATURATED
+        and ddr.used_mb_per_s >= AT_TOP_SPEED * ddr.limit.low
     )
 
 

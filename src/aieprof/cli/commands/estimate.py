@@ -1,5 +1,6 @@
 """`aieprof estimate`: predict a design's speed before it runs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -87,7 +88,7 @@ def command(
             iterations=iterations,
             progress=progress,
         )
-    given = {
+    given: dict[str, Sequence[object]] = {
         "--clock-mhz": [f"{clock_mhz:g}"] if clock_mhz else [],
         "--iterations": [iterations] if iterations else [],
         "--assume": assume,

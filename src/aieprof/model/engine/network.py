@@ -99,9 +99,9 @@ class Network:
         """Each end's use of DDR and of packet streams. DDR is left out if it can never be full."""
         layout, uses = self.layout, defaultdict(list)
         if may_fill_ddr(layout):
-            ddr = Use([[FairBandwidth(layout.system.ddr_mb_per_s / layout.stream_mb_per_s)]])
+            ddr = FairBandwidth(layout.system.ddr_mb_per_s / layout.stream_mb_per_s)
             for end in layout.gmio_ends:
-                uses[end].append(ddr)
+                uses[end].append(Use([[ddr]], demand=end.ddr_weight))
         for links in layout.packet_streams.values():
             ends = list(filter(None, map(self._packet_end, links)))
             speeds = (e.top_speed * e.size / (e.size + constants.PACKET_HEADER_BYTES) for e in ends)

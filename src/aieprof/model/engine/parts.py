@@ -55,7 +55,7 @@ class Use:
     """For each copy of the buffer, the banks that something else also lies in. A port has one."""
     hold: Hold | None = None
     demand: float = 1.0
-    """Accesses per cycle to each of them."""
+    """Of each of them, in a cycle of work: a bank's accesses, or words of a path's capacity."""
     paired: float = 0.0
     """Of those, the loads whose instruction also loads from another buffer."""
 

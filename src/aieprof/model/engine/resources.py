@@ -19,7 +19,7 @@ class Resource(ABC):
     def __init__(self, index: int = 0) -> None:
         self.index = index
         self.users: dict[Actor, float] = {}
-        """What each asks of it in a cycle."""
+        """What each asks of it in a cycle of work."""
 
     @abstractmethod
     def update(self, actor: Actor, uses: Sequence[Use]) -> None:
@@ -89,20 +89,20 @@ class Bank(Resource):
 
 
 class Bandwidth(Resource):
-    """A path whose users' speeds add up to no more than `capacity`."""
+    """A path whose users' speeds, each times its demand, add up to no more than `capacity`."""
 
     def __init__(self, capacity: float) -> None:
         super().__init__()
         self.capacity = capacity
 
     def update(self, actor: Actor, uses: Sequence[Use]) -> None:
-        self.users[actor] = actor.speed
+        self.users[actor] = uses[0].demand
 
     def affected(self, attempt: int) -> Iterable[Actor]:
         return [
             actor
-            for actor, speed in self.users.items()
-            if abs(min(self._wanted(actor), self.allowance(actor)) - speed) > _SAME_SPEED
+            for actor in self.users
+            if abs(min(self._wanted(actor), self.allowance(actor)) - actor.speed) > _SAME_SPEED
         ]
 
     def _wanted(self, actor: Actor) -> float:
@@ -117,7 +117,7 @@ class Bandwidth(Resource):
 
 
 class FairBandwidth(Bandwidth):
-    """DDR. Those that ask for less than an equal share get it, and the others split the rest."""
+    """DDR. Those that ask for less than an equal speed get it, and the others split the rest."""
 
     _share = inf
 
@@ -126,8 +126,9 @@ class FairBandwidth(Bandwidth):
 
     def affected(self, attempt: int) -> Iterable[Actor]:
         if attempt < _FILLING_ROUNDS:
-            self._share = _fair_share(self.capacity, sorted(map(self._wanted, self.users)))
-        elif total := sum(self.users.values()):
+            wants = sorted((self._wanted(actor), demand) for actor, demand in self.users.items())
+            self._share = _fair_share(self.capacity, wants)
+        elif total := sum(actor.speed * demand for actor, demand in self.users.items()):
             # Ports that one stream ties together make the fair share swing. Scaling settles.
             self._share = min(self._share, 1.0) * self.capacity / total
         return super().affected(attempt)
@@ -167,10 +168,12 @@ def speed_limit(actor: Actor) -> float:
     return min(allowed, 1 / actor.slowdown)
 
 
-def _fair_share(capacity: float, rising_wants: Sequence[float]) -> float:
-    for index, want in enumerate(rising_wants):
-        share = capacity / (len(rising_wants) - index)
-        if want > share:
-            return share
-        capacity -= want
+def _fair_share(capacity: float, rising_wants: Sequence[tuple[float, float]]) -> float:
+    """The highest speed for any user. Each want is a speed and a demand."""
+    demands_left = sum(demand for _, demand in rising_wants)
+    for speed, demand in rising_wants:
+        if speed * demands_left > capacity:
+            return capacity / demands_left
+        capacity -= speed * demand
+        demands_left -= demand
     return inf

@@ -12,7 +12,7 @@ from aieprof.model.spec.links import Terminal
 from aieprof.model.spec.mistakes import SpecError
 from aieprof.model.spec.placement import usable_columns
 from aieprof.model.spec.schema import PortSpec, Spec
-from aieprof.model.system import System, strided_mb_per_s
+from aieprof.model.system import System, ddr_weight, strided_mb_per_s
 from aieprof.notices import listed
 
 _GMIO_STREAMS = {
@@ -57,6 +57,7 @@ class Interface:
             end.tile, end.channel = placed.tile, placed.channel
             end.switch_port = SwitchPort("south", not end.is_source, placed.stream_id)
             end.top_speed = self._top_speed(placed, wanted)
+            end.ddr_weight = ddr_weight(self._spec.device, wanted.strided_row_bytes)
         if wanted.tasks == 1 and not wanted.strided_row_bytes:
             return placed
         size = self._spec.iterations * sum(end.volume for end in ends)

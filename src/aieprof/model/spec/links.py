@@ -45,6 +45,8 @@ class Terminal:
     packet_streams: tuple[str, ...] = ()
     top_speed: float = 1.0
     """A port's own limit, as a fraction of a stream's rate."""
+    ddr_weight: float = 1.0
+    """The bytes of DDR's limit that each byte of a GMIO takes."""
     volume: int = 0
     """Bytes in one iteration of the graph."""
     asynchronous: bool = False

@@ -1,0 +1,43 @@
+"""`aieprof estimate` on 400 kernels, and on as many GMIO ports as DDR can be made to limit.
+
+B is as in `benchmarks.trace`.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from aieprof.model.spec.loading import spec_text
+from benchmarks.machines import gemm, lanes
+from benchmarks.measure import AIEPROF, measure, show
+from benchmarks.model import SHAPES, design
+from benchmarks.trace import BASELINE, CAPTURE, COPIES, repeated
+
+_MOST_B, _MOST_MB = 5, 300
+
+
+def designs() -> dict[str, str]:
+    texts = {name: design(shape, 512) for name, shape in SHAPES.items()}
+    texts["64 GMIO ports"] = spec_text(lanes("vc1902", 32, 1024, 1032, 1000))
+    texts["16-core GEMM"] = spec_text(gemm("npu2", (2048,) * 3, (64, 64, 32), 2, (400, 1000)))
+    return texts
+
+
+def main() -> None:
+    if not CAPTURE.is_file():
+        sys.exit(f"{CAPTURE} is absent. Set AIEPROF_CORPUS to the folder that holds corpus/.")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        text = repeated(folder / "trace.txt", b"", CAPTURE.read_bytes(), COPIES)
+        baseline = measure([sys.executable, "-c", BASELINE, text]).cpu_seconds
+        show("B", baseline, "s")
+        for title, content in designs().items():
+            path = folder / "design.toml"
+            path.write_text(content, encoding="utf-8")
+            cost = measure([*AIEPROF, "estimate", path], repeats=2)
+            show(title, cost.cpu_seconds / baseline, "B", at_most=_MOST_B)
+            show("  memory", cost.peak_mb, "MB", at_most=_MOST_MB)
+
+
+if __name__ == "__main__":
+    main()
