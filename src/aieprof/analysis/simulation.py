@@ -25,7 +25,7 @@ _ATTRIBUTED_SHARE = 0.9
 
 def is_wrapper(name: str) -> bool:
     """Whether this is the compiler's `main`, start-up or exit code, and not the user's."""
-    return name == "main" or is_runtime(name)
+    return name in ("main", "_main") or is_runtime(name)
 
 
 class ProfiledCore:
