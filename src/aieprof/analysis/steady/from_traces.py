@@ -11,7 +11,7 @@ from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
 from aieprof.analysis.steady.call_times import WAIT_KEYS
 from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.dma_tasks import tasked_shares
-from aieprof.analysis.steady.fifo_waits import FifoWaits, fifo_waits
+from aieprof.analysis.steady.fifo_waits import fifo_waits
 from aieprof.analysis.steady.iterations import IterationCalls, PacingCore, typical_period
 from aieprof.analysis.steady.observation import IN_CALLS, Observation, channel_state, slow_down
 from aieprof.analysis.steady.traced_calls import traced_calls
@@ -37,38 +37,20 @@ def observe_traces(
 ) -> Observation:
     """Each core over its own iterations, and other units over those of the pacing core."""
     iterations = pace.beats if pace else {}
-    windows = {(t, each.run): each.window for t, runs in iterations.items() for each in runs}
-    repeat = pace.period.cycles * pace.period.pattern if pace else None
+    seen = Observation("trace")
+    windowed = list(_windows(launches, pace))
+    _add_shares(seen, windowed, pace, _running_cores(launches) | iterations.keys())
     marked = {((c.calls.pass_index, c.calls.launch), c.calls.tile): c for c in cores if c.marked}
-    tasked: dict[Channel, float] = {}
-    waits_for: dict[Tile, FifoWaits] = {}
-    asserted: Counter[_Measured] = Counter()
-    covered: Counter[_Measured] = Counter()
-    for run, traces in launches.by_run.items():
-        common = (pace and windows.get((pace.tile, run))) or _middle_of_work(traces)
-        for trace in traces:
-            if trace.tile in iterations:
-                window = windows.get((trace.tile, run), [])
-            else:
-                window = common if trace.aligned else _middle_of_work([trace])
-            for what, cycles, length in _tally(trace, window, repeat):
-                asserted[what] += cycles
-                covered[what] += length
-            if window and trace.module is Module.INTERFACE:
-                tasked |= dict(tasked_shares(trace, window[0]))
-            if window and flow and trace.tile in flow.core_loops and trace.mask_of("LOCK_STALL"):
-                core = marked.get((run, trace.tile))
-                waits_for.setdefault(trace.tile, fifo_waits(core, [trace], window[0], flow))
-    seen = Observation("trace", max(covered.values(), default=None), waits_for=waits_for)
-    seen.channels = {channel: {"tasked": share} for channel, share in tasked.items()}
+    for trace, window in windowed:
+        if trace.module is Module.INTERFACE:
+            for channel, share in tasked_shares(trace, window[0]):
+                seen.channels.setdefault(channel, {}).setdefault("tasked", share)
+        has_loop = flow and trace.tile in flow.core_loops and trace.mask_of("LOCK_STALL")
+        if flow and has_loop and trace.tile not in seen.waits_for:
+            core = marked.get(((trace.pass_index, trace.launch), trace.tile))
+            seen.waits_for[trace.tile] = fifo_waits(core, [trace], window[0], flow)
     every_trace = (trace for traces in launches.by_run.values() for trace in traces)
     seen.traces_calls = bool(cores) or any(t.mask_of("INSTR_CALL") for t in every_trace)
-    running = _running_cores(launches) | iterations.keys()
-    for (subject, key), length in covered.items():
-        if isinstance(subject, Channel):
-            seen.channels.setdefault(subject, {})[key] = asserted[subject, key] / length
-        elif subject in running:
-            seen.cores.setdefault(subject, {})[key] = asserted[subject, key] / length
     if pace:
         _add_iterations(seen, pace, flow)
         seen.both_waiting = partial(_both_waiting, launches, pace)
@@ -89,6 +71,43 @@ def traced_channel(tile: Tile, slot: Slot) -> Channel:
     if port := slot.port or dma_channel_of(event):
         return Channel(tile, port)
     return Channel(tile, None, slot.name or f"monitor port {event[-1:]} of tile {tile}")
+
+
+def _windows(launches: Launches, pace: PacingCore | None) -> Iterator[tuple[Trace, list[Stretch]]]:
+    """Each trace that has a steady window, with it."""
+    iterations = pace.beats if pace else {}
+    own = {(tile, each.run): each.window for tile, runs in iterations.items() for each in runs}
+    for run, traces in launches.by_run.items():
+        common = (pace and own.get((pace.tile, run))) or _middle_of_work(traces)
+        for trace in traces:
+            if trace.tile in iterations:
+                window = own.get((trace.tile, run), [])
+            else:
+                window = common if trace.aligned else _middle_of_work([trace])
+            if window:
+                yield trace, window
+
+
+def _add_shares(
+    seen: Observation,
+    windowed: Sequence[tuple[Trace, list[Stretch]]],
+    pace: PacingCore | None,
+    running: set[Tile],
+) -> None:
+    """Add the shares of each channel and each running core, over all its launches."""
+    repeat = pace.period.cycles * pace.period.pattern if pace else None
+    asserted: Counter[_Measured] = Counter()
+    covered: Counter[_Measured] = Counter()
+    for trace, window in windowed:
+        for what, cycles, length in _tally(trace, window, repeat):
+            asserted[what] += cycles
+            covered[what] += length
+    seen.cycles = max(covered.values(), default=None)
+    for (subject, key), length in covered.items():
+        if isinstance(subject, Channel):
+            seen.channels.setdefault(subject, {})[key] = asserted[subject, key] / length
+        elif subject in running:
+            seen.cores.setdefault(subject, {})[key] = asserted[subject, key] / length
 
 
 def _middle_of_work(traces: Sequence[Trace]) -> list[Stretch]:

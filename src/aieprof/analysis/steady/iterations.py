@@ -179,11 +179,20 @@ def _by_gaps(core: CoreTrace, flow: Dataflow | None) -> IterationCalls | None:
     period = steady_period(starts, repetition, breaks, without_waits)
     if period is None:
         return None
-    pauses, marks = _pauses(core, starts, period), starts[:: repetition * period.pattern]
-    part = steady_part(len(marks) - 1)
-    window = without((int(marks[part.start]), int(marks[part.stop])), pauses)[:_MOST_STRETCHES]
-    window = window or [(int(starts[0]), int(starts[-1]))]
+    pauses = _pauses(core, starts, period)
+    # After each pause the buffers fill anew, so each part has its own warm-up and drain.
+    parts = np.split(starts, starts.searchsorted([end for _, end in pauses]))
+    parts = sorted(parts, key=len, reverse=True)[:_MOST_STRETCHES]
+    stretches = (_steady_stretch(each[:: repetition * period.pattern]) for each in parts)
+    window = [each for each in stretches if each[0] < each[1]] or [
+        (int(starts[0]), int(starts[-1]))
+    ]
     return IterationCalls(calls, starts, repetition, period, window, pauses)
+
+
+def _steady_stretch(marks: Cycles) -> Stretch:
+    part = steady_part(len(marks) - 1)
+    return int(marks[part.start]), int(marks[part.stop])
 
 
 def _pauses(core: CoreTrace, starts: Cycles, period: Period) -> list[Stretch]:

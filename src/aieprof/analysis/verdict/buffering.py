@@ -19,6 +19,8 @@ _IDLE_TOGETHER = 0.25
 """A pair of cores that is idle together for longer is held up by something else."""
 _PLAUSIBLE = 0.8
 """A critical cycle's load is a lower bound, so one this high may be the limit."""
+_PLAUSIBLE_IF_SINGLE = 0.7
+"""The same, where nothing else can be the limit and the cycle has a single buffer."""
 
 
 class _WaitingPair(NamedTuple):
@@ -97,7 +99,11 @@ def by_elimination(steady: Steady) -> Verdict | None:
         return None
     # Asynchronous buffers are left out of a cycle, which then seems shorter than it is.
     unseen_waits = any(point.asynchronous for point in _endpoints(steady))
-    return stages_in_turn(steady, cycle) if unseen_waits or _plausible_cycle(steady) else None
+    # A slow stream stretches the calls at its ends, and so the time for which they hold buffers.
+    single = cycle.capacities[0].buffers == 1 and cycle.load >= _PLAUSIBLE_IF_SINGLE
+    if unseen_waits or single or _plausible_cycle(steady):
+        return stages_in_turn(steady, cycle)
+    return None
 
 
 def may_take_turns(steady: Steady) -> bool:
