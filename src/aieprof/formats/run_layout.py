@@ -14,11 +14,12 @@ PAGE_NAME = "report.html"
 
 DATA_FILES = {Kind.PROFILE: "aie_profile*.csv", Kind.TRACE: "aie_trace_*.txt"}
 TRACE_CONFIGS = "aie_event_runtime_config*.json"
+STATUS_FILES = "aie_status_*.json"
 AIE_FILES = (
     *DATA_FILES.values(),
     TRACE_CONFIGS,
     "aie_event_timestamps*.bin",
-    "aie_status_*.json",
+    STATUS_FILES,
     "aieshim_status_*.json",
 )
 """All that XRT's AI Engine plug-ins write."""

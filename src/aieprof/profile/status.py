@@ -12,6 +12,7 @@ from aieprof.arch.generations import Tile
 class Reporter(StrEnum):
     """Who took a snapshot, which tells how much it proves."""
 
+    REGISTERS = "two readings of the registers"
     DUMP = "a status dump"
     WARNINGS = "XRT's warnings"
     SIMULATOR = "aiesimulator's stall table"

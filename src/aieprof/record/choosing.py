@@ -26,6 +26,9 @@ from aieprof.settings.releases import NEWEST, Release, release_name
 from aieprof.settings.rewriting import rewrite_for_xrt
 from aieprof.settings.source import IniFile, Settings
 
+_STATUS_INI = "[Debug]\naie_status = true\naie_status_interval_us = 500000\n"
+"""Each poll reads every tile, so beside a measurement they must be rare."""
+
 
 class PassSettings(NamedTuple):
     description: str
@@ -74,6 +77,15 @@ def choose(
         for each in source.passes
     ]
     return Choice(passes, notices)
+
+
+def polling_status(settings: PassSettings) -> PassSettings:
+    """The pass with XRT's own status file too, where the installed release writes one."""
+    polled = any(recorder.key == keys.STATUS for recorder in settings.recorders)
+    if polled or not _installed_release().has_key(keys.STATUS):
+        return settings
+    both = _overlaid(parse_ini(settings.ini_text, INI_NAME), parse_ini(_STATUS_INI, INI_NAME))
+    return settings._replace(ini_text="".join(f"{line.rstrip()}\n" for line in both.lines))
 
 
 def _wanted_recorders(settings: Settings, question: Question | None) -> tuple[XrtRecorder, ...]:

@@ -57,14 +57,20 @@ class Host:
         environment: Mapping[str, str],
         timeout_seconds: float | None,
         on_start: Callable[[int], None],
+        on_timeout: Callable[[], None],
     ) -> Outcome:
-        """Run the host to its end. `on_start` gets its process, or its group as `kill` takes it."""
+        """Run the host to its end. `on_start` gets its process, or its group as `kill` takes it.
+
+        `on_timeout` is called while a host that ran out of time is still there.
+        """
         with _signals_as_interrupts(), self._start(environment) as run:
             try:
                 on_start(self._target(run))
-                status = run.wait(timeout_seconds)
-            except subprocess.TimeoutExpired:
-                return Outcome(Ending.INTERRUPTED, 130) if self._end(run) else _TIMED_OUT
+                try:
+                    status = run.wait(timeout_seconds)
+                except subprocess.TimeoutExpired:
+                    on_timeout()
+                    return Outcome(Ending.INTERRUPTED, 130) if self._end(run) else _TIMED_OUT
             except KeyboardInterrupt:
                 self._end(run)
                 return Outcome(Ending.INTERRUPTED, 130)

@@ -14,18 +14,20 @@ from aieprof.errors import AieprofError
 from aieprof.files import followed
 from aieprof.formats.manifest import MANIFEST_NAME, Manifest, Pass, read_manifest, write_manifest
 from aieprof.formats.new_run import NewRun, new_run
-from aieprof.formats.run_layout import INI_NAME, files_matching
+from aieprof.formats.run_layout import INI_NAME, STATUS_FILES, files_matching
 from aieprof.formats.xrt_ini import ini_bytes
 from aieprof.locking import sole_writer
 from aieprof.notices import Notice, Severity, listed
 from aieprof.profile.profile import Source
 from aieprof.record.backup import restore, stand_in
-from aieprof.record.choosing import PassSettings
+from aieprof.record.choosing import PassSettings, polling_status
 from aieprof.record.collect_outputs import back_up_outputs, collect_outputs, has_data
 from aieprof.record.guard import guarded
 from aieprof.record.host import Ending, Host, Outcome
 from aieprof.record.install_ini import environment_for, folders_for_ini
 from aieprof.record.no_output_causes import why_no_data
+from aieprof.record.status_dump import status_tool, take_status
+from aieprof.settings.resources import is_npu
 
 _DATA_NAMES = {Kind.PROFILE: "counters", Kind.TRACE: "trace"}
 _UNFINISHED = Notice.error(
@@ -109,13 +111,17 @@ def record(
     recorded = Recorded(
         Manifest(Source.HARDWARE, design.geometry.generation, design.clock_mhz, (), design)
     )
+    wants_status = timeout_seconds is not None and not is_npu(design.geometry)
+    tool = status_tool() if wants_status else None
+    if wants_status and tool is None:
+        passes = [polling_status(each) for each in passes]
     with new_run(output) as run:
         _check_output(run, force)
         for number, settings in enumerate(passes, 1):
             new = Pass(f"pass-{number}" if len(passes) > 1 else ".", settings.description)
             folder = _begin_pass(run, recorded, new, settings)
             announce(number, settings)
-            outcome = _run_pass(host, folders, folder, timeout_seconds, recorded)
+            outcome = _run_pass(host, folders, folder, timeout_seconds, recorded, tool)
             label = f"pass {number} of {len(passes)}" if len(passes) > 1 else "the run"
             recorded.status = outcome.status or recorded.status
             recorded.problems += _notices_of(outcome, label, timeout_seconds)
@@ -141,7 +147,7 @@ def _check_data(
     found = [kind for kind in Kind if has_data(folder, kind)]
     wanted = settings.recorders
     others = files_matching([folder], (pattern for each in wanted for pattern in each.files))
-    partly = bool(found or others)
+    partly = bool(found or others or files_matching([folder], [STATUS_FILES]))
     recorded.has_data |= partly
     if missing := [kind for kind in settings.kinds if kind not in found]:
         what = _DATA_NAMES[missing[0]] if partly else "AI Engine data"
@@ -174,15 +180,25 @@ def _begin_pass(run: NewRun, recorded: Recorded, new: Pass, settings: PassSettin
 
 
 def _run_pass(
-    host: Host, folders: HostFolders, into: Path, timeout_seconds: float | None, recorded: Recorded
+    host: Host,
+    folders: HostFolders,
+    into: Path,
+    timeout_seconds: float | None,
+    recorded: Recorded,
+    tool: str | None,
 ) -> Outcome:
+    """`tool` takes the array's status if the time runs out."""
+
+    def on_timeout() -> None:
+        recorded.remarks += take_status(tool, into) if tool else ()
+
     ini = into / INI_NAME
     with guarded(folders.working, folders.all, into) as tell_guard:
         try:
             for folder in folders.for_ini:
                 stand_in(folder / INI_NAME, ini.read_bytes())
             back_up_outputs(folders.working)
-            outcome = host.run(environment_for(ini), timeout_seconds, tell_guard)
+            outcome = host.run(environment_for(ini), timeout_seconds, tell_guard, on_timeout)
             names = collect_outputs(folders.working, into)
         finally:
             tell_guard(0)

@@ -28,9 +28,15 @@ _RESTORE = f"source {restore_script.SCRIPT_NAME}"
 
 
 class Server:
-    def __init__(self, link: TclLink, render: Callable[[Iterable[Notice]], str]) -> None:
+    def __init__(
+        self,
+        link: TclLink,
+        render: Callable[[Iterable[Notice]], str],
+        explain: status_command.Explain,
+    ) -> None:
         self._link = link
         self._render = render
+        self._explain = explain
         self._events = EventCommand(link)
         self._sessions: dict[Kind, Session] = {}
         """Those whose registers have not been put back."""
@@ -67,7 +73,7 @@ class Server:
             self._restore_all()
             return ""
         if words[0] == "aiestatus":
-            return status_command.examine(self._link, folder, words[1:])
+            return status_command.examine(self._link, folder, words[1:], self._explain)
         if words[0] == "aieevent":
             return self._events.run(folder, words[1:])
         command = parse_command(words)

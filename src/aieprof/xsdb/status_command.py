@@ -1,23 +1,30 @@
 """`aiestatus examine`: what each core of the design is doing now. It only reads."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from aieprof.arch.generations import Module
 from aieprof.arch.registers import Register, registers
-from aieprof.device.block import Block
 from aieprof.device.guard import GuardedDevice
+from aieprof.device.status import read_status
 from aieprof.errors import AieprofError
 from aieprof.notices import listed
+from aieprof.profile.profile import Profile, Source
 from aieprof.xsdb.link import LinkedDevice, TclLink
 from aieprof.xsdb.preparation import load_target
 
-USAGE = "aiestatus examine ?-work-dir DIR? ?-graphs NAMES?\nLists each core's state."
+USAGE = (
+    "aiestatus examine ?-work-dir DIR? ?-graphs NAMES?\n"
+    "Lists each core's state, and who waits for whom."
+)
 _HEADING = f"{'tile':9}{'pc':9}state"
 
+Explain = Callable[[Profile], str]
+"""Gives the report's words on a hang. Analysis lies above this package, so it is passed in."""
 
-def examine(link: TclLink, folder: Path, words: Sequence[str]) -> str:
+
+def examine(link: TclLink, folder: Path, words: Sequence[str], explain: Explain) -> str:
     if "-help" in words:
         return USAGE
     options = dict(zip(words[1::2], words[2::2], strict=False))
@@ -29,19 +36,20 @@ def examine(link: TclLink, folder: Path, words: Sequence[str]) -> str:
         link.say(f"warning: The design has no top-level graph {listed(unknown)}.", progress=True)
     graphs = [graph for graph in design.graphs if graph.name in names] or design.graphs
     tiles = sorted({tile for graph in graphs for tile in graph.core_tiles})
-    blocks = [Block(design.geometry, tile, Module.CORE) for tile in tiles]
-    values = GuardedDevice(LinkedDevice(link, design.geometry), design).read(
-        [block.address(name) for block in blocks for name in ("core_status", "core_pc")]
-    )
+    device = GuardedDevice(LinkedDevice(link, design.geometry), design)
+    cores, snapshot = read_status(device, design, tiles)
     layout = registers(design.geometry.generation, Module.CORE)
     lines = [_HEADING]
-    for tile, status, word in zip(tiles, values[::2], values[1::2], strict=True):
-        pc = layout["core_pc"].fields["value"].extract(word)
+    for tile, (status, pc) in cores.items():
         symbol = design.programs[tile].symbol_at(pc) if tile in design.programs else None
         inside = f" in {symbol.name}" if symbol else ""
         kernels = listed(kernel.name for kernel in design.kernels_at(tile))
         state = _state(layout["core_status"], status) + inside
         lines.append(f"{tile!s:9}{pc:<#9x}{state}{f' ({kernels})' if kernels else ''}")
+    profile = Profile(
+        Source.HARDWARE, design.geometry.generation, None, design, snapshots=(snapshot,)
+    )
+    lines.append(explain(profile))
     return "\n".join([*lines, "To see how long each stall lasts, use aieprofile with `stalls`."])
 
 

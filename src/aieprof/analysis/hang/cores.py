@@ -51,7 +51,8 @@ def wait_rows(waits: Iterable[KernelWait]) -> tuple[WaitRow, ...]:
 
 def bystanders(by_tile: Waits, chain: Sequence[KernelWait]) -> tuple[WaitRow, ...]:
     """One row for each stuck core outside the chain. It names all that the core may wait for."""
-    inside, rows = {wait.tile for wait in chain}, []
+    inside = {wait.tile for wait in chain}
+    rows: list[WaitRow] = []
     for tile, waits in by_tile.items():
         if len(waits) == 1 and tile not in inside:
             rows += wait_rows(waits)
@@ -96,5 +97,5 @@ def _stall_text(stall: CoreStall, tile: Tile, generation: Generation | None) -> 
     if stall.side is None:
         return stall.kind.value
     if generation and stall.kind is StallKind.LOCK:
-        return f"lock of tile {memory_at(generation, tile, stall.side)}"
+        return f"lock in {memory_at(generation, tile, stall.side)}"
     return f"{stall.kind} {stall.side.name.lower()}"

@@ -9,9 +9,11 @@ from aieprof.analysis.whatif.build import Model, build
 from aieprof.analysis.whatif.gather import check_graph, size_readings, usual_ports
 from aieprof.analysis.whatif.inputs import Inputs, Key, Origin, Setting
 from aieprof.analysis.whatif.simulate import simulate
+from aieprof.design.dataflow import WORD_BYTES
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError
 from aieprof.model.activity import Deadlock
+from aieprof.model.constants import TILE_TRAITS
 from aieprof.notices import listed
 
 MOST_KERNELS = 64
@@ -31,18 +33,31 @@ class ModelledDeadlock:
         return {wait.connection for wait in self.deadlock.waits}
 
     def cures(self) -> tuple[Cure, ...]:
-        fixes = smallest_safe(self.model, self.deadlock)
-        return tuple(Cure(tuple(map(str, fix)), self._message(fix)) for fix in fixes)
-
-    def _message(self, fix: Sequence[Setting]) -> str:
-        return f"In the timing model, the deadlock ends with {listed(map(self._change, fix))}."
+        cures: list[Cure] = []
+        for fix in smallest_safe(self.model, self.deadlock):
+            opening = (
+                "It also ends with" if cures else "In the timing model, the deadlock ends with"
+            )
+            message = f"{opening} {listed(map(self._change, fix))}"
+            message += "." if self._fits(fix) else ", which is more than a tile's memory holds."
+            cures.append(Cure(tuple(map(str, fix)), message))
+        return tuple(cures)
 
     def _change(self, setting: Setting) -> str:
         value = int(setting.value)
         if setting.key is not Key.FIFO_DEPTH:
             return f"{value:,} buffers for {setting.name}"
-        safe = value + route_words(self.model, setting.name)
-        return f"a FIFO of {safe:,} words on {setting.name} (on the model's route, {value:,} do)"
+        # The real route may hold less than the model's, so its share is added.
+        return (
+            f"a FIFO of {value + route_words(self.model, setting.name):,} words on {setting.name}"
+        )
+
+    def _fits(self, fix: Sequence[Setting]) -> bool:
+        room = TILE_TRAITS[self.model.inputs.design.geometry.generation].memory_bytes
+        if any(each.key is Key.FIFO_DEPTH and each.value * WORD_BYTES > room for each in fix):
+            return False
+        notices = build(self.model.inputs.having(fix)).layout.notices
+        return all(notice.code != "memory-overfull" for notice in notices)
 
 
 def modelled_deadlock(design: Design) -> ModelledDeadlock | None:

@@ -45,6 +45,9 @@ def explain_hang(figures: Figures, measured: Verdict) -> tuple[Hang, Verdict]:
         verdict = measured
     else:
         # A graph that runs until it is stopped ends in stalls too, so those alone say nothing.
+        # Nor does a cycle in one dump, whose tiles are read one after another while others move.
+        if measured.kind not in (Limit.DEADLOCK, Limit.UNKNOWN) and hang.cause is Cause.CYCLE:
+            hung = moment.lasted
         if hung or hang.cause is Cause.TIMEOUT:
             notices += _unfinished(hang, moment, figures, hung=hung)
         if measured.kind is Limit.DEADLOCK and measured.subject and hang.cause not in _FOR_GOOD:
@@ -105,7 +108,10 @@ def _completed(hang: Hang, moment: Moment, figures: Figures) -> Hang:
 def _caveats(moment: Moment) -> Iterator[str]:
     snapshot = moment.snapshot
     if snapshot.reporter is Reporter.WARNINGS:
-        yield "XRT warns just so while a healthy graph awaits its host's data."
+        yield (
+            "XRT does not name every stalled core, and warns in the same words while a healthy "
+            "graph awaits its host's data."
+        )
     elif not moment.lasted:
         yield "One dump cannot show that the stalls last: a second with the same PCs would."
     elif snapshot.window_ns and snapshot.window_ns < _SHORT_WINDOW_NS:
@@ -136,6 +142,6 @@ def _unfinished(hang: Hang, moment: Moment, figures: Figures, *, hung: bool) -> 
     """The notice by which `diff` and scripts know that the run did not end well."""
     where = moment.snapshot.title
     if hung and not known_to_hang(figures):
-        yield Notice.error("run-hung", f"By {where}, the run stopped before it finished.")
+        yield Notice.error("run-hung", f"The run stopped before it finished, going by {where}.")
     elif hang.stuck and not hung:
-        yield Notice.warning("run-unfinished", f"By {where}, the run had not finished.")
+        yield Notice.warning("run-unfinished", f"The run had not finished, going by {where}.")

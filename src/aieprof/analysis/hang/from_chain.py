@@ -22,7 +22,7 @@ _STALLS = {
 def stated_chain(chain: WaitChain, flow: Dataflow | None) -> Hang:
     last = chain.finished if chain.closes_at is None else chain.steps[chain.closes_at].node
     others = [*(step.node for step in chain.steps[1:]), last]
-    ends = [flow and _end_of(step, flow) for step in chain.steps]
+    ends = [_end_of(step, flow) if flow else None for step in chain.steps]
     rows = [_row(*each, flow) for each in zip(chain.steps, others, ends, strict=False)]
     first = chain.closes_at or 0
     cause, verdict = _verdict(chain, rows[first:])
@@ -32,7 +32,7 @@ def stated_chain(chain: WaitChain, flow: Dataflow | None) -> Hang:
             (row.node,),
             CoreState.STALLED,
             (_STALLS[end.point.access],) if end else (),
-            row.wants,
+            "",
             waits=(row,),
         )
         for row, end in zip(rows, ends, strict=True)
@@ -87,11 +87,11 @@ def _row(step: BlockedNode, on: str | None, end: End | None, flow: Dataflow | No
     )
     return WaitRow(
         _title(step.node),
-        own and own.tile,
+        own.tile if own else None,
         wants,
         end.connection.name if end else None,
         on and _title(on),
-        other and other.tile,
+        other.tile if other else None,
     )
 
 

@@ -109,7 +109,7 @@ def stalls_alone(moment: Moment, profile: Profile) -> Hang:
         )
     if stalled:
         counts = listed(f"{count:,} {state}" for state, count in states.most_common())
-        sentences.append(f"Of the cores that are listed, there are {counts}.")
+        sentences.append(f"The file shows {counts} {'core' if states.total() == 1 else 'cores'}.")
     elif not graphs:
         sentences.append("No core's state is listed.")
     timed = [(core.since_ps, tile) for tile, core in stalled.items() if core.since_ps is not None]

@@ -8,7 +8,7 @@ from aieprof.analysis.verdict.wait_cycle import IN_KERNEL_DEPTH
 from aieprof.arch.core_status import CoreState
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
-from aieprof.notices import Notice, listed
+from aieprof.notices import Notice, Severity, listed
 from aieprof.profile.status import CoreStatus, Reporter, Snapshot
 
 _SIMULATORS = (Reporter.SIMULATOR, Reporter.X86)
@@ -57,7 +57,10 @@ def moment_of(snapshots: Sequence[Snapshot]) -> Moment:
     if left_out:
         names = listed(each.path.name for each in left_out if each.path)
         message = f"The report explains {main.title}, and not the other state in {names}."
-        notices.append(Notice.warning("status-differs", message))
+        # Dumps of one run differ for as long as it moves.
+        alike = all(each.reporter is main.reporter for each in left_out)
+        severity = Severity.INFO if alike else Severity.WARNING
+        notices.append(Notice("status-differs", severity, message))
     return Moment(replace(main, tiles=tiles), lasted, tuple(notices))
 
 
@@ -77,7 +80,7 @@ def function_at(design: Design | None, tile: Tile, core: CoreStatus) -> str | No
     if program is None or core.pc is None or (core.state is CoreState.IDLE and not core.pc):
         return None
     symbol = program.symbol_at(core.pc)
-    return symbol and symbol.name
+    return symbol.name if symbol else None
 
 
 def stuck_state(moment: Moment, design: Design) -> HangState:

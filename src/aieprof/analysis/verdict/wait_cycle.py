@@ -107,14 +107,15 @@ class WaitGraph:
             own += self._doubt_of_side(tile, end)
             for on, through in self._obstacles(end):
                 kernel = self._flow.kernels.get(on.node)
+                on_tile = kernel.tile if kernel else None
                 doubt = own + self._doubt_of_progress(end, on) + self._doubt_of_port(on)
                 # `main` calls the kernels of one core in an order in which their buffers are ready.
-                if kernel and kernel.tile == tile and end.point.access is Access.BUFFER:
+                if on_tile == tile and end.point.access is Access.BUFFER:
                     doubt += _LAST_RESORT
                 ahead = self._lead(end, on)
                 backlog = not on.writes and end.point.access is Access.BUFFER and (ahead or 0) > 0
                 holds_data = only_writes or backlog
-                yield KernelWait(end, on, tile, kernel and kernel.tile, through, doubt, holds_data)
+                yield KernelWait(end, on, tile, on_tile, through, doubt, holds_data)
 
     def _may_wait(self, tile: Tile, end: End) -> bool:
         """False if the stall is in the other direction, or the locks would let the core go on."""

@@ -2,10 +2,14 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from aieprof import xsdb
+
+if TYPE_CHECKING:
+    from aieprof.profile.profile import Profile
 
 
 @click.command("tcl")
@@ -32,4 +36,18 @@ def command(serve: bool) -> None:
     from aieprof.xsdb.server import Server
 
     link = TclLink(sys.stdin, sys.stdout, printable)
-    Server(link, lambda notices: "\n".join(notice_lines(notices, terminal_width()))).serve()
+    Server(
+        link, lambda notices: "\n".join(notice_lines(notices, terminal_width())), _explain
+    ).serve()
+
+
+def _explain(profile: "Profile") -> str:
+    from aieprof.analysis.analyze import analyze
+    from aieprof.cli.output import terminal_width
+    from aieprof.report.text import hang, overview
+    from aieprof.report.text.page import Page
+
+    analysis, page = analyze(profile), Page(terminal_width())
+    overview.verdict(analysis, page)
+    hang.bystanders(analysis, page)
+    return page.text()

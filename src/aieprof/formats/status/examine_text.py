@@ -29,7 +29,7 @@ _CHANNEL_MEMBERS = ("channel status", "current bd")
 def read_examine_text(text: str, path: Path, context: Context) -> list[Profile]:
     """One profile for each report in the text."""
     profiles = []
-    for part in _REPORT_START.split(as_printed(text)):
+    for part in _REPORT_START.split(_report_lines(text)):
         report = _Report()
         for line in part.splitlines():
             report.add(" ".join(line[:_LONGEST_LINE].split()))
@@ -41,6 +41,17 @@ def read_examine_text(text: str, path: Path, context: Context) -> list[Profile]:
                 dump_profile(path, context, graph_tiles, others, complete=report.is_complete())
             )
     return profiles
+
+
+def _report_lines(text: str) -> str:
+    """The text without what a console put before each line, and without a status that was cut."""
+    text = as_printed(text)
+    whole, _, last = text.rpartition("\n")
+    if "Status" in last:
+        text = whole
+    before = text.partition("Program Counter")[0].rpartition("\n")[2]
+    prefix = before.rstrip() if "Program Counter" in text else ""
+    return "\n".join(line.removeprefix(prefix) for line in text.splitlines())
 
 
 @dataclass
@@ -138,6 +149,8 @@ class _Report:
         if self.section == "status flags":
             self.tile.setdefault("core", {"status": ""})["status"] += f",{text}"
         elif self.section == "core" and "core" in self.tile and re.fullmatch(r"[\w,]+", text):
-            self.tile["core"]["status"] += text
+            # The last flag stays as well, in case this line is other output.
+            status = self.tile["core"]["status"]
+            self.tile["core"]["status"] = f"{status},{status.rpartition(',')[2]}{text}"
         elif self.section == "events" and "events" in self.tile and re.fullmatch(r"[\d, ]+", text):
             self.tile["events"][-1]["value"] += text

@@ -6,7 +6,7 @@ from aieprof.formats import console
 from aieprof.formats.reading import InputFile
 from aieprof.formats.simulator.log import is_log
 
-EXAMINE_MARKS = ("Program Counter  ", "Program Counter :", "Program Counter:", "Shim Status")
+EXAMINE_MARKS = ("Program Counter", "Aie_Metadata", "_lock_stall", "stream_stall_", "Shim Status")
 WARNING_MARKS = ("Potential deadlock/hang", "Potential stuck cores", "Error(s) found in tile")
 STALL_TABLE_MARKS = ("Core Stall Status", "in Hang State for", "are in stalled state", " stall ->")
 X86_MARKS = ("Detected deadlock", "Deadlock diagnosis", "is blocked while")

@@ -153,7 +153,7 @@ def _channels(node: Node, generation: Generation) -> Iterator[tuple[tuple[bool, 
                 (direction == "s2mm", number),
                 DmaStatus(
                     idle=status == "idle",
-                    lacks_lock="lock" in status if generation is Generation.AIE else None,
+                    lacks_lock="stalled" in status if generation is Generation.AIE else None,
                     acquires=fields.get("lock_id") if locked else None,
                     releases=fields.get("lock_rel_id") if locked else None,
                 ),

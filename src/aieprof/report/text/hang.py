@@ -16,21 +16,26 @@ _MOST_BYSTANDERS = 8
 
 
 def hang(analysis: Analysis, page: Page) -> None:
-    if analysis.hang is None:
+    bystanders(analysis, page)
+    if analysis.hang is None or not (rows := core_cells(analysis.hang)):
         return
-    if others := analysis.hang.bystanders:
-        page.heading(others_title(analysis.hang))
-        shown = page.first_of(others, _MOST_BYSTANDERS)
-        for wait in shown:
-            page.say(_wait_line(wait), "  - ")
-        page.count_rest(others, shown)
-    if rows := core_cells(analysis.hang):
-        page.heading("Cores", "(when the status was taken)")
-        if analysis.verdict.basis is not Basis.STATUS:
-            page.say(analysis.hang.verdict.message)
-        first = page.first_of(rows)
-        page.table(CORE_COLUMNS, first, (0, 1, 2, 3, 5, 7))
-        page.count_rest(rows, first)
+    page.heading("Cores", "(when the status was taken)")
+    if analysis.verdict.basis is not Basis.STATUS:
+        page.say(analysis.hang.verdict.message)
+    # The verdict and the bystanders have said whom each waits for.
+    shown = [row[:-1] for row in page.first_of(rows)]
+    page.table(CORE_COLUMNS[:-1], shown, (0, 1, 2, 3, 5))
+    page.count_rest(rows, shown)
+
+
+def bystanders(analysis: Analysis, page: Page) -> None:
+    if analysis.hang is None or not (others := analysis.hang.bystanders):
+        return
+    page.heading(others_title(analysis.hang))
+    shown = page.first_of(others, _MOST_BYSTANDERS)
+    for wait in shown:
+        page.say(_wait_line(wait), "  - ")
+    page.count_rest(others, shown)
 
 
 def others_title(hang: "Hang") -> str:
