@@ -58,8 +58,8 @@ def bystanders(by_tile: Waits, chain: Sequence[KernelWait]) -> tuple[WaitRow, ..
             rows += wait_rows(waits)
         elif waits and tile not in inside:
             nodes = listed((wait.end.node for wait in waits), 3)
-            wants = _either(wanted(wait.end) for wait in waits)
-            rows.append(WaitRow(nodes, tile, wants, None, _either(w.on.node for w in waits)))
+            wants = either(wanted(wait.end) for wait in waits)
+            rows.append(WaitRow(nodes, tile, wants, None, either(w.on.node for w in waits)))
     return tuple(rows)
 
 
@@ -86,7 +86,8 @@ def _doing(row: CoreRow) -> str:
     return f"{doing} in {row.function}" if row.function else doing
 
 
-def _either(names: Iterable[str]) -> str:
+def either(names: Iterable[str]) -> str:
+    """For a message: `a, b or c`."""
     first, _, last = listed(names, 3).rpartition(" and ")
     return f"{first} or {last}" if first else last
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from aieprof.analysis.conclusions import Limit, Verdict
-from aieprof.analysis.hang.cores import bystanders, core_name, core_rows, wait_rows
+from aieprof.analysis.hang.cores import bystanders, core_name, core_rows, either, wait_rows
 from aieprof.analysis.hang.following import FollowedWaits, Terminus
 from aieprof.analysis.hang.moment import Moment, finished_calls, stuck_state
 from aieprof.analysis.hang.record import Cause, Hang
@@ -95,27 +95,30 @@ class WaitExplainer:
         if not (last := self._proven(Terminus.OUTPUT)):
             return None
         message = (
-            f"The graph waits because nothing reads output {_others(last)}: {wait_text(last[0])}."
-            f"{self._idle_channel(last[0])} Start whatever reads it before the graph, and check "
-            "the size that it reads."
+            f"The graph waits because nothing reads {self._ports('output', last)} Start the "
+            "reader before the graph, and check the size that it reads."
         )
-        return self._ending(Cause.BLOCKED_OUTPUT, Limit.OUTSIDE, message, last[0])
+        return self._at_ports(Cause.BLOCKED_OUTPUT, message, last)
 
     def _starved_input(self) -> Hang | None:
         if not (last := self._proven(Terminus.INPUT)):
             return None
         message = (
-            f"The graph waits because input {_others(last)} gives no data: {wait_text(last[0])}."
-            f"{self._idle_channel(last[0])} Check that it is driven, and with enough data for "
-            "every iteration."
+            f"The graph waits because no data comes from {self._ports('input', last)} Check "
+            "that the source was started, with enough data for every iteration."
         )
-        return self._ending(Cause.STARVED_INPUT, Limit.OUTSIDE, message, last[0])
+        return self._at_ports(Cause.STARVED_INPUT, message, last)
+
+    def _at_ports(self, cause: Cause, message: str, last: Sequence[KernelWait]) -> Hang:
+        hang = self._ending(cause, Limit.OUTSIDE, message, last[0])
+        ties = tuple(dict.fromkeys(wait.on.node for wait in last))[1:]
+        return replace(hang, verdict=replace(hang.verdict, ties=ties))
 
     def _unequal_data(self) -> Hang | None:
         if not (last := self._proven(Terminus.DONE)):
             return None
         message = (
-            f"The graph is stuck: {wait_text(last[0])}, and {last[0].on.node} has finished. So the "
+            f"The graph is stuck: {self._step(last[0])}, and {last[0].on.node} has finished. So the "
             "two move different amounts of data, or were run for different numbers of iterations."
         )
         hang = self._ending(Cause.UNEQUAL_DATA, Limit.DEADLOCK, message, last[0])
@@ -124,13 +127,13 @@ class WaitExplainer:
     def _other_core(self) -> Hang | None:
         if last := self._proven(Terminus.RUNNING):
             message = (
-                f"No deadlock is seen: {wait_text(last[0])}, and {last[0].on.node} is running. It "
+                f"No deadlock is seen: {self._step(last[0])}, and {last[0].on.node} is running. It "
                 "is slow, or in a loop that does not end. Compare its PC in a second dump."
             )
             return self._ending(Cause.RUNNING, Limit.UNKNOWN, message, last[0])
         if last := self._proven(Terminus.IDLE):
             message = (
-                f"{wait_text(last[0])}, and the core of {last[0].on.node} is not enabled. Check "
+                f"The graph waits: {self._step(last[0])}, and the core of {last[0].on.node} is not enabled. Check "
                 "that the host runs its graph."
             )
             return self._ending(Cause.UNDECIDED, Limit.UNKNOWN, message, last[0])
@@ -152,7 +155,7 @@ class WaitExplainer:
         tiles = self._waits.by_tile
         cycle = find_cycle(self._waits.towards(Terminus.CYCLE, tiles))
         causes = [
-            text.format(_others(last))
+            text.format(_any_of(last))
             for terminus, text in _POSSIBLE.items()
             if (last := self._waits.last_waits(terminus, tiles))
         ]
@@ -177,10 +180,29 @@ class WaitExplainer:
         return self._hang(cause, Verdict(Limit.UNKNOWN, None, message), [])
 
     def _proven(self, terminus: Terminus) -> list[KernelWait]:
-        """The last waits of the chains that can only end there, the earliest stall first."""
+        """The last waits of the chains that can only end there, the earliest stall first.
+
+        They are the certain ones or, if there are none, all of which one must be true.
+        """
         last = self._waits.last_waits(terminus, self._waits.bound_for(terminus))
+        last = [wait for wait in last if self._is_certain(wait)] or last
         cores = self._moment.snapshot.cores
         return sorted(last, key=lambda w: (w.tile in cores and cores[w.tile].since_ps) or 0)
+
+    def _is_certain(self, wait: KernelWait) -> bool:
+        return len(self._waits.by_tile[wait.tile]) == 1
+
+    def _step(self, wait: KernelWait) -> str:
+        return wait_text(wait) if self._is_certain(wait) else f"it may be that {wait_text(wait)}"
+
+    def _ports(self, direction: str, last: Sequence[KernelWait]) -> str:
+        """The end of a sentence that names the ports, and a wait for the first of them."""
+        names, first = {wait.on.node for wait in last}, last[0]
+        if len(names) > 1 and self._is_certain(first):
+            ports = f"{direction}s {listed((wait.on.node for wait in last), 3)}"
+        else:
+            ports = f"{direction} {_any_of(last)}"
+        return f"{ports}: {self._step(first)}.{self._idle_channel(first)}"
 
     def _ending(self, cause: Cause, kind: Limit, message: str, last: KernelWait) -> Hang:
         """The hang whose chain is the longest line of certain waits that leads to `last`."""
@@ -211,5 +233,5 @@ class WaitExplainer:
         return Hang(cause, verdict, rows, wait_rows(chain), bystanders(by_tile, chain))
 
 
-def _others(waits: Sequence[KernelWait]) -> str:
-    return listed((wait.on.node for wait in waits), 3)
+def _any_of(waits: Sequence[KernelWait]) -> str:
+    return either(wait.on.node for wait in waits)

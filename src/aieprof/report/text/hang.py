@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.conclusions import Basis
+from aieprof.analysis.conclusions import Basis, Limit
 from aieprof.arch.core_status import CoreState
 from aieprof.report.text.page import Page, number
 
@@ -39,7 +39,10 @@ def bystanders(analysis: Analysis, page: Page) -> None:
 
 
 def others_title(hang: "Hang") -> str:
-    return "Bystanders" if hang.chain else "Waits"
+    """Kernels beside a cycle only suffer from it. Those beside a chain may have the same cause."""
+    if not hang.chain:
+        return "Waits"
+    return "Bystanders" if hang.verdict.kind is Limit.DEADLOCK else "Other waits"
 
 
 def core_cells(hang: "Hang") -> list[list[str]]:
