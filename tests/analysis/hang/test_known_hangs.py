@@ -1,5 +1,6 @@
 import json
 import shutil
+from importlib.resources import files
 
 import pytest
 
@@ -81,3 +82,26 @@ def test_a_hang_outranks_the_hosts_verdict(corpus, tmp_path):
     )
     assert analysis.wall is not None
     assert analysis.verdict.basis == "status"
+
+
+def test_the_simulators_cycle_with_the_design_as_it_was_placed(aieprof, corpus, tmp_path):
+    packaged = (files("aieprof.model.designs") / "peak-detect.toml").read_text()
+    placed = packaged.replace("[24, 2]", "[25, 1]").replace("[24, 3]", "[25, 2]")
+    (tmp_path / "design.toml").write_text(placed)
+    aieprof("run", tmp_path / "design.toml", "-o", tmp_path / "run")
+    folder = corpus / "status" / "aiesim-peak-detect-2023.1"
+    analysis = analyze(load(folder, design=tmp_path / "run"))
+    assert [(wait.node, wait.wants) for wait in analysis.hang.chain] == [
+        ("mygraph.p_d", "room in buffer copies"),
+        ("mygraph.d_s", "data in stream maxima"),
+    ]
+    assert [wait.node for wait in analysis.hang.bystanders] == ["mygraph.u_s"]
+    assert "check how much these kernels read and write" in analysis.verdict.message
+
+
+def test_of_two_inputs_that_a_stall_fits_neither_is_called_the_cause(corpus, tmp_path):
+    design = corpus / "work" / "aca-1core" / "Work"
+    column, row = load(design).design.kernels[0].tile
+    (tmp_path / "log.txt").write_text(f"({column},{row}) -> Stream stall -> SS0 at T=9 ps\n")
+    message = analyze(load(tmp_path, design=design)).verdict.message
+    assert "from input aie_graph.in_1 or aie_graph.in_2" in message

@@ -23,16 +23,19 @@ _ANY_CYCLES = 100
 
 
 @dataclass(frozen=True)
-class ModelledDeadlock:
+class ModelledRun:
     model: Model
-    deadlock: Deadlock
+    deadlock: Deadlock | None
+    """None if it runs."""
 
     @property
     def connections(self) -> set[str]:
-        """Those that its cycle runs through."""
-        return {wait.connection for wait in self.deadlock.waits}
+        """Those that its cycle runs through, if it stops in one."""
+        waits = self.deadlock.waits if self.deadlock and self.deadlock.circular else ()
+        return {wait.connection for wait in waits}
 
     def cures(self) -> tuple[Cure, ...]:
+        assert self.deadlock
         cures: list[Cure] = []
         for fix in smallest_safe(self.model, self.deadlock):
             opening = (
@@ -60,8 +63,8 @@ class ModelledDeadlock:
         return all(notice.code != "memory-overfull" for notice in notices)
 
 
-def modelled_deadlock(design: Design) -> ModelledDeadlock | None:
-    """The cycle in which the design stops with willing ports; None if it runs or has no model."""
+def modelled_run(design: Design) -> ModelledRun | None:
+    """How the design fares when its ports never hold it up; None if it cannot be modelled."""
     if len(design.kernels) > MOST_KERNELS:
         return None
     try:
@@ -70,8 +73,8 @@ def modelled_deadlock(design: Design) -> ModelledDeadlock | None:
         times = (Setting(name, Key.CYCLES, _ANY_CYCLES, Origin.ASSUMED) for name in bare.calls)
         for inputs in size_readings(bare.having((*usual_ports(bare), *times))):
             model = build(inputs)
-            if isinstance(outcome := simulate(model), Deadlock) and outcome.circular:
-                return ModelledDeadlock(model, outcome)
+            if isinstance(outcome := simulate(model), Deadlock):
+                return ModelledRun(model, outcome)
     except AieprofError:
         return None
-    return None
+    return ModelledRun(model, None)

@@ -99,7 +99,7 @@ def _completed(hang: Hang, moment: Moment, figures: Figures) -> Hang:
         verdict,
         message=" ".join(sentences),
         evidence=verdict.evidence or core_evidence(cores, figures.profile.design),
-        next_step=_next_step(hang, moment, figures),
+        next_step=verdict.next_step or _next_step(hang, moment, figures),
         basis=Basis.STATUS,
     )
     return replace(hang, verdict=verdict)
@@ -123,8 +123,6 @@ def _caveats(moment: Moment) -> Iterator[str]:
 
 def _next_step(hang: Hang, moment: Moment, figures: Figures) -> str | None:
     flow, reporter = figures.loads.flow, moment.snapshot.reporter
-    if hang.cause is Cause.CYCLE and flow and flow.design.connections:
-        return None if hang.cures or flow.design.unmodelled else "aieprof whatif RUN"
     if hang.cause is Cause.UNDECIDED and flow is None and hang.cores:
         return "aieprof report RUN --design Work"
     if hang.cause in (Cause.UNDECIDED, Cause.PORT) and reporter is Reporter.WARNINGS:

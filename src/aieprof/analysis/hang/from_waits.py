@@ -12,12 +12,13 @@ from aieprof.analysis.hang.record import Cause, Hang
 from aieprof.analysis.verdict.wait_cycle import SURE, KernelWait, WaitGraph, find_cycle
 from aieprof.analysis.verdict.wait_words import cycle_text, cycle_verdict, path_of, wait_text
 from aieprof.design.dataflow import Dataflow
-from aieprof.design.structure import Direction
+from aieprof.design.structure import Access, Direction
 from aieprof.notices import listed
 from aieprof.profile.profile import Profile
+from aieprof.profile.status import Reporter
 
 if TYPE_CHECKING:
-    from aieprof.analysis.hang.cures import ModelledDeadlock
+    from aieprof.analysis.hang.cures import ModelledRun
 
 _POSSIBLE = {
     Terminus.INPUT: "input {} gives no data",
@@ -55,11 +56,20 @@ class WaitExplainer:
         cycle = find_cycle(self._waits.towards(Terminus.CYCLE, trapped))
         if not cycle:
             return self._modelled_cycle()
+        verdict = cycle_verdict(cycle, certain=self._is_confirmed(cycle))
+        return self._deadlock(verdict, cycle, self._model())
+
+    def _is_confirmed(self, cycle: Sequence[KernelWait]) -> bool:
         snapshot = self._moment.snapshot
+        if any(wait.doubt > SURE for wait in cycle):
+            return False
+        if snapshot.reporter is Reporter.SIMULATOR:
+            # Its names for the sides are unchecked, so no choice among buffers may rest on them.
+            locked = (wait.tile for wait in cycle if wait.end.point.access is Access.BUFFER)
+            buffers = ([e for e in self._flow.ends_at(tile) if e.point.memory] for tile in locked)
+            return all(len(each) < 2 for each in buffers)
         # Tiles are read one after another, so a single reading of stalls alone can mislead.
-        confirmed = self._moment.lasted or any(each.locks for each in snapshot.tiles.values())
-        certain = confirmed and all(wait.doubt <= SURE for wait in cycle)
-        return self._deadlock(cycle_verdict(cycle, certain=certain), cycle, self._model())
+        return self._moment.lasted or any(each.locks for each in snapshot.tiles.values())
 
     def _modelled_cycle(self) -> Hang | None:
         """A cycle that the stalls allow, and in which the model stops whatever the ports do."""
@@ -79,17 +89,26 @@ class WaitExplainer:
         reason = " The stalls allow other causes, but the timing model stops in this cycle too."
         return self._deadlock(replace(verdict, message=verdict.message + reason), cycle, model)
 
-    def _model(self) -> "ModelledDeadlock | None":
-        from aieprof.analysis.hang.cures import modelled_deadlock
+    def _model(self) -> "ModelledRun | None":
+        from aieprof.analysis.hang.cures import modelled_run
 
-        return modelled_deadlock(self._flow.design)
+        return modelled_run(self._flow.design)
 
     def _deadlock(
-        self, verdict: Verdict, cycle: Sequence[KernelWait], model: "ModelledDeadlock | None"
+        self, verdict: Verdict, cycle: Sequence[KernelWait], model: "ModelledRun | None"
     ) -> Hang:
         hang = self._hang(Cause.CYCLE, verdict, cycle)
-        same = model and model.connections.intersection(verdict.path)
-        return replace(hang, cures=model.cures()) if model and same else hang
+        if model is None:
+            # `whatif` takes larger designs, and says which sizes it must be told.
+            next_step = None if self._flow.design.unmodelled else "aieprof whatif RUN"
+            return replace(hang, verdict=replace(verdict, next_step=next_step))
+        if model.deadlock is None:
+            remark = (
+                " As the design states it, the graph runs in the timing model. So check how much "
+                "these kernels read and write, and in which order."
+            )
+            return replace(hang, verdict=replace(verdict, message=verdict.message + remark))
+        return replace(hang, cures=model.cures() if model.connections & {*verdict.path} else ())
 
     def _blocked_output(self) -> Hang | None:
         if not (last := self._proven(Terminus.OUTPUT)):
@@ -118,8 +137,9 @@ class WaitExplainer:
         if not (last := self._proven(Terminus.DONE)):
             return None
         message = (
-            f"The graph is stuck: {self._step(last[0])}, and {last[0].on.node} has finished. So the "
-            "two move different amounts of data, or were run for different numbers of iterations."
+            f"The graph is stuck: {self._step(last[0])}, and {last[0].on.node} has finished. So "
+            "the two move different amounts of data, or were run for different numbers of "
+            "iterations."
         )
         hang = self._ending(Cause.UNEQUAL_DATA, Limit.DEADLOCK, message, last[0])
         return replace(hang, verdict=replace(hang.verdict, subject=last[0].end.connection.name))
@@ -133,8 +153,8 @@ class WaitExplainer:
             return self._ending(Cause.RUNNING, Limit.UNKNOWN, message, last[0])
         if last := self._proven(Terminus.IDLE):
             message = (
-                f"The graph waits: {self._step(last[0])}, and the core of {last[0].on.node} is not enabled. Check "
-                "that the host runs its graph."
+                f"The graph waits: {self._step(last[0])}, and the core of {last[0].on.node} is not "
+                "enabled. Check that the host runs its graph."
             )
             return self._ending(Cause.UNDECIDED, Limit.UNKNOWN, message, last[0])
         return None
