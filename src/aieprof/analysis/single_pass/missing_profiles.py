@@ -12,7 +12,7 @@ from aieprof.notices import counted
 from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Source
 
-_PROFILES = "profile_funct_C_R.txt and profile_instr_C_R.txt, which aiesimulator --profile writes"
+PROFILES = "profile_funct_C_R.txt and profile_instr_C_R.txt, which aiesimulator --profile writes"
 
 
 def kernels_hidden_in_main(figures: Figures) -> Verdict | None:
@@ -33,7 +33,7 @@ def build_alone(figures: Figures) -> Verdict | None:
     is_versal = profile.design and any(p.kind is PortKind.PLIO for p in profile.design.ports)
     if not is_versal or profile.has_measurements or profile.source:
         return None
-    message = f"These files hold a build and no run. To see what takes the time, add {_PROFILES}."
+    message = f"These files hold a build and no run. To see what takes the time, add {PROFILES}."
     return Verdict(Limit.UNKNOWN, None, message, next_step="aieprof annotate RUN")
 
 
@@ -54,7 +54,7 @@ def ports_alone(figures: Figures) -> Verdict | None:
         sentences.append(
             f"{busiest} hardly pauses, so the width or the clock of a port may be the limit."
         )
-    sentences.append(f"To see what takes the time, add {_PROFILES}.")
+    sentences.append(f"To see what takes the time, add {PROFILES}.")
     title = f"time that the busiest output, {busiest}, is sending"
     evidence = (Evidence(title, shares[busiest], "fraction"),) if busiest else ()
     periodic = any(row.period_ns for row in stamped)
