@@ -10,14 +10,17 @@ from pathlib import Path
 from aieprof.model.spec.loading import spec_text
 from benchmarks.machines import gemm, lanes
 from benchmarks.measure import AIEPROF, measure, show
-from benchmarks.model import SHAPES, design
+from benchmarks.model import SHAPES, Shape, design
 from benchmarks.trace import BASELINE, CAPTURE, COPIES, repeated
 
 _MOST_B, _MOST_MB = 5, 300
+_GMIO = 'kind = "gmio"'
 
 
 def designs() -> dict[str, str]:
     texts = {name: design(shape, 512) for name, shape in SHAPES.items()}
+    texts["GMIO"] = design(Shape(25, _GMIO), 2048)
+    texts["GMIO, DMA"] = design(Shape(25, _GMIO, ", dma = true"), 2048)
     texts["64 GMIO ports"] = spec_text(lanes("vc1902", 32, 1024, 1032, 1000))
     texts["16-core GEMM"] = spec_text(gemm("npu2", (2048,) * 3, (64, 64, 32), 2, (400, 1000)))
     return texts

@@ -15,6 +15,7 @@ from aieprof.model.timing import run_cycles
 
 _FASTER_IF_HIGHER = (Key.CLOCK_MHZ, Key.DDR_MB_PER_S)
 _FEWEST_PERIODS = 2
+_NEARLY_ALL = 0.97
 _NEGLIGIBLE_DDR = 0.25
 """DDR that needs less of the period than this, at its slowest, hardly ever holds a port up."""
 
@@ -33,9 +34,7 @@ class Range(NamedTuple):
 
 
 def times_of(model: Model, runs: ModelRuns) -> Times:
-    system, cycles = model.layout.system, run_cycles(runs.samples)
-    period = runs.period / model.inputs.periods
-    return Times(period, cycles, system.launch_us + cycles / system.clock_mhz)
+    return _with_wall(model, runs.period / model.inputs.periods, run_cycles(runs.samples))
 
 
 def has_period(model: Model) -> bool:
@@ -70,6 +69,26 @@ def _scenario(model: Model, likely: Times, uncertain: Sequence[Input], *, fast: 
         inputs = replace(model.inputs, design=replace(model.inputs.design, clock_mhz=mhz))
         settings = (Setting(*place, value, Origin.ASSUMED) for place, value in values.items())
         changed = build(inputs.having(settings))
-        if not isinstance(runs := simulate(changed), Deadlock):
+        if _is_bound_by_one_part(model, likely):
+            times = _at_least_period(changed, likely)
+        elif not isinstance(runs := simulate(changed), Deadlock):
             times = times_of(changed, runs)
     return replace(times, wall_us=times.wall_us + launch - model.layout.system.launch_us)
+
+
+def _is_bound_by_one_part(model: Model, times: Times) -> bool:
+    """Whether the busiest part's work is nearly all of the run, so that sums can predict it."""
+    periods = model.spec.iterations * model.inputs.periods
+    return model.least_period * periods >= _NEARLY_ALL * times.run_cycles
+
+
+def _at_least_period(changed: Model, before: Times) -> Times:
+    period, periods = changed.least_period, changed.spec.iterations * changed.inputs.periods
+    return _with_wall(
+        changed, period, before.run_cycles + periods * (period - before.period_cycles)
+    )
+
+
+def _with_wall(model: Model, period: float, run: float) -> Times:
+    system = model.layout.system
+    return Times(period, run, system.launch_us + run / system.clock_mhz)
