@@ -15,6 +15,7 @@ from aieprof.analysis.estimate.estimate import Estimate, estimate_model
 from aieprof.analysis.estimate.from_build import MissingInputsError, build_inputs
 from aieprof.analysis.estimate.listed_inputs import listed_inputs
 from aieprof.analysis.kernels.rows import EstimateRow
+from aieprof.analysis.single_pass.missing_profiles import PROFILES, build_alone
 from aieprof.analysis.whatif.build import build
 from aieprof.analysis.whatif.changes import RANGES, settings_of
 from aieprof.analysis.whatif.inputs import Inputs, Key, Origin
@@ -103,6 +104,8 @@ def estimate_or_reason(analysis: Analysis, paths: Sequence[Path]) -> Analysis | 
     except AieprofError as error:
         cause = str(error)
     message = f"Nothing has run, and the build alone gives no estimate. {cause}"
+    if build_alone(analysis):
+        message += f" To measure it instead, add {PROFILES}."
     verdict = Verdict(Limit.UNKNOWN, None, message, next_step=next_step, basis=Basis.STATIC)
     return replace(analysis, verdict=verdict)
 
