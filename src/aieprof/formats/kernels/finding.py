@@ -16,15 +16,17 @@ from aieprof.formats.kernels.core_files import (
     by_core,
     kind_of,
 )
-from aieprof.formats.kernels.elf_image import MAGIC
 from aieprof.formats.kernels.sources import SUFFIXES
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile
+from aieprof.formats.unread import is_core_build_file
+from aieprof.formats.vitis import symbols
 from aieprof.formats.vitis.builds import unpacked
 from aieprof.formats.walking import files_at, files_in
 from aieprof.notices import Notice, Severity, listed
 from aieprof.profile.profile import Profile
 
 _BUILD_FOLDERS = ("build", "*.prj")
+_BUILD_SUFFIXES = SUFFIXES | {"", ".elf", ".lst", ".log"}
 
 
 @dataclass(frozen=True)
@@ -94,14 +96,16 @@ def find_files(
 
 
 def _distinct(files: list[InputFile]) -> list[InputFile]:
-    return list({file.path.absolute(): file for file in files}.values())
+    """Without repeats, and without the intermediate files in a core's build folder."""
+    kept = (
+        f for f in files if f.path.suffix.lower() in _BUILD_SUFFIXES or not is_core_build_file(f)
+    )
+    return list({file.path.absolute(): file for file in kept}.values())
 
 
 def _traces(files: list[InputFile], kinds: list[tuple[FileKind, InputFile]]) -> list[Path]:
     known = {file.path for _, file in kinds}
-    others = (
-        f for f in files if f.path not in known and (f.named or "Work" not in f.path.parts[-6:])
-    )
+    others = (file for file in files if file.path not in known and not is_core_build_file(file))
     return [file.path for file in others if trace_files.claims(file)]
 
 
@@ -147,7 +151,7 @@ def _load_traces(
 
 def _design(files: list[InputFile]) -> Design | None:
     """It only adds names and places here, so its symbols and its notices are left to `report`."""
-    without_symbols = (f for f in files if f.path.suffix != ".map" and not f.head.startswith(MAGIC))
+    without_symbols = (f for f in files if not (is_core_build_file(f) or symbols.claims(f)))
     describing = list(filter(design_files.claims, without_symbols))
     return design_files.read_design_files(describing, []).any_design if describing else None
 
