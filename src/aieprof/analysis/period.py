@@ -1,6 +1,6 @@
 """The steady-state period of something that happens once, or a few times, per iteration."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,17 +24,23 @@ def steady_period(
     per_iteration: int = 1,
     breaks: Sequence[int] = (),
     without_waits: Cycles | None = None,
+    waits: Callable[[Cycles, Cycles], Cycles] | None = None,
 ) -> Period | None:
     """The median gap between each time and the one an iteration later.
 
     Warm-up and drain are left out. So are gaps across `breaks`, the cycles where data was lost.
     Where calls come in bursts, neighbouring ones are not matching points, and their median gap
     would overstate the rate. The period is then that of the whole pattern, shared among its calls.
-    Irregular waits hide a pattern, so it is also sought in the times `without_waits`.
+    Irregular waits hide a pattern, so it is also sought without the cycles that `waits` gives
+    for each start and end.
     """
-    pattern = int(_patterns(times[np.newaxis, ::per_iteration])[0])
+    sample = _middle(times[np.newaxis, ::per_iteration])
+    rows = np.diff(sample)
     if without_waits is not None:
-        pattern = max(pattern, int(_patterns(without_waits[np.newaxis, ::per_iteration])[0]))
+        rows = np.concatenate([rows, np.diff(_middle(without_waits[np.newaxis, ::per_iteration]))])
+    if waits:
+        rows = np.concatenate([rows, rows - waits(sample[0, :-1], sample[0, 1:])])
+    pattern = int(_patterns(rows).max())
     lag = per_iteration * pattern
     gaps = times[lag:] - times[:-lag]
     if breaks:
@@ -49,7 +55,7 @@ def steady_periods(times: Cycles) -> list[Period | None]:
     step = max(_TIMES_AT_ONCE // times.shape[1], 1)
     for first in range(0, len(times), step):
         table = times[first : first + step]
-        patterns = _patterns(table)
+        patterns = _patterns(np.diff(_middle(table)))
         for pattern in set(patterns.tolist()):
             rows = (patterns == pattern).nonzero()[0]
             alike = table if len(rows) == len(table) else table[rows]
@@ -78,11 +84,14 @@ def _periods(gaps: Cycles, pattern: int) -> Iterator[Period]:
         yield Period(median / pattern, spread / pattern, size, pattern)
 
 
-def _patterns(times: Cycles) -> Cycles:
-    """For each row, after how many gaps the odd ones recur; 1 if none are odd or they do not."""
+def _middle(times: Cycles) -> Cycles:
+    """The columns in which a pattern is sought."""
     first = max(0, (times.shape[1] - 1 - _PATTERN_SAMPLE) // 2)
-    times = times[:, first : first + _PATTERN_SAMPLE + 1]
-    gaps = times[:, 1:] - times[:, :-1]
+    return times[:, first : first + _PATTERN_SAMPLE + 1]
+
+
+def _patterns(gaps: Cycles) -> Cycles:
+    """For each row, after how many gaps the odd ones recur; 1 if none are odd or they do not."""
     patterns, size = np.ones(len(gaps), np.int64), gaps.shape[1]
     if size < 4:
         return patterns

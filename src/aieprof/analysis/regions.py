@@ -1,9 +1,11 @@
 """The regions from `event0()` to `event1()` in the launches of one core, as calls."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aieprof.analysis.unit_launches import UnitLaunches
 from aieprof.profile.event_runs import Cycles
@@ -31,8 +33,6 @@ def regions_of(launches: UnitLaunches) -> Iterator[Regions]:
     """For each of the launches."""
     pairs, traces = _Pairs(launches), launches.traces
     start, end = pairs.joined()
-    # Every region is of one function and has no caller, which takes no memory to say.
-    function, parent = (np.broadcast_to(np.int32(value), len(start)) for value in (0, -1))
     stops = np.cumsum(pairs.paired).tolist()
     columns = (pairs.paired, pairs.markers, pairs.cut_ends, pairs.is_open, pairs.last_marker)
     for trace, stop, paired, markers, cut_ends, is_open, last_marker in zip(
@@ -41,18 +41,25 @@ def regions_of(launches: UnitLaunches) -> Iterator[Regions]:
         starts, ends = start[stop - paired : stop], end[stop - paired : stop]
         if trace.gaps:
             starts, ends = _outside_gaps(starts, ends, trace)
+        function, parent = _same_for_all(len(starts))
         calls = Calls(
             trace.tile,
             _FUNCTIONS,
-            function[: len(starts)],
+            function,
             starts,
             ends,
-            parent[: len(starts)],
+            parent,
             trace.launch,
             trace.pass_index,
         )
         strays = max(markers - 2 * paired - cut_ends - 2 * len(trace.gaps), 0)
         yield Regions(calls, markers, strays, last_marker if is_open else None)
+
+
+@lru_cache
+def _same_for_all(regions: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Every region is of function 0 and has no caller, which takes no memory to say."""
+    return np.broadcast_to(np.int32(0), regions), np.broadcast_to(np.int32(-1), regions)
 
 
 class _Pairs:

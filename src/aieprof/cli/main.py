@@ -69,7 +69,7 @@ def cli(context: click.Context) -> None:
 
 def main() -> None:
     # The default makes the collector search the imported modules over and over, and again at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     _import_numpy_without_blas_threads()
     _make_printing_safe()

@@ -144,13 +144,18 @@ class EventRuns:
 
     def cycles_within(self, masks: Sequence[int], starts: Cycles, ends: Cycles) -> Cycles:
         """Row m, column i: the cycles in `[starts[i], ends[i])` with any slot of `masks[m]`."""
-        if not len(starts):
-            return np.zeros((len(masks), 0), np.int64)
-        times = np.concatenate([starts, ends])
-        order = np.argsort(times, kind="stable")
-        before = np.empty((len(masks), len(times)), np.int64)
-        before[:, order] = self._cycles_before(masks, times[order])
-        return before[:, len(starts) :] - before[:, : len(starts)]
+        within = np.empty((len(masks), len(starts)), np.int64)
+        for first in range(0, len(starts), BLOCK_RUNS):
+            part = slice(first, first + BLOCK_RUNS)
+            times = np.stack([starts[part], ends[part]], axis=1).ravel()
+            if (times[1:] >= times[:-1]).all():
+                before = self._cycles_before(masks, times)
+            else:
+                order = np.argsort(times, kind="stable")
+                before = np.empty((len(masks), len(times)), np.int64)
+                before[:, order] = self._cycles_before(masks, times[order])
+            np.subtract(before[:, 1::2], before[:, ::2], out=within[:, part])
+        return within
 
     def only(self, mask: int) -> "EventRuns":
         """The runs that assert any slot of `mask`, with the other slots cleared. Not packed."""

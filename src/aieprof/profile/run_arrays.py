@@ -87,8 +87,8 @@ class RunArrays:
     def cycles_before(self, masks: Sequence[int], times: Cycles) -> Cycles:
         """Row m, column i: the cycles with any slot of `masks[m]` before `times[i]`, which rise."""
         index = np.maximum(self.time.searchsorted(times) - 1, 0)
-        at = self[index]
-        begun = np.minimum(np.maximum(-((at.time - times) // at.period), 0), at.count)
+        begun = -((self.time[index] - times) // self.period[index])
+        begun = np.minimum(np.maximum(begun, 0), self.count[index])
         # A sum ends where the next begins, and the last at the end. An empty one is not zero.
         firsts = np.concatenate([[0], index])
         moved = index > firsts[:-1]

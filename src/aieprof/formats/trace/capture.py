@@ -106,10 +106,8 @@ class _Collector:
         self.notices: list[Notice] = []
         self.full: dict[str, set[Unit]] = {}
         self.launches = 0
-        self._path = Path()
 
     def add(self, file: WordFile) -> None:
-        self._path = file.path
         packets = _packets_of(file)
         if oldest := wrap_point(file.words, packets):
             self.notices.append(damage_notices.wrapped_notice(file, oldest))
@@ -119,18 +117,18 @@ class _Collector:
         units = set()
         for payload, losses in split_by_unit(file.words, packets):
             unit = payload.unit
-            stream = self.streams.setdefault((unit.tile, unit.module), Stream(unit, self._count))
-            faults += stream.add(payload, losses)
+            stream = self.streams.setdefault((unit.tile, unit.module), Stream(unit))
+            others = self.launches - len(stream.launches)
+            # Each stream's first may turn out to be only the tail of an earlier launch.
+            room = LAUNCH_LIMIT + len(self.streams) - others
+            faults += stream.add(payload, losses, room)
+            if len(stream.launches) > room:
+                raise _TooManyLaunchesError(file.path)
+            self.launches = others + len(stream.launches)
             units.add(stream.unit)
         self.notices += damage_notices.file_notices(file, packets, faults)
         if damage_notices.fills_a_buffer(file):
             self.full[file.path.name] = units
-
-    def _count(self) -> None:
-        self.launches += 1
-        # Each stream's first may turn out to be only the tail of an earlier launch.
-        if self.launches - len(self.streams) > LAUNCH_LIMIT:
-            raise _TooManyLaunchesError(self._path)
 
 
 def _packets_of(file: WordFile) -> PacketPositions:

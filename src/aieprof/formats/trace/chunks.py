@@ -3,7 +3,7 @@
 A long stretch of words is cut into slices of a chunk each, and short ones share a chunk.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,6 @@ class Chunk(NamedTuple):
     """One, plus the Repeats that follow the frame."""
     bounds: NDArray[np.intp]
     """Slice i has the frames from `bounds[i]` to before `bounds[i + 1]`."""
-    words: int
 
 
 class _Slice(NamedTuple):
@@ -40,8 +39,10 @@ def slice_count(part: Plain, chunk_words: int) -> int:
     return -(-len(part.layout) // chunk_words)
 
 
-def chunks_of(parts: Iterable[Plain], mode: Mode, chunk_words: int) -> Iterator[Chunk]:
-    """All the parts' slices in order, `slice_count` for each."""
+def chunks_of(
+    parts: Iterable[Plain], mode: Mode, chunk_words: int, advance: Callable[[int], None]
+) -> Iterator[Chunk]:
+    """All the parts' slices in order, `slice_count` for each. `advance` is told the words done."""
     previous: _Frame | None = None
     for slices in _slices_by_chunk(parts, chunk_words):
         if not slices[0].continues:
@@ -49,6 +50,7 @@ def chunks_of(parts: Iterable[Plain], mode: Mode, chunk_words: int) -> Iterator[
         chunk = _chunk(slices, mode, previous)
         if len(chunk.mask):
             previous = chunk.mask[-1], chunk.value[-1]
+        advance(sum(len(each.layout) for each in slices))
         yield chunk
 
 
@@ -87,7 +89,7 @@ def _chunk(slices: list[_Slice], mode: Mode, previous: _Frame | None) -> Chunk:
         mask, value = np.concatenate([[previous[0]], mask]), np.concatenate([[previous[1]], value])
         count = np.concatenate([[np.int32(carried)], count])
         bounds[1:] += 1
-    return Chunk(mask, value, count, bounds, len(layout))
+    return Chunk(mask, value, count, bounds)
 
 
 def _slice_bounds(

@@ -1,7 +1,7 @@
 """Turning launches into a `Trace` or a `PcTrace` each, from their chunks of frames."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from aieprof.formats.trace.streams import Break, Plain, UnitLaunch
 from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.run_blocks import PackedBlock, Segment
 from aieprof.profile.traces import PcTrace, Slot, Trace
-from aieprof.progress import Progress
+from aieprof.progress import Progress, counting
 
 CHUNK_WORDS = 1 << 13
 """Small enough for a chunk's arrays to stay in cache, and for its counts to fit 32 bits."""
@@ -31,21 +31,17 @@ class Decoder:
     def __init__(
         self, launches: Sequence[UnitLaunch], progress: Progress, chunk_words: int
     ) -> None:
-        self._progress = progress
         self._chunk_words = chunk_words
         timed, addressed = (
-            [p for each in launches if each.mode is mode for p in each.parts if type(p) is Plain]
-            for mode in (Mode.EVENT_TIME, Mode.EVENT_PC)
+            _plain_parts(launches, mode) for mode in (Mode.EVENT_TIME, Mode.EVENT_PC)
         )
-        self._done, self._total = 0, sum(len(part.layout) for part in (*timed, *addressed))
-        self._timed = (
-            each for chunk in self._chunks(timed, Mode.EVENT_TIME) for each in _timed_slices(chunk)
+        advance = counting(
+            progress, "Decoding", sum(len(part.layout) for part in timed + addressed)
         )
-        self._addressed = (
-            each
-            for chunk in self._chunks(addressed, Mode.EVENT_PC)
-            for each in _addressed_slices(chunk)
-        )
+        chunks = chunks_of(timed, Mode.EVENT_TIME, chunk_words, advance)
+        self._timed = chain.from_iterable(map(_timed_slices, chunks))
+        chunks = chunks_of(addressed, Mode.EVENT_PC, chunk_words, advance)
+        self._addressed = chain.from_iterable(map(_addressed_slices, chunks))
 
     def event_time(self, unit: Unit, launch: UnitLaunch, number: int, offset: int | None) -> Trace:
         """`offset` is the cycle of the Start frame on the common axis, if that is known."""
@@ -100,11 +96,10 @@ class Decoder:
             launch=number,
         )
 
-    def _chunks(self, parts: Sequence[Plain], mode: Mode) -> Iterator[Chunk]:
-        for chunk in chunks_of(parts, mode, self._chunk_words):
-            self._done += chunk.words
-            self._progress("Decoding", self._done, self._total)
-            yield chunk
+
+def _plain_parts(launches: Sequence[UnitLaunch], mode: Mode) -> list[Plain]:
+    parts = (part for launch in launches if launch.mode is mode for part in launch.parts)
+    return [part for part in parts if isinstance(part, Plain)]
 
 
 def _timed_slices(chunk: Chunk) -> Iterator[tuple[PackedBlock, int] | None]:

@@ -1,6 +1,8 @@
 """Numbering the launches of several units alike, when some units lack some launches."""
 
 from collections.abc import Sequence
+from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -26,9 +28,10 @@ def _match(own: np.ndarray, reference: np.ndarray) -> list[int]:
     """In order: the first launch that began together, else the nearest that leaves room."""
     numbers: list[int] = []
     following = 0
-    for index, timer in enumerate(own):
-        candidates = reference[following:]
-        if np.isfinite(timer) and len(candidates) and not _together(candidates[0], timer):
+    known = reference.tolist()
+    for index, timer in enumerate(own.tolist()):
+        if following < len(known) and timer != inf and not _together(known[following], timer):
+            candidates = reference[following:]
             together = np.flatnonzero(_together(candidates, timer))
             room = max(len(candidates) - (len(own) - index), 0) + 1
             following += int(
@@ -39,5 +42,6 @@ def _match(own: np.ndarray, reference: np.ndarray) -> list[int]:
     return numbers
 
 
-def _together(timers: np.ndarray, timer: float) -> np.ndarray:
-    return np.asarray(abs(timers - timer) <= SAME_START_CYCLES)
+def _together(timers: Any, timer: float) -> Any:
+    """For one timer or an array of them."""
+    return abs(timers - timer) <= SAME_START_CYCLES

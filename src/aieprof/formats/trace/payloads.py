@@ -44,6 +44,12 @@ class UnitWords:
             self._first, self._held = first * PAYLOAD_WORDS, self._packets(first, last)
         return self._held[start - self._first : stop - self._first]
 
+    def word(self, index: int) -> int:
+        if not 0 <= index - self._first < len(self._held):
+            self.read(index, index + 1)
+        word: int = self._held.item(index - self._first)
+        return word
+
     def position(self, index: int) -> int:
         """Where in the buffer a payload word is."""
         packet, word = divmod(index, PAYLOAD_WORDS)

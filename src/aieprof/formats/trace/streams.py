@@ -4,6 +4,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -60,25 +61,25 @@ class _Scan(NamedTuple):
 class Stream:
     """Collects one unit's launches."""
 
-    def __init__(self, unit: Unit, on_launch: Callable[[], None]) -> None:
-        """`on_launch` is called as each launch begins, so that a limit can end the work early."""
+    def __init__(self, unit: Unit) -> None:
         self.unit = unit
-        self._on_launch = on_launch
         self.launches: list[UnitLaunch] = []
         self.undecoded = False
         """Whether it is in execution mode, of which nothing more can be read."""
         self._open: UnitLaunch | None = None
         self._lost = False
 
-    def add(self, payload: UnitWords, losses: Sequence[int]) -> Iterator[int]:
+    def add(self, payload: UnitWords, losses: Sequence[int], most_launches: int) -> Iterator[int]:
         """Take the unit's part of one file, in which packets may be missing before `losses`.
 
-        Yields the position of each faulty word.
+        Yields the position of each faulty word. Stops once it has more than `most_launches`.
         """
-        scans: dict[Mode, _Scan] = {}
+        scan = cache(partial(_scan, payload))
         bounds = [0, *(PAYLOAD_WORDS * packet for packet in losses), len(payload)]
         for start, end in pairwise(bounds):
-            yield from map(payload.position, self._add_unbroken(payload, start, end, scans))
+            yield from map(
+                payload.position, self._add_unbroken(payload, start, end, scan, most_launches)
+            )
             self._lost = True
 
     def drop_earlier_tail(self) -> bool:
@@ -93,13 +94,18 @@ class Stream:
         return is_tail
 
     def _add_unbroken(
-        self, payload: UnitWords, at: int, stop: int, scans: dict[Mode, _Scan]
+        self,
+        payload: UnitWords,
+        at: int,
+        stop: int,
+        scan: Callable[[Mode], _Scan],
+        most_launches: int,
     ) -> Iterator[int]:
         """Take whole packets with none missing between them. Yields each faulty word's index."""
-        while at < stop and not self.undecoded:
-            word, *following = payload.read(at, min(at + 2, stop)).tolist()
+        while at < stop and not self.undecoded and len(self.launches) <= most_launches:
+            word = payload.word(at)
             if frames.is_start(word) and self._can_start(word >> 24):
-                self._start(word, following[0] if following else None)
+                self._start(word, payload.word(at + 1) if at + 1 < stop else None)
                 at += 2
                 continue
             if frames.is_stop(word):
@@ -116,9 +122,7 @@ class Stream:
             if mode is Mode.EXECUTION:
                 self.undecoded = True
                 break
-            if mode not in scans:
-                scans[mode] = _scan(payload, mode)
-            layout, stops = scans[mode]
+            layout, stops = scan(mode)
             end = min(stops[bisect_left(stops, at)], stop)
             if end > at:
                 self._launch(mode).parts.append(Plain(payload, at, layout[at:end]))
@@ -151,7 +155,6 @@ class Stream:
             self._open = None
 
     def _begin(self, mode: Mode, timer: int | None) -> UnitLaunch:
-        self._on_launch()
         self._open = UnitLaunch(mode, timer)
         self._lost = False
         self.launches.append(self._open)

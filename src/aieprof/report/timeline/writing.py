@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aieprof.errors import AieprofError
 from aieprof.files import writing_whole
-from aieprof.progress import Progress
+from aieprof.progress import Progress, counting
 from aieprof.report.timeline.tracks import Timeline
 
 
@@ -18,13 +18,7 @@ def check_available(file_format: str) -> None:
 def write_timeline(
     timeline: Timeline, path: Path, file_format: str, progress: Progress, *, force: bool
 ) -> None:
-    done, total = 0, timeline.size
-
-    def advance(spans: int) -> None:
-        nonlocal done
-        done += spans
-        progress(f"Writing {path.name}", done, total)
-
+    advance = counting(progress, f"Writing {path.name}", timeline.size)
     writer = importlib.import_module(f"{__package__}.{file_format}")
     with writing_whole(path, force=force) as stream:
         writer.write(timeline, stream, advance)
