@@ -10,7 +10,7 @@ from pathlib import Path
 from aieprof.analysis.conclusions import Limit
 from aieprof.analysis.whatif.bottleneck import Bottleneck
 from aieprof.analysis.whatif.inputs import Key, Origin, Setting
-from aieprof.analysis.whatif.prediction import Prediction
+from aieprof.analysis.whatif.prediction import ChangedInput, Prediction
 from aieprof.analysis.whatif.reproduction import Reproduction
 from aieprof.analysis.whatif.study import Question, WhatIf
 from aieprof.notices import counted, listed
@@ -115,10 +115,10 @@ def render_json(result: WhatIf) -> str:
 def _one_change(result: WhatIf, page: Page) -> None:
     (prediction,) = result.predictions
     page.heading("Prediction", "(by the model)")
-    shown = page.first_of(prediction.changes)
-    rows = [[f"{c.name}.{c.key}", number(c.before) or "-", number(c.after)] for c in shown]
-    page.table(("change", "from", "to"), rows, names=(0,))
-    page.count_rest(prediction.changes, shown)
+    rows = _change_rows(prediction.changes)
+    shown = page.first_of(rows)
+    page.table(("change", "from", "to"), list(shown), names=(0,))
+    page.count_rest(rows, shown)
     figures = {
         "Latency": (result.reproduction.model_latency, prediction.latency),
         "Period": (result.reproduction.model_period, prediction.period),
@@ -131,6 +131,15 @@ def _one_change(result: WhatIf, page: Page) -> None:
     else:
         page.say("The deadlock ends. No period is given, as the run had none to check.")
     page.lines += notice_lines(prediction.notices, page.width, "  ")
+
+
+def _change_rows(changes: Sequence[ChangedInput]) -> list[list[str]]:
+    """One for all that change alike, as the cores of a class do."""
+    alike: dict[tuple[Key, str, str], list[str]] = defaultdict(list)
+    for each in changes:
+        cells = each.key, number(each.before) or "-", number(each.after)
+        alike[cells].append(f"{each.name}.{each.key}")
+    return [[listed(names, 2), before, after] for (_, before, after), names in alike.items()]
 
 
 def _from_to(before: float, after: float, clock_mhz: float | None) -> str:
@@ -152,6 +161,8 @@ def _ranking(result: WhatIf, page: Page) -> None:
         _table(result.predictions, page)
     elif result.bottleneck and result.bottleneck.kind is Limit.TRANSFER:
         page.say("None gains. Move fewer bytes, or spread them over more streams.")
+    elif result.bottleneck and result.bottleneck.kind is Limit.OUTSIDE:
+        page.say("None gains, since the limit lies outside the array.")
     else:
         page.say("None gains on its own. Try several together, by repeating --set.")
     if idle := result.without_gain:
@@ -189,7 +200,10 @@ def _table(predictions: Sequence[Prediction], page: Page) -> None:
         *others, last = page.first_of(each.asked, 8)
         more = len(each.asked) - len(others) - 1
         rows += [[f"{text} and", "", "", "", ""] for text in others]
-        last += f" and {more:,} more" * (more > 0) + " *" * bool(each.notices)
+        if more:
+            last += f" and {more:,} more"
+        if each.notices:
+            last += " *"
         rows.append([last, number(each.latency), number(each.period), gain, then])
     page.table(("--set", "latency", "period", "gain", "the limit then"), rows, names=(0, 4))
     page.count_rest(predictions, shown)
@@ -223,12 +237,15 @@ def _kernel_rows(kernels: Mapping[str, Mapping[Key, Setting]]) -> list[list[str]
     for name, own in kernels.items():
         origins = [setting.origin for setting in own.values()]
         times = (number(own[key].value) if key in own else "" for key in _KERNEL_COLUMNS)
-        cells = (*times, listed(origins))
         if {*origins} == {Origin.SAME_FUNCTION}:
-            borrowing[cells].append(name)
+            borrowing[*times, "same function"].append(name)
         else:
-            measured.append([name, *cells])
-    return [*measured, *([listed(names, 2), *cells] for cells, names in borrowing.items())]
+            measured.append([name, *times, listed(origins)])
+    return [*measured, *([_borrowers(names), *cells] for cells, names in borrowing.items())]
+
+
+def _borrowers(names: Sequence[str]) -> str:
+    return f"{names[0]} +{len(names) - 1}" if len(names) > 1 else names[0]
 
 
 def _next_words(result: WhatIf) -> list[str]:

@@ -14,7 +14,7 @@ from aieprof.analysis.whatif.changes import settings_of, sweep_points
 from aieprof.analysis.whatif.gather import gather
 from aieprof.analysis.whatif.inputs import Setting
 from aieprof.analysis.whatif.latency import LatencyPredictor, on_critical_path
-from aieprof.analysis.whatif.prediction import Prediction, Predictor, Trial, run_jobs
+from aieprof.analysis.whatif.prediction import LEAST_GAIN, Prediction, Predictor, Trial, run_jobs
 from aieprof.analysis.whatif.reproduction import (
     Reproduction,
     assumptions,
@@ -135,6 +135,14 @@ def _cure(model: Model, predictor: Predictor, fix: Sequence[Setting]) -> Predict
 
 def _ranked(result: WhatIf, trials: Sequence[Trial], found: Sequence[Prediction | None]) -> WhatIf:
     gaining = sorted(filter(None, found), key=lambda p: (-round(p.gain or 0, 3), len(p.asked)))
+    alone = {each.asked[0]: each.gain or 0 for each in gaining if len(each.asked) == 1}
+    # Changes made together are of interest only if they gain more than the best of them alone.
+    gaining = [
+        each
+        for each in gaining
+        if len(each.asked) == 1
+        or (each.gain or 0) > LEAST_GAIN / 2 + max(alone.get(text, 0) for text in each.asked)
+    ]
     idle = (trial.asked for trial, each in zip(trials, found, strict=True) if each is None)
     without_gain = tuple(asked[0] for asked in idle if len(asked) == 1)
     return replace(result, predictions=tuple(gaining), without_gain=without_gain)
