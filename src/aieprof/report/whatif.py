@@ -194,8 +194,7 @@ _SECTIONS = {
 def _table(predictions: Sequence[Prediction], page: Page) -> None:
     shown, rows = page.first_of(predictions), []
     for each in shown:
-        limit = each.bottleneck
-        then = f"{limit.kind}: {listed(limit.subjects, 2)}" if limit else "no deadlock"
+        then = _limit_cell(each.bottleneck)
         gain = "" if each.gain is None else f"{round(each.gain, 3) + 0:.1%}"
         *others, last = page.first_of(each.asked, 8)
         more = len(each.asked) - len(others) - 1
@@ -209,6 +208,12 @@ def _table(predictions: Sequence[Prediction], page: Page) -> None:
     page.count_rest(predictions, shown)
     if any(each.notices for each in shown):
         page.say("Its buffers no longer fit in memory, so it may not compile.", "  * ")
+
+
+def _limit_cell(limit: Bottleneck | None) -> str:
+    if limit is None:
+        return "no deadlock"
+    return f"{limit.kind}: {listed(limit.subjects, 2)}" if limit.subjects else limit.kind
 
 
 def _inputs(result: WhatIf, page: Page) -> None:

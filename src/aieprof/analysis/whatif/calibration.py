@@ -10,6 +10,7 @@ from aieprof.analysis.whatif.changes import RANGES
 from aieprof.analysis.whatif.inputs import SYSTEM, Inputs, Key, Origin, Setting
 from aieprof.analysis.whatif.simulate import period_of, simulate
 from aieprof.design.structure import Access, Direction, PortKind
+from aieprof.model import demands
 from aieprof.model.system import defaults, device_of
 from aieprof.notices import listed
 from aieprof.profile.profile import Source
@@ -50,10 +51,10 @@ def calibrated(inputs: Inputs, period: float | None, analysis: Analysis) -> Inpu
 def supply_assumptions(inputs: Inputs) -> Iterator[str]:
     """What the user should know about where the supply's figures came from."""
     settings = inputs.settings.values()
-    if fitted := [each.key for each in settings if each.origin is Origin.CALIBRATED]:
+    if fitted := [f"{SYSTEM}.{s.key}" for s in settings if s.origin is Origin.CALIBRATED]:
         yield (
-            f"{SYSTEM}.{fitted[0]} explains the time that the cores wait. It was fitted to this "
-            "run, so the check above does not test it, and another limit of DDR could be the cause."
+            f"The cores' waits for data come from {listed(fitted)}. That was fitted to this run, "
+            "so the check above does not test it, and another limit of DDR could be the cause."
         )
     elif rates := [s.name for s in settings if (s.key, s.origin) == (Key.MB_PER_S, Origin.TRAFFIC)]:
         yield (
@@ -71,7 +72,7 @@ def supply_assumptions(inputs: Inputs) -> Iterator[str]:
 
 
 def _limits_that_apply(inputs: Inputs) -> Iterator[Key]:
-    """In the order in which they are tried as the cause of a wait."""
+    """The machine's limits that this design's ports can meet."""
     ports = [name for name in inputs.stated[Key.TASKS] if not inputs.given(name, Key.MB_PER_S)]
     if any(inputs.value(name, Key.ROW_BYTES) for name in ports):
         yield Key.ROW_NS
@@ -87,9 +88,19 @@ def _fitted(inputs: Inputs, keys: list[Key], period: float, analysis: Analysis) 
         return inputs
     if modelled < period and not _only_the_supply_is_unknown(inputs):
         return inputs
+    layout = build(inputs).layout
+    links = (demands.link_cycles(layout, link) for link in layout.links)
+    if demands.ddr_cycles(layout) > max(links, default=0):
+        keys = sorted(keys, key=lambda key: key is not Key.DDR_MB_PER_S)
     for key in keys:
         if setting := _fit(inputs, key, modelled, period):
             return inputs.having([setting])
+    if modelled > period and len(keys) > 1:
+        # A faster machine may beat several of the defaults, each of which then hides the others.
+        rest = [_setting(key, _extreme(inputs, key, slower=False)) for key in keys[1:]]
+        relaxed = inputs.having(rest)
+        if setting := _fit(relaxed, keys[0], _period(relaxed), period):
+            return relaxed.having([setting])
     if modelled < period and analysis.verdict.kind is Limit.OUTSIDE:
         return inputs.having(_measured_supply(inputs, period, analysis.verdict.subject))
     return inputs
@@ -108,28 +119,34 @@ def _fit(inputs: Inputs, key: Key, modelled: float, period: float) -> Setting | 
     """The value nearest to the default that gives `period`; None if no machine has one."""
     slower = modelled < period
     target = period * (1 - _CLOSE if slower else 1 + _CLOSE)
-    known = defaults(device_of(inputs.design.geometry), 0)[key]
-    is_rate = key is Key.DDR_MB_PER_S
-    extreme = known.low / _BEYOND_RANGE if slower == is_rate else known.high * _BEYOND_RANGE
-
-    def setting(value: float) -> Setting:
-        return Setting(SYSTEM, key, round(value, None if value > 1000 else 1), Origin.CALIBRATED)
-
-    near, far = (known.value, modelled), (extreme, _period(inputs.having([setting(extreme)])))
+    extreme = _extreme(inputs, key, slower=slower)
+    near = inputs.value(SYSTEM, key) or 0, modelled
+    far = extreme, _period(inputs.having([_setting(key, extreme)]))
     if (far[1] < target) == slower:
         return None
     for step in range(_MOST_STEPS):
         # The period bends where the limit starts to bind, which stalls interpolation alone.
         share = 0.5 if step % 2 else (target - near[1]) / (far[1] - near[1])
         value = near[0] + share * (far[0] - near[0])
-        found = _period(inputs.having([setting(value)]))
+        found = _period(inputs.having([_setting(key, value)]))
         if abs(found / target - 1) <= _CLOSE:
             break
         if (found < target) == slower:
             near = value, found
         else:
             far = value, found
-    return setting(value)
+    return _setting(key, value)
+
+
+def _extreme(inputs: Inputs, key: Key, *, slower: bool) -> float:
+    """The limit of the slowest, or else the fastest, machine that is taken to exist."""
+    known = defaults(device_of(inputs.design.geometry), 0)[key]
+    is_rate = key is Key.DDR_MB_PER_S
+    return known.low / _BEYOND_RANGE if slower == is_rate else known.high * _BEYOND_RANGE
+
+
+def _setting(key: Key, value: float) -> Setting:
+    return Setting(SYSTEM, key, round(value, 1 if key is Key.ROW_NS else 0), Origin.CALIBRATED)
 
 
 def _measured_supply(inputs: Inputs, period: float, subject: str | None) -> Iterator[Setting]:

@@ -77,7 +77,7 @@ def binding_parts(model: Model, period: float) -> list[set[str]]:
         if demands.link_cycles(layout, link) > limit:
             parts.append({SYSTEM, *(p.name for p in inputs.flow.ports_of(connections[link.name]))})
     if demands.ddr_cycles(layout) > limit:
-        parts.append({SYSTEM})
+        parts.append({SYSTEM, *inputs.stated[Key.ROW_BYTES]})
     return parts
 
 
