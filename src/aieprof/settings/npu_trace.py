@@ -10,7 +10,7 @@ from aieprof.arch.generations import TRACE_SLOTS, Module, Tile
 from aieprof.arch.interface_dma import S2MM_CHANNELS
 from aieprof.arch.switch_ports import SwitchPort
 from aieprof.design.core_classes import core_classes
-from aieprof.design.core_loops import Verb
+from aieprof.design.dataflow import Dataflow, endpoints
 from aieprof.design.structure import Design, Direction
 from aieprof.notices import Notice, listed
 from aieprof.profile.traces import Slot
@@ -117,7 +117,7 @@ def _cores_of(part: DesignPart, port: str) -> Iterator[Tile]:
     for _ in range(2):
         passing = {port} | (met & links)
         for connection in design.connections:
-            nodes = {end.node for end in (connection.source, *connection.sinks)}
+            nodes = {end.node for end in endpoints(connection)}
             if nodes & passing:
                 met |= nodes
     return (kernel.tile for kernel in design.kernels if kernel.name in met)
@@ -133,7 +133,7 @@ def _dma_ports(design: Design, tile: Tile) -> dict[SwitchPort, str]:
     ports = {
         SwitchPort("dma", index > 0, end.dma_channel): connection.name
         for connection in design.connections
-        for index, end in enumerate((connection.source, *connection.sinks))
+        for index, end in enumerate(endpoints(connection))
         if end.memory == tile and end.dma_channel is not None
     }
     for port in design.ports:
@@ -231,14 +231,8 @@ def _launch_bytes(design: Design, tile: Tile) -> int:
     loop = design.loop_at(tile)
     if loop is None:
         return 0
-    nodes = {kernel.name for kernel in design.kernels_at(tile)}
-    acquired = Counter(loop.names(Verb.ACQUIRE))
-    in_loop = sum(
-        acquired[connection.name] * (end.size_bytes or 0)
-        for connection in design.connections
-        for end in (connection.source, *connection.sinks)
-        if end.node in nodes
-    )
+    flow = Dataflow(design)
+    in_loop = sum(flow.loop_bytes(end) or 0 for end in flow.ends_at(tile))
     # The loops may be endless. Then the ports tell, as if their data all went through this core.
     through_ports = sum(port.tasks.total_bytes for port in design.ports if port.tasks)
     return in_loop * loop.trips if loop.trips else through_ports

@@ -15,6 +15,7 @@ DESIGNS = {
     "array-bf16": gemm(4, 8, 6),
     "array-bf16-single-b": gemm(4, 8, 6, depth_of_b=1),
     "array-bfp16-tiled": gemm(4, 4, 6),
+    "array-bfp16-rows": gemm(4, 4, 6, tiled_b=False),
 }
 
 
@@ -52,7 +53,7 @@ def test_a_fast_kernel_moves_the_limit_to_the_supply(capture):
     result = aieprof.whatif(capture("array-bf16"), "matmul.cycles=1385")
     (prediction,) = result.predictions
     assert (result.bottleneck.kind, prediction.bottleneck.kind) == ("compute", "outside")
-    assert prediction.period > 1.5 * 6 * 1385
+    assert prediction.period == pytest.approx(capture("array-bfp16-tiled").period.cycles, rel=0.1)
     assert "system.row_ns" in inputs_from(result, "device's default")
 
 
@@ -64,11 +65,13 @@ def test_the_traced_core_stands_for_its_class(capture):
 
 
 def test_a_run_that_waits_for_data_calibrates_the_machine(capture):
-    result = aieprof.whatif(capture("array-bfp16-tiled"))
-    assert inputs_from(result, "fitted to the run") == {"system.row_ns"}
+    result = aieprof.whatif(capture("array-bfp16-rows"))
+    assert inputs_from(result, "fitted to the run") == {"system.ddr_mb_per_s"}
     assert any("the check above does not test it" in each for each in result.assumptions)
-    assert "A_L3L2_*.row_bytes=8192" in result.predictions[0].asked
     assert {"matmul.cycles=50%", "A_L2L1_*.count=3"} <= set(result.without_gain)
+    periods = {each.asked: each.period for each in result.predictions}
+    tiled = capture("array-bfp16-tiled").period.cycles
+    assert periods["B_L3L2_*.row_bytes=6144",] == pytest.approx(tiled, rel=0.1)
 
 
 def test_an_inline_loop_is_ranked_as_a_change_of_its_own(capture):

@@ -1,0 +1,46 @@
+"""A machine's limits are recovered from a run of the model that had them."""
+
+import pytest
+
+import aieprof as library
+
+DESIGN = """
+version = 1
+device = "npu2"
+iterations = 40
+system = {{ {system} }}
+kernels.k = {{ cycles = 600 }}
+ports.in = {{ row_bytes = 128, pitch_bytes = 4096 }}
+ports.out = {{}}
+connections.x = {{ from = "in", to = "k", bytes = 8192 }}
+connections.y = {{ from = "k", to = "out", bytes = 1024 }}
+"""
+
+
+@pytest.fixture
+def fitted(aieprof, tmp_path):
+    def run(system, *assume):
+        (tmp_path / "design.toml").write_text(DESIGN.format(system=system))
+        assert aieprof("run", tmp_path / "design.toml", "-o", tmp_path / "run").exit_code == 0
+        result = library.whatif(library.load(tmp_path / "run"), "k.cycles=50%", assume=assume)
+        return {s.key: s.value for s in result.inputs if s.origin == "fitted to the run"}, result
+
+    return run
+
+
+@pytest.mark.parametrize("row_ns", [10, 35])
+def test_the_cost_of_a_row_is_recovered(fitted, row_ns):
+    values, result = fitted(f"row_ns = {row_ns}", "in.row_bytes=128")
+    assert values == {"row_ns": pytest.approx(row_ns, rel=0.03)}
+    assert result.predictions[0].gain == pytest.approx(0, abs=0.005)
+
+
+def test_a_stated_limit_is_not_fitted(fitted):
+    values, result = fitted("row_ns = 35", "in.row_bytes=128", "system.row_ns=35")
+    assert (values, result.reproduction.reproduced) == ({}, True)
+
+
+def test_no_limit_is_fitted_to_a_value_that_no_machine_has(fitted):
+    values, result = fitted("row_ns = 400", "in.row_bytes=128")
+    assert values == {}
+    assert [s.name for s in result.inputs if s.origin == "measured traffic"] == ["gr.in"]
