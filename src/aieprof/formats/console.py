@@ -10,6 +10,7 @@ from aieprof.formats.reading import HEAD_BYTES, InputFile
 
 LIMIT_BYTES = 1000 * MEGABYTE
 """Kernels and hosts print into a console, so it can be large."""
+NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 
 _SUFFIX = re.compile(r"(\.(log|txt|out|err|stdout|stderr|output|rpt|[oe]?\d+))?", re.I)
 """Of a console's output, as people and job schedulers name it."""
@@ -51,7 +52,7 @@ def without_colour(text: str) -> str:
 
 def as_printed(text: str) -> str:
     """The text without colours, HTML entities, Markdown's fences and the prefixes of lines."""
-    plain = html.unescape(without_colour(text)).replace("\N{NO-BREAK SPACE}", " ")
+    plain = html.unescape(without_colour(text)).replace(NO_BREAK_SPACE, " ")
     return _FENCE.sub("", _PREFIX.sub("", plain))
 
 

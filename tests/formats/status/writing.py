@@ -95,6 +95,7 @@ PASTINGS = {
     "job name": _each_line("board-1  | "),
     "coloured": _each_line("\x1b[0;33m"),
     "from a web page": lambda printed: printed.replace(">", "&gt;").replace("'", "&#39;"),
+    "no-break spaces": lambda printed: printed.replace(" ", "\xa0"),
     "windows": lambda printed: "\ufeff" + printed.replace("\n", "\r\n"),
     "wrapped": _wrapped,
     "spaces lost": lambda printed: "\n".join(" ".join(x.split()) for x in printed.splitlines()),

@@ -3,8 +3,10 @@
 import re
 
 from aieprof.formats import console
+from aieprof.formats.host.kinds import kind_of as host_kind
 from aieprof.formats.reading import InputFile
-from aieprof.formats.simulator.log import is_log
+from aieprof.formats.simulator.runs import SimulatorFile
+from aieprof.formats.simulator.runs import kind_of as simulator_kind
 
 EXAMINE_MARKS = ("Program Counter", "Aie_Metadata", "_lock_stall", "stream_stall_", "Shim Status")
 WARNING_MARKS = ("Potential deadlock/hang", "Potential stuck cores", "Error(s) found in tile")
@@ -39,6 +41,10 @@ def may_hold_messages(file: InputFile) -> bool:
     """A simulator's log is left to its own reader, unless it holds another tool's message."""
     if not console.may_be_console(file) or file.path.suffix.lower() in _SOURCE_SUFFIXES:
         return False
-    if console.holds(file, [mark.encode() for mark in _CONSOLE_MARKS]):
-        return True
-    return console.holds(file, [mark.encode() for mark in STALL_TABLE_MARKS]) and not is_log(file)
+    # A waveform or a host trace can be large, and its names can look like the marks.
+    simulated = simulator_kind(file)
+    if simulated not in (None, SimulatorFile.LOG) or host_kind(file):
+        return False
+    marks = _CONSOLE_MARKS if simulated else (*_CONSOLE_MARKS, *STALL_TABLE_MARKS)
+    from_web_page = console.NO_BREAK_SPACE in file.text
+    return from_web_page or console.holds(file, [mark.encode() for mark in marks])

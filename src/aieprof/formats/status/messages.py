@@ -28,6 +28,7 @@ _CORE_LINE = re.compile(
 def read_messages(file: InputFile, context: Context) -> Profile:
     """A profile without snapshots if the file holds none."""
     path, text = file.path, console.without_colour(file.read_text(console.LIMIT_BYTES))
+    text = text.replace(console.NO_BREAK_SPACE, " ")
 
     def has(marks: Sequence[str]) -> bool:
         return any(mark in text for mark in marks)
