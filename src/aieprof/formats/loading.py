@@ -174,7 +174,7 @@ def _read_run(run: Run, context: Context) -> Profile:
     recorded = run.manifest is not None and run.manifest.source is Source.HARDWARE
     if design and (context.design or recorded) and (mismatch := design_mismatch(profile, design)):
         alone = run.read(replace(context, design=None)) if context.design else profile
-        if alone.has_measurements:
+        if alone.has_measurements or alone.snapshots:
             return replace(alone, notices=(mismatch, *alone.notices))
     return profile
 
