@@ -92,11 +92,13 @@ class RunArrays:
         # A sum ends where the next begins, and the last at the end. An empty one is not zero.
         firsts = np.concatenate([[0], index])
         moved = index > firsts[:-1]
-        count = self.count.astype(np.int64)
+        fits = int(self.count.max()) * len(self) < 1 << 31
+        count = self.count.astype(np.int32 if fits else np.int64, copy=False)
         before = np.empty((len(masks), len(times)), np.int64)
         for row, mask in zip(before, masks, strict=True):
             hits = self.hits(mask)
-            np.cumsum(np.add.reduceat(count * hits, firsts)[:-1] * moved, out=row)
+            sums = np.add.reduceat(count * hits, firsts, dtype=count.dtype)
+            np.add.accumulate(sums[:-1] * moved, dtype=np.int64, out=row)
             row += begun * hits[index]
         return before
 
