@@ -11,6 +11,8 @@ from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls, CutCall, Function, Trace
 
 _UNKNOWN = Function("unknown")
+_MAIN = Function("main")
+"""The one call of the start-up code that lasts."""
 _MOST_COMPARED = 16
 
 
@@ -60,4 +62,4 @@ def _by_symbol(index: int, marks: Marks, addresses: Cycles, program: Program | N
         return Function(symbol.name, symbol.address)
     if index + 1 < len(marks) and index + 1 not in marks.breaks and (inner := symbol_of(index + 1)):
         return Function(inner.name, inner.address)
-    return Function(f"called from {symbol.name}")
+    return _MAIN if symbol.name == "_main_init" else Function(f"called from {symbol.name}")

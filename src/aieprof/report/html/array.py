@@ -1,32 +1,26 @@
-"""The array: its grid, the measures that colour it, and each tile's summary."""
+"""The array: its grid, the measures that colour it, and the tiles' figures as a table."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.rows import SHARE_EVENTS, FunctionRow, TileRow
+from aieprof.analysis.heat import heat
 from aieprof.analysis.tile_measures import TileMeasure, tile_measures
-from aieprof.arch.generations import Module, Tile
+from aieprof.arch.generations import Tile
 from aieprof.notices import counted
-from aieprof.profile.counters import Counter
-from aieprof.profile.profile import Profile
-from aieprof.profile.traces import PcTrace, Trace
-from aieprof.report.html.names import busiest_functions, nodes_of
+from aieprof.report import columns
+from aieprof.report.html.names import abbreviations, busiest_functions, short_names
 from aieprof.report.html.page import Json, tile_key
+from aieprof.report.html.places import Places, latency_ends
+from aieprof.report.html.table import column_table
 from aieprof.report.text.page import number, percent
 
-_KINDS = {
-    Module.CORE: "core",
-    Module.MEMORY: "core",
-    Module.MEMORY_TILE: "memory",
-    Module.INTERFACE: "interface",
-}
-_TITLES = {"core": "Compute tile", "memory": "Memory tile", "interface": "Interface tile"}
 _WIDEST_EMPTY_STRETCH = 2
 _FEWEST_COLUMNS = 3
-_MOST_HEADLINES = 3
+_LONGEST_LABEL = 17
+_NARROWEST_SCALE = 0.05
+"""Of the highest value. Values that lie closer still should look alike."""
 
 
 @dataclass(frozen=True)
@@ -35,111 +29,109 @@ class ArrayView:
     """None stands for a stretch of unused columns."""
     rows: list[tuple[int, str]]
     """From the top, each with its kind of tile, or none if that is unknown."""
-    labels: dict[tuple[int, int], str]
+    labels: dict[Tile, str]
     """By the tiles that are in use."""
+    idle: set[Tile]
+    """The cores that were measured, and never ran."""
+    limiting: Tile | None
     extent: str
     measures: list[Json]
-    summaries: dict[str, Json]
+    table: Json | None
 
 
-def array_view(analysis: Analysis) -> ArrayView | None:
-    profile = analysis.profile
-    names: dict[Tile, list[str]] = defaultdict(list)
-    for node in nodes_of(profile.design):
-        names[node.tile].append(node.name)
-    units: list[Trace | PcTrace | Counter] = [
-        *profile.traces,
-        *profile.pc_traces,
-        *profile.counters,
-    ]
-    kinds = {row.tile.row: "core" for row in analysis.tiles if row.kernels or row.instructions}
-    kinds |= {0: "interface", **{unit.tile.row: _KINDS[unit.module] for unit in units}}
-    rows = {row.tile: row for row in analysis.tiles}
-    ports = (port.tile for port in analysis.ports if port.tile)
-    used = sorted({*names, *rows, *ports, *(unit.tile for unit in units)})
+def array_view(analysis: Analysis, places: Places) -> ArrayView | None:
+    used, design = list(places.tiles), analysis.profile.design
     if not used:
         return None
     extent = f"{counted(len(used), 'tile')} in use"
-    device_columns = None
-    if profile.design:
-        geometry = profile.design.geometry
-        kinds |= {row: _KINDS[geometry.modules_at(Tile(0, row))[0]] for row in range(geometry.rows)}
-        extent += f", of {geometry.columns} columns by {geometry.rows} rows"
-        device_columns = geometry.columns
-    functions = busiest_functions(analysis)
+    if design:
+        extent += f", of {design.geometry.columns} columns by {design.geometry.rows} rows"
+    idle = {row.tile for row in analysis.tiles if row.cycles == 0}
+    subject = places.by_name.get(analysis.verdict.subject or "")
+    top = max(tile.row for tile in used)
     return ArrayView(
-        _columns(sorted({tile.column for tile in used}), device_columns),
-        [(row, kinds.get(row, "")) for row in range(max(tile.row for tile in used), -1, -1)],
-        {
-            tile: ", ".join(name.rpartition(".")[2] for name in names[tile])
-            or (functions[tile][0].name if tile in functions else "")
-            for tile in used
-        },
+        _columns(sorted({tile.column for tile in used}), design.geometry.columns if design else 0),
+        [(row, places.kinds.get(row, "")) for row in range(top, -1, -1)],
+        _labels(analysis, places),
+        idle,
+        next((tile for tile, place in places.tiles.items() if place is subject), None),
         extent,
-        [_measure(measure) for measure in tile_measures(analysis)],
-        {
-            tile_key(tile): {
-                "title": f"{_TITLES.get(kinds.get(tile.row, ''), 'Tile')} {tile}",
-                "names": names[tile],
-                "calls": [_headline(r, profile) for r in functions.get(tile, ())[:_MOST_HEADLINES]],
-                "facts": list(_facts(rows[tile], profile))
-                if kinds.get(tile.row) == "core" and tile in rows
-                else [],
-                "shares": _shares(rows[tile]) if tile in rows else [],
-            }
-            for tile in used
-        },
+        [_measure(measure) for measure in _measures(analysis, idle) if measure.values],
+        _table(analysis),
     )
 
 
-def _columns(used: Sequence[int], device_columns: int | None) -> list[int | None]:
-    if used[-1] - used[0] + 1 < _FEWEST_COLUMNS and device_columns:
+def _labels(analysis: Analysis, places: Places) -> dict[Tile, str]:
+    """Each tile's main kernel, port or function, and how many more it has."""
+    short, functions = short_names(analysis.profile.design), busiest_functions(analysis)
+    flow, cores = analysis.loads.flow, analysis.loads.cores.values()
+    parts = {name: part for core in cores for name, part in core.parts.items()}
+
+    def importance(name: str) -> tuple[float, int]:
+        return parts.get(name, 0), len(flow.ends(name)) if flow else 0
+
+    names: dict[Tile, list[str]] = {}
+    for tile, place in places.tiles.items():
+        own = [short[name] for name in sorted(place.names, key=importance, reverse=True)]
+        names[tile] = own or [row.name for row in functions.get(tile, ())[:1]] or [""]
+    brief = abbreviations([own[0] for own in names.values()], _LONGEST_LABEL)
+    return {
+        tile: brief[first] + (f" +{len(more)}" if more else "")
+        for tile, (first, *more) in names.items()
+    }
+
+
+def _columns(used: Sequence[int], device_columns: int) -> list[int | None]:
+    if used[-1] - used[0] + 1 < _FEWEST_COLUMNS:
         beside = (column for column in (used[0] - 1, used[-1] + 1) if 0 <= column < device_columns)
         used = sorted([*used, *beside])
-    columns: list[int | None] = [used[0]]
+    shown: list[int | None] = [used[0]]
     for left, right in pairwise(used):
         between = range(left + 1, right)
-        columns += [*(between if len(between) <= _WIDEST_EMPTY_STRETCH else [None]), right]
-    return columns
+        shown += [*(between if len(between) <= _WIDEST_EMPTY_STRETCH else [None]), right]
+    return shown
+
+
+def _measures(analysis: Analysis, idle: set[Tile]) -> Iterable[TileMeasure]:
+    """A latency shows at both its ends, and an idle core stays out of the cores' scales."""
+    ends = latency_ends(analysis)
+    for measure in tile_measures(analysis):
+        values = dict(measure.values)
+        if measure.group == "Cores":
+            values = {tile: value for tile, value in values.items() if tile not in idle}
+        for tile, metric in ends:
+            if metric.name == measure.title and metric.value is not None:
+                values[tile] = max(metric.value, values.get(tile, 0))
+        yield replace(measure, values=values)
 
 
 def _measure(measure: TileMeasure) -> Json:
+    """The colours run from the lowest value to the highest, so that close values differ."""
     share = measure.unit == "fraction"
     write = percent if share else number
-    top = max(*measure.values.values(), 1 if share else 0)
+    low, top = min(measure.values.values()), max(measure.values.values())
+    if write(low) == write(top):
+        low, top = 0, max(top, 1 if share else 0)
+    low = min(low, (1 - _NARROWEST_SCALE) * top)
     unit = "" if measure.unit in ("fraction", "count") else f" {measure.unit}"
     return {
         "group": measure.group,
         "title": measure.title,
-        "top": "100%" if share and top == 1 else write(top) + unit,
+        "low": write(low),
+        "top": write(top) + unit,
         "unit": unit,
         "several": measure.several,
         "tiles": {
-            tile_key(tile): [round(max(value, 0) / (top or 1), 3), write(value)]
+            tile_key(tile): [round(max(value - low, 0) / (top - low or 1), 3), write(value)]
             for tile, value in measure.values.items()
         },
     }
 
 
-def _headline(row: FunctionRow, profile: Profile) -> tuple[str, str]:
-    text = f"{counted(row.cycles, 'cycle')} in {counted(row.calls, 'call')}"
-    if row.own and row.calls > 1:
-        time = f" ({number(profile.clock.nanoseconds(row.own.mean))} ns)" if profile.clock else ""
-        text += f", {number(row.own.mean)}{time} a call"
-    if row.inclusive_cycles not in (None, row.cycles):
-        text += f"; {number(row.inclusive_cycles)} in all with its callees"
-    return row.name, text
-
-
-def _facts(row: TileRow, profile: Profile) -> Iterator[tuple[str, str]]:
-    yield "Cycles", number(row.cycles)
-    yield "Instructions", number(row.instructions)
-    size = number(row.program_bytes)
-    if size and profile.generation:
-        size += f" of {profile.generation.traits.program_memory_bytes:,}"
-    yield "Program memory", size and f"{size} bytes"
-
-
-def _shares(row: TileRow) -> list[tuple[str, float | None, str]]:
-    keys = SHARE_EVENTS if row.shares else ()
-    return [(key, row.shares.get(key), percent(row.shares.get(key))) for key in keys]
+def _table(analysis: Analysis) -> Json | None:
+    """The tiles that have a figure, the busiest first."""
+    busy = found.values if (found := heat(analysis)) else {}
+    rows = [row for row in analysis.tiles if row.shares or row.instructions or row.program_bytes]
+    rows.sort(key=lambda row: -busy.get(row.tile, -1))
+    every = [columns.TILE, columns.KERNELS, *columns.TILE_SHARES, *columns.TILE_SIZES]
+    return column_table("Tiles", every, rows, "Over the whole capture.", by_tile=False)

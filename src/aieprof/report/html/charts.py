@@ -5,14 +5,14 @@ import numpy as np
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.over_time import Series, over_time
 from aieprof.report.columns import run_column
-from aieprof.report.html.page import Json, tile_key
+from aieprof.report.html.page import Json
 
 _MOST_CHARTS = 2000
 _MOST_POINTS = 120_000
 _INTERVALS = 100
 
 
-def charts(analysis: Analysis) -> Json | None:
+def charts_view(analysis: Analysis) -> Json | None:
     profile = analysis.profile
     expected = len(profile.counters) + len(analysis.ports)
     intervals = min(_INTERVALS, _MOST_POINTS // min(max(expected, 1), _MOST_CHARTS))
@@ -39,7 +39,6 @@ def _chart(series: Series, run: str) -> Json:
     values = series.values * 100 if share else series.values
     return {
         "name": series.name,
-        "tile": tile_key(series.tile),
         "about": ", ".join(filter(None, (str(series.tile or ""), series.origin, run))),
         "unit": "% of cycles" if share else series.unit,
         "full": 100 if share else 0,

@@ -1,10 +1,11 @@
 """The critical path: a bar in the order of the data, and a row for each step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.single_pass.path import StepKind
+from aieprof.analysis.single_pass.latency import SinglePass
+from aieprof.analysis.single_pass.path import PathStep, StepKind
 from aieprof.report.critical_path import (
     HEADER,
     NAME_COLUMNS,
@@ -13,6 +14,8 @@ from aieprof.report.critical_path import (
     latency_text,
     merged,
 )
+from aieprof.report.html.page import Json
+from aieprof.report.html.table import present, text_table, with_colour
 
 _MOST_ROWS = 16
 _COLOURS = {
@@ -23,22 +26,14 @@ _COLOURS = {
 }
 
 
-class DrawnStep(NamedTuple):
-    cycles: int
-    colour: str
-    cells: list[str]
-
-
 @dataclass(frozen=True)
 class CriticalPathView:
     latency: str
     method: str
-    steps: list[DrawnStep]
-    summary: list[DrawnStep]
-    """The steps of a long path, merged. Empty for a short one."""
+    parts: list[tuple[str, int, str]]
+    """Each step's name, cycles and colour."""
+    tables: list[Json]
     expected_period: tuple[str, str] | None
-    header = HEADER
-    name_columns = NAME_COLUMNS
 
 
 def critical_path_view(analysis: Analysis) -> CriticalPathView | None:
@@ -46,9 +41,18 @@ def critical_path_view(analysis: Analysis) -> CriticalPathView | None:
     if single is None:
         return None
     path = single.critical_path
-    steps, summary = (
-        [DrawnStep(step.cycles, _COLOURS[step.kind], cells(step, single)) for step in each]
-        for each in (path, merged(path) if len(path) > _MOST_ROWS else ())
+    return CriticalPathView(
+        latency_text(single, analysis.profile.clock),
+        single.method,
+        [(step.name, step.cycles, _COLOURS[step.kind]) for step in path],
+        present(
+            _table("Like steps together", merged(path) if len(path) > _MOST_ROWS else (), single),
+            _table("Steps in order", path, single),
+        ),
+        expected_period_text(analysis),
     )
-    latency = latency_text(single, analysis.profile.clock)
-    return CriticalPathView(latency, single.method, steps, summary, expected_period_text(analysis))
+
+
+def _table(title: str, steps: Sequence[PathStep], single: SinglePass) -> Json | None:
+    rows = [with_colour(cells(step, single), _COLOURS[step.kind]) for step in steps]
+    return text_table(title, HEADER, rows, NAME_COLUMNS)

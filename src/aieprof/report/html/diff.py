@@ -16,7 +16,7 @@ def render_diff_html(
     runs = (comparison.before, comparison.after)
     return fill_page(
         "diff.html",
-        "theme",
+        "plain",
         comparison=comparison,
         model=any(run.source == Source.MODEL for run in runs),
         sources=SOURCES,

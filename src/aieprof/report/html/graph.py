@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.conclusions import Basis
 from aieprof.analysis.rows import FunctionRow, PortRow
-from aieprof.arch.generations import Tile
-from aieprof.design.dataflow import endpoints
+from aieprof.analysis.steady.record import Steady
 from aieprof.design.structure import Access, Connection, Design, Kernel, Port
+from aieprof.report.html.citations import named_by
+from aieprof.report.html.facts import buffers, carrier
 from aieprof.report.html.graph_layout import Point, Size, lay_out
-from aieprof.report.html.names import busiest_functions, nodes_of, short_names
+from aieprof.report.html.names import abbreviations, busiest_functions, nodes_of, short_names
+from aieprof.report.html.places import Places
 from aieprof.report.text.page import number
 
 _MOST_ROOMY_NODES = 40
 _CHARACTER_WIDTH = 6.7
 _LINE_HEIGHT = 15
-_LONGEST_LINE = 24
+_LONGEST_LINE = 26
 _DOT = (8, 8)
 
 
@@ -29,14 +32,15 @@ class Box:
     kind: str
     lines: tuple[str, ...]
     details: tuple[str, ...]
-    tile: Tile | None = None
+    place: str
+    """The key of the panel that it opens."""
 
     @property
     def size(self) -> Size:
         if not self.lines:
             return _DOT
         width = max(map(len, self.lines)) * _CHARACTER_WIDTH
-        if self.tile is None:
+        if self.kind == "link":
             return round(0.9 * width) + 14, _LINE_HEIGHT * len(self.lines) + 4
         return max(round(width) + 18, 64), _LINE_HEIGHT * len(self.lines) + 12
 
@@ -47,7 +51,7 @@ class Wire:
     target: int
     access: Access
     path: str
-    limiting: bool
+    on_path: bool
 
 
 @dataclass(frozen=True)
@@ -56,42 +60,68 @@ class GraphView:
     wires: list[Wire]
     width: int
     height: int
-    subject: str | None
     limiting: frozenset[str]
-    names: frozenset[str]
+    """The verdict's subject, and those that limit the design as much."""
+    path: frozenset[str]
+    path_title: str
 
 
-def graph_view(analysis: Analysis) -> GraphView | None:
-    design = analysis.profile.design
+def graph_view(analysis: Analysis, places: Places) -> GraphView | None:
+    design, verdict = analysis.profile.design, analysis.verdict
     if design is None or not design.connections:
         return None
     rates = _rates(analysis)
-    boxes = list(_node_boxes(analysis, design, rates))
+    boxes = list(_node_boxes(analysis, design, rates, places))
     index = {box.name: place for place, box in enumerate(boxes)}
     roomy = len(boxes) <= _MOST_ROOMY_NODES
+    named = {*named_by(verdict), *(finding.subject for finding in analysis.findings)}
+    labelled = [each.name for each in design.connections if roomy or each.name in named]
+    labels = abbreviations(labelled, _LONGEST_LINE)
     edges: dict[tuple[int, int], Access] = {}
     for connection in design.connections:
         sinks = [sink for sink in connection.sinks if sink.node in index]
         if sinks and connection.source.node in index:
             edges[index[connection.source.node], len(boxes)] = connection.source.access
             edges |= {(len(boxes), index[sink.node]): sink.access for sink in sinks}
-            boxes.append(_connection_box(connection, rates, roomy))
+            boxes.append(_connection_box(connection, rates, labels.get(connection.name), places))
     layout = lay_out([box.size for box in boxes], list(edges), 30 if roomy else 18)
-    subject = analysis.verdict.subject
-    limiting = frozenset(filter(None, (*analysis.verdict.path, subject)))
     names = frozenset(box.name for box in boxes)
+    limiting = names & _limiting(analysis, places)
+    path = names & _with_connections({*verdict.path, *limiting}, design)
     return GraphView(
         list(zip(boxes, layout.centres, strict=True)),
         [
-            Wire(*edge, access, _path(route), all(boxes[end].name in limiting for end in edge))
+            Wire(*edge, access, _path(route), all(boxes[end].name in path for end in edge))
             for (edge, access), route in zip(edges.items(), layout.routes, strict=True)
         ],
         round(layout.width),
         round(layout.height),
-        subject,
-        limiting & names,
-        names,
+        limiting,
+        path,
+        "critical path" if verdict.basis is Basis.SINGLE_PASS else "the waits that lead to it",
     )
+
+
+def _with_connections(path: set[str], design: Design) -> set[str]:
+    """A path that names only nodes takes the connections between them."""
+    if any(connection.name in path for connection in design.connections):
+        return path
+    return path | {
+        connection.name
+        for connection in design.connections
+        if connection.source.node in path and any(sink.node in path for sink in connection.sinks)
+    }
+
+
+def _limiting(analysis: Analysis, places: Places) -> set[str]:
+    """A core that goes by its tile or its function stands for its kernels."""
+    verdict, design = analysis.verdict, analysis.profile.design
+    nodes = {node.name for node in nodes_of(design)}
+    found = set(filter(None, (verdict.subject, *verdict.ties)))
+    for name in found - nodes:
+        if (place := places.by_name.get(name)) and not place.connection:
+            found.update(place.names)
+    return found
 
 
 def _rates(analysis: Analysis) -> dict[str, str]:
@@ -123,55 +153,49 @@ def _rate(rows: Sequence[PortRow]) -> str:
     return ""
 
 
-def _node_boxes(analysis: Analysis, design: Design, rates: Mapping[str, str]) -> Iterator[Box]:
+def _node_boxes(
+    analysis: Analysis, design: Design, rates: Mapping[str, str], places: Places
+) -> Iterator[Box]:
     short, functions = short_names(design), busiest_functions(analysis)
+    brief = abbreviations([*short.values(), *(k.function for k in design.kernels)], _LONGEST_LINE)
     nodes = {node.name: node for node in reversed(nodes_of(design))}
     for node in reversed(nodes.values()):
         if isinstance(node, Kernel):
             kind, about = "kernel", node.function
-            figures = _pace(node, functions.get(node.tile, ()))
+            figures = _pace(node, functions.get(node.tile, ()), analysis.loads)
         elif isinstance(node, Port):
             kind, about = "port", f"{node.kind.upper()} {node.direction}"
             figures = [rates.get(node.name, "")]
         else:
-            kind, about, figures = "memory", "memory tile", [_buffers(node.size_bytes, node.count)]
-        shown = [about, *figures]
+            kind, about, figures = "memory", "memory tile", [buffers(node.size_bytes, node.count)]
+        shown = [brief.get(about, about), *figures]
         if len(nodes) > _MOST_ROOMY_NODES:
-            shown = [figure.removesuffix(" a call") for figure in figures[:1]]
-        lines = tuple(_clipped(line) for line in (short[node.name], *shown) if line)
+            shown = [figure.replace(" a call", "") for figure in figures[:1]]
+        lines = tuple(filter(None, (brief[short[node.name]], *shown)))
         details = (node.name, f"{about} on tile {node.tile}", *filter(None, figures))
-        yield Box(node.name, kind, lines, details, node.tile)
+        yield Box(node.name, kind, lines, details, places.by_name[node.name].key)
 
 
-def _pace(kernel: Kernel, rows: Sequence[FunctionRow]) -> list[str]:
-    for row in rows:
-        each = row.inclusive or row.own
-        if each and row.kernel == kernel.name:
-            period = f"every {number(row.period.cycles)} cycles" if row.period else ""
-            return [f"{number(each.mean)} cycles a call", period]
+def _pace(kernel: Kernel, rows: Sequence[FunctionRow], loads: Steady) -> list[str]:
+    """Its mean call as the verdict has it, or else over the whole capture; and its period."""
+    row = next((each for each in rows if each.kernel == kernel.name), None)
+    period = f"every {number(row.period.cycles)} cycles" if row and row.period else ""
+    core = loads.cores.get(kernel.tile)
+    if core and (call := core.calls.kernels.get(kernel.name)):
+        return [f"{number(call.cycles)} cycles a call", period]
+    if row and (each := row.inclusive or row.own):
+        return [f"{number(each.mean)} cycles a call overall", period]
     return []
 
 
-def _buffers(size: int | None, count: int | None) -> str:
-    if size is None:
-        return ""
-    return f"{count} \N{MULTIPLICATION SIGN} {size:,} B" if count else f"{size:,} B"
-
-
-def _connection_box(connection: Connection, rates: Mapping[str, str], roomy: bool) -> Box:
-    ends = endpoints(connection)
-    buffered = [end for end in ends if end.access is Access.BUFFER and end.size_bytes]
-    # A memory tile's end describes a transfer, and a kernel's the buffers that take turns.
-    end = max(buffered, key=lambda end: end.count is not None, default=None)
-    size = _buffers(end.size_bytes, end.count) if end else connection.source.access
-    lines = tuple(filter(None, (size, rates.get(connection.name))))
-    return Box(connection.name, "link", lines if roomy else (), (connection.name, *lines))
-
-
-def _clipped(text: str) -> str:
-    """Names of instances differ at their end as often as at their start, so cut the middle."""
-    half = _LONGEST_LINE // 2
-    return text if len(text) <= _LONGEST_LINE else f"{text[: half - 1]}…{text[-half:]}"
+def _connection_box(
+    connection: Connection, rates: Mapping[str, str], label: str | None, places: Places
+) -> Box:
+    """Without a label, it is a dot."""
+    figures = tuple(filter(None, (carrier(connection), rates.get(connection.name))))
+    lines = (label, *figures) if label else ()
+    key = places.connections[connection.name].key
+    return Box(connection.name, "link", lines, (connection.name, *figures), key)
 
 
 def _path(route: Sequence[Point]) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from aieprof.analysis.hang.record import Cause, Hang
+from aieprof.report.html.page import Json
+from aieprof.report.html.table import text_table
 from aieprof.report.text.hang import CORE_COLUMNS, core_cells, others_title
 
 HEADLINES = {
@@ -18,6 +20,7 @@ HEADLINES = {
     Cause.FINISHED: "Finished",
     Cause.NOT_STARTED: "No core is seen to run",
 }
+_FIGURES = ("pc", "since ns")
 _CHAIN_ENDS = {
     Cause.STARVED_INPUT: "gives no data",
     Cause.BLOCKED_OUTPUT: "takes no data",
@@ -33,20 +36,17 @@ class HangView:
     chain_end: str
     """What the node at the end of an open chain does."""
     others_title: str
-    columns: list[str]
-    rows: list[list[str]]
+    table: Json | None
 
 
 def hang_view(hang: Hang) -> HangView | None:
     if not (hang.chain or hang.bystanders or hang.cores):
         return None
-    cells = core_cells(hang)
-    used = [index for index in range(len(CORE_COLUMNS)) if any(row[index] for row in cells)]
+    columns = [index for index, title in enumerate(CORE_COLUMNS) if title not in _FIGURES]
     return HangView(
         hang,
         hang.cause is Cause.CYCLE,
         _CHAIN_ENDS.get(hang.cause, ""),
         others_title(hang),
-        [CORE_COLUMNS[index] for index in used],
-        [[row[index] for index in used] for row in cells],
+        text_table("Cores", CORE_COLUMNS, core_cells(hang), columns, "When the status was taken."),
     )

@@ -4,10 +4,10 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Limit
 from aieprof.notices import Severity
 from aieprof.profile.profile import Source
+from aieprof.report.html import hang
 from aieprof.report.text.overview import (
     SOURCES,
     contents,
-    evidence_value,
     gain_parts,
     period_origin,
 )
@@ -32,23 +32,36 @@ def overview(analysis: Analysis) -> dict[str, object]:
         about_period += [f"{number(clock.nanoseconds(period.cycles))} ns"] if clock else []
         static = analysis.verdict.basis is Basis.STATIC
         about_period.append("estimated" if static else period_origin(period, "±"))
-    from_host = analysis.verdict.basis is Basis.HOST
-    hardware = (
-        profile.generation.traits.title if profile.generation else "generation unknown",
-        f"{clock.mhz:g} MHz (from {clock.origin})" if clock else "clock unknown",
-    )
     return {
         "analysis": analysis,
         "model": profile.source is Source.MODEL,
         "source": SOURCES[profile.source],
-        "hardware": ("as XRT saw it from the host",) if from_host else hardware,
-        "headline": "The largest part of the wall time"
-        if from_host and analysis.verdict.subject
-        else HEADLINES[analysis.verdict.kind],
+        "hardware": _hardware(analysis),
+        "headline": _headline(analysis),
         "about_period": ", ".join(about_period),
         "cautions": [each for each in analysis.notices if each.severity != Severity.INFO],
         "notes": [each for each in analysis.notices if each.severity == Severity.INFO],
         "contents": contents(analysis),
-        "evidence_value": evidence_value,
         "gain_parts": gain_parts,
     }
+
+
+def _hardware(analysis: Analysis) -> list[str]:
+    profile, clock = analysis.profile, analysis.profile.clock
+    if analysis.verdict.basis is Basis.HOST:
+        return ["as XRT saw it from the host"]
+    facts = [profile.generation.traits.title if profile.generation else "generation unknown"]
+    if clock:
+        facts.append(f"{clock.mhz:g} MHz (from {clock.origin})")
+    elif profile.has_measurements:
+        facts.append("clock unknown")
+    return facts
+
+
+def _headline(analysis: Analysis) -> str:
+    verdict = analysis.verdict
+    if verdict.basis is Basis.HOST and verdict.subject:
+        return "The largest part of the wall time"
+    if verdict.basis is Basis.STATUS and analysis.hang:
+        return hang.HEADLINES[analysis.hang.cause]
+    return HEADLINES[verdict.kind]

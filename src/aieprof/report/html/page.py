@@ -18,9 +18,11 @@ from aieprof.report.text.page import number, percent
 Json = dict[str, Any]
 """Data for the script. scripts/types.js declares each shape."""
 
-_STYLES = ("theme", "page", "views", "kernels", "wall", "roofline")
+_FIRST_STYLES = ("theme.css", "page.css", "table.css")
+_LAST_STYLE = "print.css"
 _OPTION = re.compile(r"(?<= )--[a-z][a-z-]*")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
+_JSDOC = re.compile(r"^ */\*\*.*?\*/\n?", re.MULTILINE | re.DOTALL)
 
 
 def fill(template: str, **values: object) -> str:
@@ -35,7 +37,9 @@ def fill_page(template: str, script: str, **values: object) -> str:
         f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    styles = "\n".join(_asset(f"styles/{name}.css") for name in _STYLES)
+    of_views = {each.name for each in files(__package__).joinpath("styles").iterdir()}
+    order = (*_FIRST_STYLES, *sorted(of_views - {*_FIRST_STYLES, _LAST_STYLE}), _LAST_STYLE)
+    styles = "\n".join(_asset(f"styles/{name}") for name in order if name.endswith(".css"))
     return fill(template, policy=policy, code=Markup(code), styles=Markup(styles), **values)
 
 
@@ -55,7 +59,7 @@ def _with_imports(name: str, modules: dict[str, str]) -> dict[str, str]:
         source = _asset(f"scripts/{name}.js")
         for imported in _IMPORT.findall(source):
             _with_imports(imported, modules)
-        modules[name] = _IMPORT.sub("", source)
+        modules[name] = _JSDOC.sub("", _IMPORT.sub("", source))
     return modules
 
 

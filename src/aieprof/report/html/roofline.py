@@ -9,11 +9,13 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Limit
 from aieprof.analysis.roofline import Roofline, RoofPoint, design_roofline, kernel_roofline
 from aieprof.notices import counted
+from aieprof.report.html.page import Json
+from aieprof.report.html.table import text_table
 from aieprof.report.text.page import number, percent
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 468, 24, 256
 """The plot's edges, within the 480 x 300 of templates/roofline.html."""
-_MOST_ROWS = 12
+_HEADER = ("name", "work", "bytes a cycle", "cycles a byte", "lowest ceiling", "of that")
 _MARGIN = 0.2
 """In decades, around the points and the ridges."""
 _COLOURS = {"DDR": "memory_stall", "strided rows": "cascade_stall", "DMA tasks": "cascade_stall"}
@@ -46,8 +48,11 @@ class RooflineChart:
     y_ticks: list[Tick]
     ceilings: list[DrawnCeiling]
     points: list[DrawnPoint]
-    left, right, top, bottom, most_rows = _LEFT, _RIGHT, _TOP, _BOTTOM, _MOST_ROWS
-    header = ("", "work", "bytes a cycle", "cycles a byte", "lowest ceiling", "of that")
+    left, right, top, bottom = _LEFT, _RIGHT, _TOP, _BOTTOM
+
+    @property
+    def table(self) -> Json | None:
+        return text_table(self.title, _HEADER, [point.cells for point in self.points], (0, 4))
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,15 @@ from aieprof.analysis.wall.split import Role
 from aieprof.analysis.wall.verdict import device_sentence
 from aieprof.analysis.wall.wording import in_ms
 from aieprof.profile.host import NS_PER_MS, Intervals, union
+from aieprof.report.html.page import Json
+from aieprof.report.html.table import Cell, text_table, with_colour
 from aieprof.report.wall_tables import WallTable, wall_tables
 
 STEPS = 600
 MOST_LANES = 32
-MOST_ROWS = 200
 
-_SHADES = (0.45, 0.7, 1.0)
-"""By the third of a step that is covered."""
+_HEIGHT = 16
+"""Of a lane. A step is as high as the share of it that is covered."""
 _WORTH_A_CLOSER_LOOK = 0.5
 _COLOURS = {
     Role.SET_UP: "active",
@@ -56,8 +57,8 @@ class DrawnLane(NamedTuple):
     side: str
     title: str
     colour: str
-    paths: dict[float, str]
-    """SVG path data, by opacity."""
+    path: str
+    """SVG path data."""
 
 
 class Strip(NamedTuple):
@@ -69,17 +70,22 @@ class Strip(NamedTuple):
     lanes: list[DrawnLane]
 
 
+class Block(NamedTuple):
+    source: WallTable
+    parts: list[tuple[str, float, str]]
+    """Each one's name, time and colour."""
+    table: Json | None
+
+
 @dataclass(frozen=True)
 class WallView:
     lead: str
-    tables: list[WallTable]
+    blocks: list[Block]
     strips: list[Strip]
     lanes_left_out: int
     errors: list[str]
     """How exactly the PL and the array lie on the strips."""
-    colours = _COLOURS
-    steps = STEPS
-    most_rows = MOST_ROWS
+    steps, height = STEPS, _HEIGHT
 
 
 def wall_view(analysis: Analysis, wall: WallTime) -> WallView | None:
@@ -92,7 +98,18 @@ def wall_view(analysis: Analysis, wall: WallTime) -> WallView | None:
     lead = "" if analysis.verdict.basis is Basis.HOST else device_sentence(wall)
     alignments = filter(None, (wall.pl_alignment, wall.array_alignment))
     errors = [each.reason for each in alignments if each.aligned]
-    return WallView(lead, tables, strips, len(lanes) - len(shown), errors)
+    return WallView(lead, list(map(_block, tables)), strips, len(lanes) - len(shown), errors)
+
+
+def _block(table: WallTable) -> Block:
+    rows: Sequence[Sequence[Cell]] = table.rows
+    if table.parts:
+        rows = [with_colour(row, _COLOURS[row[0]]) for row in table.rows]
+    return Block(
+        table,
+        [(part.name, part.ms, _COLOURS[part.name]) for part in table.parts],
+        text_table(table.title, table.header, rows, table.names),
+    )
 
 
 def _lanes(analysis: Analysis, wall: WallTime) -> list[Lane]:
@@ -124,21 +141,20 @@ def _windows(wall: WallTime, lanes: Sequence[Lane]) -> Iterator[tuple[str, int, 
 def _strip(title: str, first: int, last: int, lanes: Sequence[Lane]) -> Strip:
     edges = np.linspace(first, max(last, first + STEPS), STEPS + 1).astype(np.int64)
     drawn = [
-        DrawnLane(lane.side, lane.title, _COLOURS[lane.activity], _paths(lane.intervals, edges))
+        DrawnLane(lane.side, lane.title, _COLOURS[lane.activity], _path(lane.intervals, edges))
         for lane in lanes
     ]
     start, length = f"{first / NS_PER_MS:,.3f} ms", in_ms((last - first) / NS_PER_MS)
-    return Strip(title, start, length, [lane for lane in drawn if lane.paths])
+    return Strip(title, start, length, [lane for lane in drawn if lane.path])
 
 
-def _paths(intervals: Intervals, edges: np.ndarray) -> dict[float, str]:
+def _path(intervals: Intervals, edges: np.ndarray) -> str:
+    """The outline of the steps' heights; empty if nothing happened between the edges."""
     covered = intervals.time_within(edges[:-1], edges[1:]) / np.diff(edges)
-    shade = np.ceil(covered * len(_SHADES))
+    heights = np.where(covered > 0, np.maximum(np.round(covered * _HEIGHT), 2), 0).astype(int)
     # A marker covers no time, and still shows.
-    shade[np.histogram(intervals.start[intervals.lengths == 0], edges)[0] > 0] = len(_SHADES)
-    paths = {}
-    for level, opacity in enumerate(_SHADES, 1):
-        changes = np.flatnonzero(np.diff(shade == level, prepend=False, append=False))
-        if len(changes):
-            paths[opacity] = "".join(f"M{a} 0H{b}V1H{a}z" for a, b in changes.reshape(-1, 2))
-    return paths
+    heights[np.histogram(intervals.start[intervals.lengths == 0], edges)[0] > 0] = _HEIGHT
+    heights = np.append(heights, 0)
+    changes = np.flatnonzero(np.diff(heights, prepend=0))
+    steps = "".join(f"H{step}V{_HEIGHT - heights[step]}" for step in changes)
+    return steps and f"M0 {_HEIGHT}{steps}z"

@@ -1,46 +1,56 @@
 /** Colours the grid of tiles by the chosen measure. */
 
-/** @import { Measure, Report } from "./types.js" */
-import { arrowKeys, byId, make } from "./dom.js";
+/** @import { Measure, Place } from "./types.js" */
+import { arrowKeys, byId } from "./dom.js";
+import { remembered } from "./state.js";
 
 const HOT = 0.55;
 
-/** @param {Report} report */
-export function setUpArray({ measures, summaries }) {
+/**
+ * @param {Measure[]} measures
+ * @param {Place[]} places
+ * @returns {(tile: string) => string} What the map now says of a tile.
+ */
+export function setUpArray(measures, places) {
   const grid = byId("grid", HTMLElement);
-  const tiles = [...grid.querySelectorAll("button")];
-  arrowKeys(grid, tiles);
-  document.getElementById("large-tiles")?.addEventListener("change", () => {
-    grid.classList.toggle("large");
-  });
+  const tiles = new Map([...grid.querySelectorAll("button")].map((tile) => [tile.dataset.tile ?? "", tile]));
+  const select = measures.length ? remembered(byId("measure", HTMLSelectElement)) : null;
+  /** @returns {Measure | undefined} */
+  const chosen = () => measures[Number(select?.value)];
 
-  /** @param {Measure | undefined} measure */
-  const colour = (measure) => {
-    for (const tile of tiles) {
-      const key = tile.dataset.tile ?? "";
+  /** @param {string} key */
+  const reading = (key) => {
+    const [measure, tile] = [chosen(), tiles.get(key)];
+    if (!measure || !tile) return "";
+    const text = measure.tiles[key]?.[1];
+    if (!text && tile.classList.contains("idle")) return "";
+    return `On the map, ${measure.title}: ${text ? text + measure.unit : "not measured"}`;
+  };
+  const colour = () => {
+    const measure = chosen();
+    for (const { key, title, names } of places) {
+      const tile = tiles.get(key);
+      if (!tile) continue;
       const [heat, text] = measure?.tiles[key] ?? [0, ""];
+      const idle = tile.classList.contains("idle");
       tile.classList.toggle("measured", !!text);
-      tile.classList.toggle("unmeasured", !text);
+      tile.classList.toggle("unmeasured", !!measure && !text && !idle);
       tile.classList.toggle("hot", heat > HOT);
       tile.style.setProperty("--heat", `${100 * heat}%`);
-      tile.lastElementChild?.replaceChildren(text);
-      const value = measure ? [`${measure.title}: ${text ? text + measure.unit : "not measured"}`] : [];
-      tile.title = [summaries[key].title, ...summaries[key].names, ...value].join("\n");
+      tile.lastElementChild?.replaceChildren(text || (idle ? "idle" : ""));
+      tile.title = [title, ...names, reading(key)].join("\n").trim();
       tile.ariaLabel = tile.title;
     }
     if (!measure) return;
+    byId("measure-low", HTMLElement).textContent = measure.low;
     byId("measure-top", HTMLElement).textContent = measure.top;
     byId("measure-several", HTMLElement).hidden = !measure.several;
   };
 
-  colour(measures[0]);
-  if (!measures.length) return;
-  const select = byId("measure", HTMLSelectElement);
-  for (const label of new Set(measures.map(({ group }) => group))) {
-    const options = measures.flatMap(({ group, title }, index) =>
-      group === label ? [make("option", { value: String(index) }, title)] : [],
-    );
-    select.append(make("optgroup", { label }, ...options));
-  }
-  select.addEventListener("change", () => colour(measures[Number(select.value)]));
+  const large = document.getElementById("large-tiles");
+  if (large instanceof HTMLInputElement) remembered(large);
+  arrowKeys(grid, [...tiles.values()]);
+  select?.addEventListener("change", colour);
+  colour();
+  return reading;
 }

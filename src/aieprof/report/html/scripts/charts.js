@@ -2,32 +2,38 @@
 
 /** @import { Series } from "./types.js" */
 import { byId, hideTip, make, showTip } from "./dom.js";
-import { showRest } from "./table.js";
-import { matcher, rounded } from "./text.js";
+import { FIRST_SHOWN, Listing } from "./listing.js";
+import { matching } from "./search.js";
+import { remembered } from "./state.js";
+import { rounded } from "./text.js";
 
-const FIRST_CHARTS = 12;
+const MOST_PRINTED_CHARTS = 300;
 const SVG = "http://www.w3.org/2000/svg";
 
 /** @param {{series: Series[], leftOut: number}} charts */
 export function setUpCharts({ series, leftOut }) {
-  const search = byId("chart-search", HTMLInputElement);
-  const show = (shown = FIRST_CHARTS) => {
-    const matches = matcher(search.value);
-    const found = series.filter(({ name, about }) => matches(`${name} ${about}`));
-    byId("charts", HTMLElement).replaceChildren(...found.slice(0, shown).map(chart));
-    const counts = { shown, found: found.length, leftOut, first: FIRST_CHARTS };
-    showRest(byId("charts-rest", HTMLElement), counts, show);
-  };
-  search.hidden = series.length <= FIRST_CHARTS;
-  search.addEventListener("input", () => show());
-  show();
+  const parent = byId("charts", HTMLElement);
+  const search = remembered(byId("chart-search", HTMLInputElement));
+  const listing = new Listing(parent, chart, { mostPrinted: MOST_PRINTED_CHARTS, leftOut });
+  const refresh = () => listing.show(matching(series, search.value, ({ name, about }) => `${name} | ${about}`));
+  search.hidden = series.length <= FIRST_SHOWN && !search.value;
+  search.addEventListener("input", refresh);
+  parent.after(listing.rest);
+  listing.followPrinting();
+  refresh();
+}
+
+/** The least round number that is no less than the value. @param {number} value */
+function roundUp(value) {
+  const power = 10 ** Math.floor(Math.log10(value));
+  return power * ([1, 1.5, 2, 3, 4, 5, 6, 8].find((each) => each * power >= value) ?? 10);
 }
 
 /** @param {Series} series */
 function chart({ name, about, unit, full, timeUnit, edges, values }) {
   const [start, end] = [edges[0], edges[values.length]];
   const peak = Math.max(...values.map((value) => value ?? 0));
-  const top = Math.max(peak, full);
+  const top = roundUp(Math.max(peak, full));
   /** @param {number} value */
   const amount = (value) => rounded(value) + (unit.startsWith("%") ? unit : ` ${unit}`);
   const across = edges.map((edge) => (1000 * (edge - start)) / (end - start));
@@ -39,7 +45,7 @@ function chart({ name, about, unit, full, timeUnit, edges, values }) {
   plot.setAttribute("preserveAspectRatio", "none");
   plot.setAttribute("role", "img");
   plot.setAttribute("aria-label", `${name}: at most ${amount(peak)}`);
-  for (const [kind, data] of [["lost", lost.join("")], ["area", `M0 100${steps.join("")}V100`]]) {
+  for (const [kind, data] of [["rule", "M0 0H1000M0 50H1000"], ["lost", lost.join("")], ["area", `M0 100${steps.join("")}V100`]]) {
     const path = plot.appendChild(document.createElementNS(SVG, "path"));
     path.setAttribute("class", kind);
     path.setAttribute("d", data);
@@ -54,14 +60,14 @@ function chart({ name, about, unit, full, timeUnit, edges, values }) {
     showTip(event, [value === null ? "events were lost" : amount(value), when]);
   });
 
-  /** @param {string[]} ends */
-  const scale = (...ends) => make("div", { class: "scale" }, ...ends.map((text) => make("span", {}, text)));
+  /** @param {string} kind @param {string[]} ticks */
+  const axis = (kind, ticks) => make("div", { class: kind }, ...ticks.map((text) => make("span", {}, text)));
   return make(
     "figure",
     {},
-    make("figcaption", { title: name }, make("b", {}, name)),
-    scale(amount(top), about),
+    make("figcaption", {}, make("b", {}, name), make("span", {}, `${unit} · ${about}`)),
+    axis("ticks", [top, top / 2, 0].map(rounded)),
     plot,
-    scale(rounded(start), `${rounded(end)} ${timeUnit}`),
+    axis("scale", [rounded(start), `${rounded(end)} ${timeUnit}`]),
   );
 }

@@ -26,6 +26,11 @@ export function byId(id, kind) {
   return element;
 }
 
+/** The data that the page holds under this id. @param {string} id */
+export function dataOf(id) {
+  return JSON.parse(byId(id, HTMLElement).textContent ?? "");
+}
+
 /** @param {string} id @param {() => void} action */
 export function onClick(id, action) {
   document.getElementById(id)?.addEventListener("click", action);
@@ -38,6 +43,11 @@ export function linkButton(text, action) {
   return button;
 }
 
+/** A link that opens the panel of a tile or a link. @param {string} text @param {string} place */
+export function placeButton(text, place) {
+  return make("button", { type: "button", class: "link", "data-place": place }, text);
+}
+
 /** @param {MouseEvent} event @param {string[]} lines */
 export function showTip(event, lines) {
   const tip = byId("tip", HTMLElement);
@@ -46,7 +56,7 @@ export function showTip(event, lines) {
   tip.style.left = "0";
   const below = event.clientY + 18;
   const fits = below + tip.offsetHeight < innerHeight;
-  tip.style.left = `${Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
+  tip.style.left = `${Math.max(Math.min(event.clientX + 14, innerWidth - tip.offsetWidth - 20), 0)}px`;
   tip.style.top = `${fits ? below : event.clientY - tip.offsetHeight - 10}px`;
 }
 

@@ -1,7 +1,7 @@
 /** Paints the timeline. Its cost depends on the pixels on screen, not on the number of spans. */
 
-/** @import { Spans } from "./spans.js" */
-/** @import { RowData } from "./types.js" */
+/** @import { CutCalls, Spans } from "./spans.js" */
+/** @import { RowData, UnitData } from "./types.js" */
 /** @import { View } from "./view.js" */
 import { whole } from "./text.js";
 import { LINE_HEIGHT, RULER_HEIGHT } from "./view.js";
@@ -9,7 +9,10 @@ import { LINE_HEIGHT, RULER_HEIGHT } from "./view.js";
 const BAR_HEIGHT = 16;
 const BAR_TOP = (LINE_HEIGHT - BAR_HEIGHT) / 2;
 const OCCUPANCY_PIXELS = 2;
-const FEWEST_PIXELS_PER_SPAN = 3;
+const FEWEST_PIXELS_PER_SPAN = 4;
+const FAINTEST_SPAN = 0.4;
+const POINT_PIXELS = 9;
+const FEWEST_PIXELS_FOR_TITLE = 44;
 const SMOOTHED_CYCLES = 32;
 const TICK_PIXELS = 110;
 
@@ -18,6 +21,8 @@ export class Painter {
   #colours = new Map();
   /** @type {Map<string, CanvasPattern | string>} */
   #patterns = new Map();
+  /** @type {Map<string, number>} */
+  #widths = new Map();
   /** Setting a font is slow, so it is set only when its weight changes. */
   #weight = "";
 
@@ -35,11 +40,12 @@ export class Painter {
     this.#patterns.clear();
   }
 
-  paint() {
+  /** @param {number} ratio Device pixels to each of the view's. */
+  paint(ratio) {
     const { pen, view } = this;
-    const [width, height] = [view.width, view.height].map((size) => Math.round(size * devicePixelRatio));
+    const [width, height] = [view.width, view.height].map((size) => Math.round(size * ratio));
     if (pen.canvas.width !== width || pen.canvas.height !== height) Object.assign(pen.canvas, { width, height });
-    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     pen.textBaseline = "middle";
     this.#weight = "";
     this.#box("card", 0, 0, view.width, view.height);
@@ -53,9 +59,11 @@ export class Painter {
         continue;
       }
       if (index === view.cursor?.line) this.#box("accent-wash", 0, y, view.width, LINE_HEIGHT);
-      this.#box(row.kind, 10, y + 7, 8, 8);
-      this.#text(row.title, row.size ? "text" : "quiet", 24, y + LINE_HEIGHT / 2, view.gutter - 32);
-      this.#holes(view.holes(group, row), y);
+      this.#box(row.kind, 6, y + 7, 8, 8);
+      this.#title(row, row.size || row.cut ? "text" : "quiet", 19, y + LINE_HEIGHT / 2, view.gutter - 23);
+      if (row.unit !== null) this.#unrecorded(group.units[row.unit], y);
+      const cut = view.cutCalls(row);
+      if (cut) this.#cutCalls(row, cut, y + BAR_TOP);
       this.#row(row, y + BAR_TOP);
     }
     if (!lines.length) this.#text("Nothing matches.", "quiet", 10, RULER_HEIGHT + LINE_HEIGHT / 2, 200);
@@ -63,74 +71,137 @@ export class Painter {
     this.#markers();
   }
 
-  /** @param {RowData} row @param {number} y */
+  /** Walks from left to right: a span with room is drawn as it is, and others as their share. @param {RowData} row @param {number} y */
   #row(row, y) {
-    const { view } = this;
+    const { pen, view } = this;
     const spans = view.spans(row);
-    const [first, last] = [Math.max(spans.before(view.from), 0), spans.before(view.to)];
-    const [left, right] = [view.gutter, view.x(view.to)];
-    const exact = Math.min(Math.max(view.x(spans.exactUntil), left), right);
-    if ((last - first) * FEWEST_PIXELS_PER_SPAN > exact - left) this.#occupancy(spans, row.kind, left, exact, y);
-    else for (let index = first; index <= last; index++) this.#span(row, spans.starts[index], spans.end(index), y);
-    if (exact < right) {
-      this.#occupancy(spans, row.kind, Math.round(exact), right, y);
-      this.pen.fillStyle = this.#pattern("dots");
-      this.pen.fillRect(Math.round(exact), y + BAR_HEIGHT + 1, right - exact, 2);
+    const { starts, count } = spans;
+    const room = FEWEST_PIXELS_PER_SPAN * view.cyclesPerPixel;
+    const until = Math.min(spans.exactUntil, view.to);
+    /** @param {number} index */
+    const crowded = (index) => starts[index + 1] - starts[index] < room;
+    let cycle = view.from;
+    let index = Math.max(spans.before(cycle), 0);
+    while (index < count && starts[index] < until && cycle < until) {
+      if (crowded(index)) {
+        cycle = this.#occupancy(spans, row.kind, Math.max(starts[index], cycle), until, y, crowded);
+        index = Math.max(spans.before(cycle, index), index);
+      } else {
+        this.#span(row, Math.max(starts[index], cycle), spans.end(index), starts[index + 1], y);
+        index++;
+      }
+    }
+    if (until < view.to) {
+      const from = Math.max(until, view.from);
+      this.#occupancy(spans, row.kind, from, view.to, y, () => true);
+      pen.fillStyle = this.#pattern("dots");
+      pen.fillRect(view.x(from), y + BAR_HEIGHT + 1, view.x(view.to) - view.x(from), 2);
     }
   }
 
-  /** @param {RowData} row @param {number} start @param {number} end @param {number} y */
-  #span({ kind, title }, start, end, y) {
-    const { view } = this;
-    if (end <= view.from && start < end) return;
-    const left = Math.round(view.x(Math.max(start, view.from)));
-    const width = Math.round(view.x(Math.min(end, view.to))) - left;
-    const call = kind === "function" || kind === "wrapper";
-    // Calls may follow each other at once, so each gives up its last pixel.
-    this.#box(kind, left, y, Math.max(call && width > 3 ? width - 1 : width, 1), BAR_HEIGHT);
-    if (call && width > 44) {
-      this.#text(title, kind === "function" ? "on-function" : "text", left + 5, y + BAR_HEIGHT / 2, width - 10);
+  /** @param {RowData} row @param {number} start @param {number} end @param {number} next The next one's start. @param {number} y */
+  #span(row, start, end, next, y) {
+    const { pen, view } = this;
+    if (end < start || (end === start && start === view.from)) return;
+    const left = view.x(start);
+    const width = view.x(Math.min(end, view.to)) - left;
+    const call = row.kind === "function" || row.kind === "wrapper";
+    if (width < 1) {
+      pen.globalAlpha = Math.max(width, FAINTEST_SPAN);
+      this.#box(row.kind, Math.floor(left), y, 1, BAR_HEIGHT);
+      pen.globalAlpha = 1;
+      return;
+    }
+    // A call that the next follows at once gives up half a pixel, so that they can be counted.
+    const touching = call && view.x(next) - left - width < 0.5;
+    this.#box(row.kind, left, y, touching ? width - 0.5 : width, BAR_HEIGHT);
+    if (call && width > FEWEST_PIXELS_FOR_TITLE) {
+      this.#title(row, row.kind === "function" ? "on-function" : "text", left + 5, y + BAR_HEIGHT / 2, width - 10);
     }
   }
 
-  /** @param {Spans} spans @param {string} kind @param {number} left @param {number} right @param {number} y */
-  #occupancy(spans, kind, left, right, y) {
+  /**
+   * Draws columns as high as the share that spans cover, for as long as the spans are crowded.
+   * @param {Spans} spans @param {string} kind @param {number} from @param {number} to @param {number} y
+   * @param {(index: number) => boolean} crowded
+   * @returns {number} The cycle that it reached.
+   */
+  #occupancy(spans, kind, from, to, y, crowded) {
     const { pen, view } = this;
     const cycles = OCCUPANCY_PIXELS * view.cyclesPerPixel;
     pen.fillStyle = this.#colour(kind);
-    let [cycle, start, height] = [view.cycleAt(left), left, 0];
-    let before = spans.covered(cycle);
-    for (let x = left; x < right; x += OCCUPANCY_PIXELS) {
-      const after = spans.covered((cycle += cycles));
+    let x = Math.floor(view.x(from));
+    let [cycle, start, height] = [view.cycleAt(x), x, 0];
+    let index = spans.before(from);
+    let before = spans.covered(from, index);
+    do {
+      index = spans.before((cycle += cycles), Math.max(index, 0));
+      const after = spans.covered(cycle, index);
       // A column of a few cycles holds now one pulse more and now one fewer, which would ripple.
       const share =
-        cycles < SMOOTHED_CYCLES
+        cycles < SMOOTHED_CYCLES && crowded(index)
           ? (spans.covered(cycle + cycles) - spans.covered(cycle - 2 * cycles)) / (3 * cycles)
           : (after - before) / cycles;
       const next = after > before ? Math.max(Math.round(BAR_HEIGHT * share), 1) : 0;
       if (next !== height) {
         if (height) pen.fillRect(start, y + BAR_HEIGHT - height, x - start, height);
-        start = x;
-        height = next;
+        [start, height] = [x, next];
       }
       before = after;
-    }
-    pen.fillRect(start, y + BAR_HEIGHT - height, right - start, height);
+      x += OCCUPANCY_PIXELS;
+    } while (cycle < to && crowded(index));
+    pen.fillRect(start, y + BAR_HEIGHT - height, Math.min(x, view.x(view.to)) - start, height);
+    return cycle;
   }
 
-  /** @param {Spans | null} holes @param {number} y */
-  #holes(holes, y) {
-    if (!holes) return;
+  /** Pale, and pointed where the call goes on. @param {RowData} row @param {CutCalls} cut @param {number} y */
+  #cutCalls(row, cut, y) {
     const { pen, view } = this;
-    pen.fillStyle = this.#pattern("hatch");
-    let index = Math.max(holes.before(view.from), 0);
-    while (index < holes.count && holes.starts[index] < view.to) {
-      const [start, end] = [holes.starts[index], holes.end(index)];
+    pen.strokeStyle = this.#colour(row.kind === "function" ? row.kind : "strong-line");
+    for (const index of this.#inView(cut.spans)) {
+      const [start, end] = [cut.spans.starts[index], cut.spans.end(index)];
+      const [left, right] = [view.x(Math.max(start, view.from)), view.x(Math.min(end, view.to))];
+      const point = Math.min(POINT_PIXELS, (right - left) / 2);
+      const [before, after] = [cut.began(index) ? 0 : point, cut.returned(index) ? 0 : point];
+      const [top, middle, bottom] = [y + 0.5, y + BAR_HEIGHT / 2, y + BAR_HEIGHT - 0.5];
+      const outline = new Path2D(
+        `M${left} ${middle}L${left + before} ${top}H${right - after}L${right} ${middle}L${right - after} ${bottom}H${left + before}z`,
+      );
+      pen.fillStyle = this.#colour(row.kind);
+      pen.globalAlpha = 0.3;
+      pen.fill(outline);
+      pen.globalAlpha = Math.min(Math.max(right - left, FAINTEST_SPAN) / FEWEST_PIXELS_PER_SPAN, 1);
+      pen.stroke(outline);
+      pen.globalAlpha = 1;
+      const room = right - left - 2 * POINT_PIXELS;
+      if (room > FEWEST_PIXELS_FOR_TITLE) this.#title(row, "text", left + POINT_PIXELS, middle, room);
+    }
+  }
+
+  /** Hatches what lies before the unit's start, in its gaps and after its end. @param {UnitData} unit @param {number} y */
+  #unrecorded(unit, y) {
+    const { pen, view } = this;
+    /** @param {number} start @param {number} end */
+    const hatch = (start, end, least = 0) => {
       const left = view.x(Math.max(start, view.from));
-      // A loss of unknown length has none, but must still be seen.
-      const width = start === end ? 3 : view.x(Math.min(end, view.to)) - left;
-      if (end >= view.from) pen.fillRect(left, y, width, LINE_HEIGHT);
-      index = Math.max(index + 1, holes.before(start + view.cyclesPerPixel));
+      const width = Math.max(view.x(Math.min(end, view.to)) - left, least);
+      pen.fillStyle = this.#pattern("hatch");
+      pen.fillRect(left, y, width, LINE_HEIGHT);
+    };
+    if (unit.start > view.from) hatch(view.from, unit.start);
+    if (unit.end < view.to) hatch(unit.end, view.to);
+    const gaps = view.gaps(unit);
+    // A loss of unknown length has none, but must still be seen.
+    for (const index of this.#inView(gaps)) hatch(gaps.starts[index], gaps.end(index), 3);
+  }
+
+  /** The indices of the spans in view, at most about one to a pixel. @param {Spans} spans */
+  *#inView(spans) {
+    const { view } = this;
+    let index = Math.max(spans.before(view.from), 0);
+    while (index < spans.count && spans.starts[index] < view.to) {
+      if (spans.end(index) >= view.from) yield index;
+      index = Math.max(index + 1, spans.before(spans.starts[index] + view.cyclesPerPixel));
     }
   }
 
@@ -184,16 +255,40 @@ export class Painter {
   }
 
   /**
+   * The longest form of the row's title that fits.
+   * @param {RowData} row @param {string} colour @param {number} x @param {number} y @param {number} room
+   */
+  #title({ title }, colour, x, y, room) {
+    const shorter = this.view.labels.get(title) ?? [];
+    this.#setWeight("400");
+    const fitting = [title, ...shorter].find((form, i) => i === shorter.length || this.#width(form) <= room);
+    this.#text(fitting ?? title, colour, x, y, room);
+  }
+
+  /** @param {string} weight */
+  #setWeight(weight) {
+    if (weight !== this.#weight) this.pen.font = `${weight} 12px ${this.font}`;
+    this.#weight = weight;
+  }
+
+  /** In the current weight. Measuring is slow, and titles repeat. @param {string} text */
+  #width(text) {
+    const key = this.#weight + text;
+    const width = this.#widths.get(key) ?? this.pen.measureText(text).width;
+    this.#widths.set(key, width);
+    return width;
+  }
+
+  /**
    * Text that is too wide loses its middle, since names differ at their end too.
    * @param {string} text @param {string} colour @param {number} x @param {number} y @param {number} room
    */
   #text(text, colour, x, y, room, weight = "400") {
     const { pen } = this;
-    if (weight !== this.#weight) pen.font = `${weight} 12px ${this.font}`;
-    this.#weight = weight;
+    this.#setWeight(weight);
     pen.fillStyle = this.#colour(colour);
     let shown = text;
-    for (let kept = text.length, width; kept > 1 && (width = pen.measureText(shown).width) > room; ) {
+    for (let kept = text.length, width; kept > 1 && (width = this.#width(shown)) > room; ) {
       kept = Math.min(Math.floor((kept * room) / width), kept - 1);
       shown = `${text.slice(0, Math.ceil(kept / 2))}…${text.slice(text.length - Math.floor(kept / 2))}`;
     }

@@ -1,20 +1,18 @@
 /** How the pointer and the keyboard move through the timeline. */
 
-/** @import { Line, View } from "./view.js" */
-import { byId, hideTip, showTip } from "./dom.js";
-import { counted, duration, rounded, whole } from "./text.js";
+/** @import { View } from "./view.js" */
+import { hideTip, showTip } from "./dom.js";
+import { describe, HOVER_PIXELS } from "./readout.js";
 
 const GRAB_PIXELS = 8;
 const DRAG_PIXELS = 4;
-const HOVER_PIXELS = 2;
 
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {View} view
- * @param {number | null} cycleNs
  * @param {() => void} changed
  */
-export function followPointer(canvas, view, cycleNs, changed) {
+export function followPointer(canvas, view, changed) {
   /** @type {{x: number, marker: number, moved: boolean} | null} */
   let press = null;
   /** @param {number} x */
@@ -30,7 +28,8 @@ export function followPointer(canvas, view, cycleNs, changed) {
     if (!press) {
       canvas.style.cursor = x < view.gutter ? "default" : markerAt(x) < 0 ? "" : "ew-resize";
       const line = view.lineAt(y);
-      showTip(event, line ? describe(view, line, x < view.gutter ? null : view.cycleAt(x), cycleNs) : []);
+      const cycle = x < view.gutter ? null : view.cycleAt(x);
+      showTip(event, line ? describe(view, line, cycle, HOVER_PIXELS * view.cyclesPerPixel) : []);
     } else if (press.moved || Math.abs(x - press.x) > DRAG_PIXELS) {
       if (press.marker >= 0) view.markers[press.marker] = view.snap(x, y);
       else view.pan((press.x - x) * view.cyclesPerPixel);
@@ -71,10 +70,9 @@ export function followPointer(canvas, view, cycleNs, changed) {
 /**
  * @param {HTMLElement} target
  * @param {View} view
- * @param {number | null} cycleNs
  * @param {() => void} changed
  */
-export function followKeys(target, view, cycleNs, changed) {
+export function followKeys(target, view, changed) {
   /** @param {number} step */
   const moveLine = (step) => {
     let line = view.cursor ? view.cursor.line + step : view.visible()[0]?.index;
@@ -88,7 +86,7 @@ export function followKeys(target, view, cycleNs, changed) {
     const row = cursor && view.lines[cursor.line].row;
     if (!cursor || !row) return;
     const at = Math.min(Math.max(cursor.cycle, Math.floor(view.from)), Math.ceil(view.to));
-    const edges = view.spans(row).edgesAround(at);
+    const edges = view.edgesAround(row, at);
     cursor.cycle = (step > 0 ? edges.find((edge) => edge > at) : edges.findLast((edge) => edge < at)) ?? at;
     if (cursor.cycle < view.from || cursor.cycle > view.to) view.pan(cursor.cycle - (view.from + view.to) / 2);
   };
@@ -118,42 +116,6 @@ export function followKeys(target, view, cycleNs, changed) {
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();
-    if (view.cursor) {
-      const { line, cycle } = view.cursor;
-      const said = [`cycle ${whole(cycle)}`, ...describe(view, view.lines[line], cycle, cycleNs)];
-      byId("spoken", HTMLElement).textContent = said.join(". ");
-    }
     changed();
   });
-}
-
-/**
- * What a line holds at a cycle or, without one, in all.
- * @param {View} view
- * @param {Line} line
- * @param {number | null} cycle
- * @param {number | null} cycleNs
- */
-function describe(view, { group, row }, cycle, cycleNs) {
-  if (!row) return [];
-  const heading = [row.title, group.title];
-  if (cycle === null) {
-    return [...heading, `${counted(row.size, "span")}, ${duration(row.cycles, cycleNs)} in all`];
-  }
-  const spans = view.spans(row);
-  const reach = HOVER_PIXELS * view.cyclesPerPixel;
-  const index = cycle > spans.exactUntil ? -1 : spans.near(cycle, reach);
-  if (index < 0 && (view.holes(group, row)?.near(cycle, reach) ?? -1) >= 0) {
-    return [...heading, "Nothing was recorded here."];
-  }
-  if (cycle > spans.exactUntil || spans.before(cycle + reach) - spans.before(cycle - reach) > 2) {
-    const share = (spans.covered(cycle + reach) - spans.covered(cycle - reach)) / (2 * reach);
-    const bin = cycle > spans.exactUntil && spans.bins ? spans.bins.width : 0;
-    const over = `over about ${counted(Math.ceil(Math.max(2 * reach, bin)), "cycle")}`;
-    return [...heading, `${rounded(Math.round(1000 * share) / 10)}% of the time, ${over}`];
-  }
-  if (index < 0) return [];
-  const [start, end] = [spans.starts[index], spans.end(index)];
-  const which = `${whole(index + 1)} of ${whole(row.size)}`;
-  return [...heading, duration(end - start, cycleNs), `cycle ${whole(start)} to ${whole(end)}; ${which}`];
 }

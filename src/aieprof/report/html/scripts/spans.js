@@ -26,9 +26,13 @@ export class Spans {
     return this.starts[index] + this.totals[index + 1] - this.totals[index];
   }
 
-  /** The index of the last span that starts at or before the cycle, or -1. @param {number} cycle */
-  before(cycle) {
-    let [low, high] = [0, this.count];
+  /**
+   * The index of the last span that starts at or before the cycle, or -1.
+   * @param {number} cycle
+   * @param {number} low No span before this one starts after the cycle.
+   */
+  before(cycle, low = 0) {
+    let high = this.count;
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.starts[middle] <= cycle) low = middle + 1;
@@ -37,8 +41,8 @@ export class Spans {
     return low - 1;
   }
 
-  /** The cycles that spans cover before this one. @param {number} cycle */
-  covered(cycle) {
+  /** The cycles that spans cover before this one. @param {number} cycle @param {number} index As `before` gives it. */
+  covered(cycle, index = this.before(cycle)) {
     if (this.bins && cycle > this.exactUntil) {
       const { origin, width, totals } = this.bins;
       const bin = Math.min(Math.floor((cycle - origin) / width), totals.length - 2);
@@ -46,8 +50,15 @@ export class Spans {
       const base = Math.max(totals[bin], this.totals[this.count]);
       return cycle >= end ? totals[bin + 1] : base + ((totals[bin + 1] - base) * (cycle - start)) / (end - start);
     }
-    const index = this.before(cycle);
     return index < 0 ? 0 : this.totals[index] + Math.min(cycle, this.end(index)) - this.starts[index];
+  }
+
+  /** How many spans reach into the open range, and for how many cycles. @param {number} from @param {number} to */
+  within(from, to) {
+    const first = this.before(from);
+    const straddles = first >= 0 && this.end(first) > from;
+    const count = from < to ? this.before(to - 1) - first + Number(straddles) : 0;
+    return { count, cycles: this.covered(to) - this.covered(from) };
   }
 
   /** The span at the cycle or else the nearest within reach, or -1. @param {number} cycle @param {number} reach */
@@ -64,5 +75,24 @@ export class Spans {
     const index = this.before(cycle);
     const indices = [index - 1, index, index + 1].filter((each) => each >= 0 && each < this.count);
     return indices.flatMap((each) => [this.starts[each], this.end(each)]);
+  }
+}
+
+/** The calls of one row whose start or end was not seen. */
+export class CutCalls {
+  /** @param {Uint8Array} block @param {NonNullable<RowData["cut"]>} packed */
+  constructor(block, { spans, seen }) {
+    this.spans = new Spans(block, spans);
+    this.seen = unpack(block, seen);
+  }
+
+  /** @param {number} index */
+  began(index) {
+    return (this.seen[index] & 1) > 0;
+  }
+
+  /** @param {number} index */
+  returned(index) {
+    return (this.seen[index] & 2) > 0;
   }
 }

@@ -1,120 +1,73 @@
 /** Tables that sort and filter, and show more rows on request. */
 
-/** @import { Call, Cell, Table, TableColumn, TableRow } from "./types.js" */
-import { linkButton, make } from "./dom.js";
-import { matcher, whole } from "./text.js";
+/** @import { Links } from "./cells.js" */
+/** @import { Table, TableRow } from "./types.js" */
+import { isDim, tableRow, textOf } from "./cells.js";
+import { make } from "./dom.js";
+import { FIRST_SHOWN, Listing } from "./listing.js";
+import { matching } from "./search.js";
+import { remembered } from "./state.js";
 
-/** @typedef {(tile: string, call: Call) => void} ShowCall */
-
-const FIRST_ROWS = 12;
-const MORE_ROWS = 200;
+const MOST_PRINTED_ROWS = 2000;
 const COLLATOR = new Intl.Collator("en", { numeric: true });
 
-/** @param {Cell} cell */
-const textOf = (cell) => (typeof cell === "string" ? cell : cell.text);
-
-/**
- * Says how many of a list are shown, and offers more or fewer.
- * @param {HTMLElement} line
- * @param {{shown: number, found: number, leftOut: number, first: number}} counts
- * @param {(shown: number) => void} show
- */
-export function showRest(line, { shown, found, leftOut, first }, show) {
-  const focused = line.contains(document.activeElement);
-  const more = Math.min(found - shown, MORE_ROWS);
-  line.replaceChildren(found ? "" : "Nothing matches.");
-  if (more > 0) {
-    line.append(`${whole(shown)} of ${whole(found)}`);
-    line.append(linkButton(`Show ${more} more`, () => show(shown + more)));
-  }
-  if (Math.min(shown, found) > first) line.append(linkButton("Show fewer", () => show(first)));
-  if (leftOut) line.append(`To bound this file, ${whole(leftOut)} more are left out.`);
-  if (focused) line.querySelector("button")?.focus({ preventScroll: true });
-  if (!line.textContent) line.replaceChildren();
+/** Draws each table whose data the page holds, and returns that data. @param {Links} links */
+export function setUpTables(links) {
+  return [...document.querySelectorAll(".table")].map((parent, index) => {
+    /** @type {Table} */
+    const table = JSON.parse(parent.textContent ?? "");
+    setUpTable(parent, table, `filter-${index}`, links);
+    return table;
+  });
 }
 
-/**
- * Fills `parent`, whose first child is its heading's bar.
- * @param {HTMLElement} parent
- * @param {Table} table
- * @param {ShowCall} showCall
- */
-export function setUpTable(parent, table, showCall) {
-  const body = make("tbody");
-  const rest = make("p", { class: "rest" });
-  const search = make("input", { type: "search", placeholder: "Filter" });
-  const headers = table.columns.map(header);
-  let rows = table.rows;
-  let shown = FIRST_ROWS;
+/** @param {Element} parent @param {Table} table @param {string} id Its filter's. @param {Links} links */
+function setUpTable(parent, table, id, links) {
+  const { listing, headers, element } = drawTable(table, links);
+  const search = remembered(make("input", { id, type: "search", placeholder: "Filter" }));
+  let { rows } = table;
+  const refresh = () => listing.show(matching(rows, search.value, searchText));
 
-  const refresh = (count = shown) => {
-    shown = count;
-    const matches = matcher(search.value);
-    const found = search.value ? rows.filter((row) => matches(searchText(row))) : rows;
-    body.replaceChildren(...found.slice(0, shown).map((row) => line(row, table.columns, showCall)));
-    showRest(rest, { shown, found: found.length, leftOut: table.leftOut, first: FIRST_ROWS }, refresh);
-  };
-
-  /** @param {TableColumn} column @param {number} index */
-  function header(column, index) {
-    const cell = make("th", { class: column.kind, title: column.help, scope: "col" });
-    if (column.kind === "picture") {
-      cell.append(column.title);
-      return cell;
-    }
-    cell.append(make("button", { type: "button" }, column.title));
-    cell.addEventListener("click", () => {
-      const numeric = column.kind === "number";
-      const descending = cell.ariaSort ? cell.ariaSort === "ascending" : numeric;
+  headers.forEach((header, index) => {
+    const { kind, title } = table.columns[index];
+    if (kind === "picture" || kind === "action" || rows.length < 2) return;
+    header.replaceChildren(make("button", { type: "button" }, title));
+    header.addEventListener("click", () => {
+      const numeric = kind === "number";
+      const descending = header.ariaSort ? header.ariaSort === "ascending" : numeric;
       for (const other of headers) other.removeAttribute("aria-sort");
-      cell.setAttribute("aria-sort", descending ? "descending" : "ascending");
+      header.setAttribute("aria-sort", descending ? "descending" : "ascending");
       rows = sortedRows(rows, index + 1, numeric, descending ? -1 : 1);
       refresh();
     });
-    return cell;
-  }
-
+  });
   search.ariaLabel = `Filter: ${table.title}`;
-  search.addEventListener("input", () => refresh());
-  if (rows.length > FIRST_ROWS) parent.firstElementChild?.append(search);
-  const head = make("thead", {}, make("tr", {}, ...headers));
-  const element = make("table", { "aria-label": table.title }, head, body);
-  parent.append(make("div", { class: "scroll" }, element), rest);
+  search.addEventListener("input", refresh);
+  if (rows.length > FIRST_SHOWN) parent.parentElement?.querySelector(".bar")?.append(search);
+  else search.value = "";
+  parent.replaceChildren(element, listing.rest);
+  listing.followPrinting();
   refresh();
 }
 
-/**
- * One tile's rows under the main columns, or nothing if it has none.
- * @param {Table} table
- * @param {string} tile
- * @param {ShowCall} showCall
- */
-export function briefTable(table, tile, showCall) {
-  const kept = table.columns.flatMap((column, index) => (column.brief ? [index] : []));
-  const rows = table.rows.filter((row) => row[0] === tile);
-  if (!rows.length || !kept.length) return [];
-  const columns = kept.map((index) => table.columns[index]);
-  const headers = columns.map((each) => make("th", { class: each.kind, title: each.help }, each.title));
+/** The table with no rows yet, in a box that scrolls sideways. @param {Table} table @param {Links} links */
+export function drawTable({ title, columns, leftOut }, links) {
   const body = make("tbody");
-  const rest = make("p", { class: "rest" });
-  /** @param {number} shown */
-  const show = (shown) => {
-    const cells = rows.slice(0, shown).map((row) => kept.map((index) => row[index + 1]));
-    body.replaceChildren(...cells.map((own) => line([tile, ...own], columns, showCall)));
-    showRest(rest, { shown, found: rows.length, leftOut: 0, first: FIRST_ROWS }, show);
-  };
-  show(FIRST_ROWS);
-  const element = make("table", {}, make("thead", {}, make("tr", {}, ...headers)), body);
-  return [make("h3", {}, table.title), make("div", { class: "scroll" }, element), rest];
+  const headers = columns.map((each) => make("th", { class: each.kind, title: each.help, scope: "col" }, each.title));
+  const drawn = make("table", { "aria-label": title }, make("thead", {}, make("tr", {}, ...headers)), body);
+  /** @param {TableRow} row */
+  const draw = (row) => tableRow(row, columns, links);
+  const listing = new Listing(body, draw, { mostPrinted: MOST_PRINTED_ROWS, leftOut });
+  return { listing, headers, element: make("div", { class: "scroll" }, drawn) };
 }
 
 /** @param {TableRow} row */
 function searchText([, ...cells]) {
-  return cells.map((cell) => (typeof cell === "string" ? cell : `${cell.text} ${cell.note ?? ""}`)).join(" ");
+  return cells.map((cell) => (typeof cell === "string" ? cell : `${cell.text} ${cell.note ?? ""}`)).join(" | ");
 }
 
 /**
- * What was not measured goes last in either direction.
+ * In either direction, what was not measured goes last, and the compiler's code after the user's.
  * @param {TableRow[]} rows
  * @param {number} index
  * @param {boolean} numeric
@@ -123,54 +76,9 @@ function searchText([, ...cells]) {
 function sortedRows(rows, index, numeric, sign) {
   const keyed = rows.map((row) => {
     const text = textOf(row[index]);
-    const value = numeric ? Number(text.replace(/[,%<]/g, "") || NaN) : 0;
-    return { row, text, value };
+    const value = numeric ? Number(text.replaceAll(",", "").match(/0x[\da-f]+|-?[\d.]+(e-?\d+)?/)?.[0]) : 0;
+    return { row, text, value, rank: 2 * Number(isDim(row)) + Number(Number.isNaN(value)) };
   });
-  const known = keyed.filter(({ value }) => !Number.isNaN(value));
-  known.sort((a, b) => sign * (numeric ? a.value - b.value : COLLATOR.compare(a.text, b.text)));
-  return [...known, ...keyed.filter(({ value }) => Number.isNaN(value))].map(({ row }) => row);
-}
-
-/** @param {TableRow} row @param {TableColumn[]} columns @param {ShowCall} showCall */
-function line([tile, ...cells], columns, showCall) {
-  const dim = cells.some((cell) => typeof cell !== "string" && cell.dim);
-  const contents = cells.map((cell, index) => {
-    const { kind } = columns[index];
-    if (kind === "tile" && tile) {
-      const link = make("button", { type: "button", class: "link", "data-tile": tile }, textOf(cell));
-      return make("td", {}, link);
-    }
-    if (!cell && kind === "number") return make("td", { class: "number quiet", title: "not measured" }, "–");
-    return make("td", { class: kind }, ...content(cell, tile, showCall));
-  });
-  return make("tr", { class: dim ? "dim" : "" }, ...contents);
-}
-
-/** @param {Cell} cell @param {string} tile @param {ShowCall} showCall */
-function content(cell, tile, showCall) {
-  if (typeof cell === "string") return [cell];
-  const { text, note, histogram, parts, call } = cell;
-  const picture = { role: "img", title: text };
-  if (call) {
-    const button = linkButton(text, () => showCall(tile, call));
-    button.ariaLabel = `Show the slowest call of ${call.name}`;
-    return [button];
-  }
-  if (histogram) {
-    const most = Math.max(...histogram);
-    const heights = histogram.map((calls) => (calls ? `max(${(100 * calls) / most}%, 2px)` : "0"));
-    const bars = heights.map((height) => make("i", { style: `height: ${height}` }));
-    return [make("span", { class: "histogram", ...picture }, ...bars)];
-  }
-  if (parts) {
-    const total = parts.reduce((sum, [, cycles]) => sum + cycles, 0);
-    const bars = parts.map(([kind, cycles]) => meterPart(kind, cycles / total));
-    return [make("span", { class: "meter", ...picture }, ...bars)];
-  }
-  return note ? [text, make("small", {}, note)] : [text];
-}
-
-/** @param {string} kind @param {number} share */
-export function meterPart(kind, share) {
-  return make("i", { style: `width: ${100 * share}%; background: var(--${kind})` });
+  keyed.sort((a, b) => a.rank - b.rank || sign * (numeric ? a.value - b.value : COLLATOR.compare(a.text, b.text)) || 0);
+  return keyed.map(({ row }) => row);
 }

@@ -1,32 +1,46 @@
 /** The timeline's controls, and the ways in from other views. */
 
-/** @import { Call, Report, TimelineData } from "./types.js" */
+/** @import { Call, TimelineData } from "./types.js" */
 import { byId, make, onClick } from "./dom.js";
 import { Painter } from "./draw.js";
 import { followKeys, followPointer } from "./gestures.js";
 import { inflate } from "./packed.js";
-import { duration, whole } from "./text.js";
+import { onPrint } from "./print.js";
+import { showReadouts } from "./readout.js";
+import { matching } from "./search.js";
+import { remembered } from "./state.js";
+import { whole } from "./text.js";
 import { onThemeChange } from "./theme.js";
 import { LINE_HEIGHT, RULER_HEIGHT, View } from "./view.js";
 
-/** @param {Report} report @param {TimelineData} data */
-export async function setUpTimeline(report, data) {
+const PRINTED_WIDTH = 900;
+const PRINTED_PIXEL_RATIO = 2;
+const LINES_IN_PICTURE = 25;
+const MOST_PRINTED_LINES = 1000;
+
+/** The index of the call's launch, or -1 if the timeline leaves it out. @param {TimelineData} data @param {Call} call */
+export function launchOf(data, call) {
+  return data.launches.findIndex(({ pass, launch }) => pass === call.pass && launch === call.launch);
+}
+
+/** @param {TimelineData} data */
+export async function setUpTimeline(data) {
+  const search = remembered(byId("row-search", HTMLInputElement));
+  const allRows = remembered(byId("all-rows", HTMLInputElement));
+  const launches = data.launches.length > 1 ? remembered(byId("launch", HTMLSelectElement)) : null;
   const view = new View(data, await inflate(byId("packed", HTMLElement).textContent ?? ""));
   const port = byId("rows", HTMLElement);
   const canvas = byId("canvas", HTMLCanvasElement);
-  const search = byId("row-search", HTMLInputElement);
-  const allRows = byId("all-rows", HTMLInputElement);
-  const launches = byId("launch", HTMLSelectElement);
   const painter = new Painter(canvas, view);
   let waiting = false;
 
   const redraw = () => {
     waiting = false;
+    if (!port.clientWidth) return;
     Object.assign(view, { width: port.clientWidth, height: port.clientHeight, scroll: port.scrollTop });
     canvas.style.height = `${view.height}px`;
-    painter.paint();
-    showMarkers(view, report.cycleNs);
-    showReduced(view, report.run);
+    painter.paint(devicePixelRatio);
+    showReadouts(view);
   };
   const changed = () => {
     if (!waiting) requestAnimationFrame(redraw);
@@ -50,7 +64,7 @@ export async function setUpTimeline(report, data) {
   };
   /** @param {number} index */
   const selectLaunch = (index) => {
-    launches.selectedIndex = index;
+    if (launches) launches.selectedIndex = index;
     if (view.launch === data.launches[index]) return;
     Object.assign(view, { launch: data.launches[index], markers: [] });
     view.fit();
@@ -62,16 +76,14 @@ export async function setUpTimeline(report, data) {
       changed();
     });
 
-  launches.append(...data.launches.map(({ title }) => make("option", {}, title)));
-  launches.hidden = data.launches.length < 2;
-  launches.addEventListener("change", () => {
+  launches?.addEventListener("change", () => {
     selectLaunch(launches.selectedIndex);
     refilter();
   });
   search.addEventListener("input", refilter);
   search.addEventListener("keydown", ({ key }) => {
     if (key !== "Enter") return;
-    goToNextSpan(view);
+    goToNextSpan(view, search.value);
     revealCursor();
   });
   allRows.addEventListener("change", refilter);
@@ -80,33 +92,48 @@ export async function setUpTimeline(report, data) {
   control("zoom-fit", () => view.fit());
   control("zoom-iteration", () => showIteration(view, data.period ?? 0));
   control("clear-markers", () => (view.markers = []));
-  followPointer(canvas, view, report.cycleNs, changed);
-  followKeys(port, view, report.cycleNs, revealCursor);
+  followPointer(canvas, view, changed);
+  followKeys(port, view, revealCursor);
   port.addEventListener("scroll", changed);
   new ResizeObserver(changed).observe(port);
   onThemeChange(() => {
     painter.forgetColours();
     changed();
   });
+  onPrint((printing) => {
+    byId("printed-rows", HTMLElement).replaceChildren(...(printing ? pictures(view) : []));
+    changed();
+  });
+  selectLaunch(launches?.selectedIndex ?? 0);
   refilter();
   port.ariaBusy = "false";
 
   return {
-    /** Shows only this tile's rows, or every row if it has none. @param {string} tile */
-    showTile(tile) {
-      const traced = data.launches.map(({ groups }) => groups.some((group) => group.tile === tile));
-      if (traced.includes(true) && !traced[launches.selectedIndex]) selectLaunch(traced.indexOf(true));
-      search.value = traced.includes(true) ? tile : "";
+    /** Shows one iteration of these tiles, or of all if none of them has rows. @param {string[]} tiles */
+    showTiles(tiles) {
+      const traced = data.launches.map(({ groups }) => groups.filter(({ tile }) => tiles.includes(tile)));
+      const most = traced.reduce((best, groups) => Math.max(best, groups.length), 0);
+      if (traced[data.launches.indexOf(view.launch)].length < most) {
+        selectLaunch(traced.findIndex((groups) => groups.length === most));
+      }
+      search.value = traced[data.launches.indexOf(view.launch)].map(({ tile }) => tile).join(" ");
       refilter();
+      view.fit();
+      if (data.period) showIteration(view, data.period);
+      changed();
     },
     /** @param {string} tile @param {Call} call */
-    showCall(tile, { launch, name, start, end }) {
-      selectLaunch(launch);
-      search.value = tile;
+    showCall(tile, call) {
+      const { name, start, end } = call;
+      selectLaunch(launchOf(data, call));
       const { rows = [] } = view.launch.groups.find((group) => group.tile === tile) ?? {};
-      allRows.checked ||= rows.some((row) => row.title === name && row.minor);
+      // Marked regions are drawn by kernel, so the row is the one that has this very span.
+      const own = rows.filter((row) => row.kind === "function" && view.spans(row).starts.includes(start));
+      const wanted = rows.find((row) => row.title === name) ?? own[0];
+      search.value = tile;
+      allRows.checked ||= wanted?.minor ?? false;
       refilter();
-      const line = view.lines.findIndex(({ row }) => row?.title === name);
+      const line = view.lines.findIndex(({ row }) => row === (own.length === 1 ? own[0] : wanted));
       Object.assign(view, { markers: [start, end], cursor: line < 0 ? null : { line, cycle: start } });
       view.frame(start, end);
       revealCursor();
@@ -114,6 +141,22 @@ export async function setUpTimeline(report, data) {
       port.focus({ preventScroll: true });
     },
   };
+}
+
+/** Every row that the search leaves, in pictures that each fit a page. @param {View} view */
+function pictures(view) {
+  const lines = Math.min(view.lines.length, MOST_PRINTED_LINES);
+  /** @type {HTMLElement[]} */
+  const drawn = [];
+  for (let first = 0; first < lines; first += LINES_IN_PICTURE) {
+    const canvas = byId("printed-rows", HTMLElement).appendChild(make("canvas"));
+    const height = RULER_HEIGHT + Math.min(lines - first, LINES_IN_PICTURE) * LINE_HEIGHT;
+    Object.assign(view, { width: PRINTED_WIDTH, height, scroll: first * LINE_HEIGHT });
+    new Painter(canvas, view).paint(PRINTED_PIXEL_RATIO);
+    drawn.push(canvas);
+  }
+  if (lines < view.lines.length) drawn.push(make("p", {}, `${whole(lines)} of ${whole(view.lines.length)} rows`));
+  return drawn;
 }
 
 /**
@@ -132,39 +175,22 @@ function showIteration(view, period) {
   view.frame(start, start + period);
 }
 
-/** Measures the span after the cursor, in the first row that has any. @param {View} view */
-function goToNextSpan(view) {
-  const line = view.cursor?.line ?? view.lines.findIndex(({ row }) => row?.size);
+/**
+ * Measures the span after the cursor. Without one, it takes the row whose own name fits best.
+ * @param {View} view
+ * @param {string} query
+ */
+function goToNextSpan(view, query) {
+  const filled = view.lines.filter(({ row }) => row?.size || row?.cut);
+  const named = matching(filled, query, ({ row }) => row?.title ?? "");
+  const exact = named.find(({ row }) => row?.title.toLowerCase() === query.trim().toLowerCase());
+  const usual = filled.find(({ row }) => row?.kind !== "wrapper") ?? filled[0];
+  const line = view.cursor?.line ?? view.lines.indexOf(exact ?? named[0] ?? usual);
   const row = view.lines[line]?.row;
-  if (!row?.size) return;
-  const spans = view.spans(row);
+  const spans = row && (row.size ? view.spans(row) : view.cutCalls(row)?.spans);
+  if (!spans) return;
   const index = (spans.before(view.cursor?.cycle ?? view.from - 1) + 1) % spans.count;
   const [start, end] = [spans.starts[index], spans.end(index)];
-  Object.assign(view, { markers: [start, end], cursor: { line, cycle: start } });
+  Object.assign(view, { markers: row.size ? [start, end] : [], cursor: { line, cycle: start } });
   view.show(2 * start - end, 2 * end - start);
-}
-
-/** @param {View} view @param {number | null} cycleNs */
-function showMarkers({ markers }, cycleNs) {
-  const output = byId("markers", HTMLOutputElement);
-  const places = markers.map((cycle, index) => `${"AB"[index]} at cycle ${whole(cycle)}`).join(", ");
-  const length = markers.length > 1 ? duration(Math.abs(markers[1] - markers[0]), cycleNs) : "";
-  const rest = ["Click to place a marker. It snaps to the nearest edge.", `${places}. Place another.`, ` ${places}`];
-  // Screen readers announce every change of an output, so it changes only when it must.
-  if (output.textContent !== length + rest[markers.length]) {
-    output.replaceChildren(length && make("b", {}, length), rest[markers.length]);
-  }
-  byId("clear-markers", HTMLElement).hidden = !markers.length;
-}
-
-/** @param {View} view @param {string} run */
-function showReduced(view, run) {
-  const notice = byId("reduced", HTMLElement);
-  notice.hidden = !view.launch.groups.some(({ rows }) => rows.some(({ bins }) => bins));
-  if (notice.hidden) return;
-  const tiles = new Set(view.visible().map(({ group }) => `--tile ${group.tile}`));
-  const range = `--from ${Math.max(Math.floor(view.from), 0)} --to ${Math.ceil(view.to)}`;
-  const command = ["aieprof export", run, ...tiles, range, "-o part.pftrace"].join(" ");
-  const code = byId("export", HTMLElement);
-  if (code.textContent !== command) code.textContent = command;
 }

@@ -12,17 +12,26 @@
  * @property {number} cycles
  * @property {PackedSpans} spans
  * @property {{width: number, cycles: Column}} [bins] Present if later spans were left out.
- * @property {number | null} holes An index into its group's holes.
+ * @property {{spans: PackedSpans, seen: Column}} [cut] Calls seen in part: 1 for the start, 2 for the end.
+ * @property {number | null} unit An index into its group's units.
  *
- * @typedef {{tile: string, title: string, aligned: boolean, holes: PackedSpans[], rows: RowData[]}} GroupData
- * @typedef {{title: string, start: number, end: number, groups: GroupData[]}} LaunchData
- * @typedef {{launches: LaunchData[], period: number | null}} TimelineData
- * @typedef {{launch: number, name: string, start: number, end: number}} Call
+ * @typedef {{start: number, end: number, gaps: PackedSpans}} UnitData
+ * @typedef {{tile: string, title: string, aligned: boolean, units: UnitData[], rows: RowData[]}} GroupData
+ * @typedef {{pass: number, launch: number, title: string, start: number, end: number, groups: GroupData[]}} LaunchData
+ * @typedef {{pass: number, launch: number, name: string, start: number, end: number}} Call
+ *
+ * @typedef {object} TimelineData
+ * @property {LaunchData[]} launches
+ * @property {string[][]} labels Each long title, and its shorter forms.
+ * @property {number | null} period
+ * @property {number | null} cycleNs
  *
  * @typedef {object} RichCell
  * @property {string} text
  * @property {string} [note]
  * @property {boolean} [dim]
+ * @property {string} [colour] Of its bar or, without a share, of its swatch.
+ * @property {number} [share]
  * @property {number[]} [histogram]
  * @property {[kind: string, cycles: number][]} [parts]
  * @property {Call} [call]
@@ -30,41 +39,38 @@
  * @typedef {string | RichCell} Cell
  * @typedef {[tile: string, ...cells: Cell[]]} TableRow
  * @typedef {{title: string, kind: string, brief: boolean, help: string}} TableColumn
- * @typedef {{title: string, columns: TableColumn[], rows: TableRow[], leftOut: number}} Table
+ * @typedef {{title: string, remark: string, columns: TableColumn[], rows: TableRow[], leftOut: number}} Table
  *
  * @typedef {object} Measure
  * @property {string} group
  * @property {string} title
+ * @property {string} low
  * @property {string} top
  * @property {string} unit
  * @property {boolean} several
  * @property {Record<string, [heat: number, text: string] | undefined>} tiles
  *
- * @typedef {object} TileSummary
+ * @typedef {[name: string, text: string, colour?: string, share?: number | null]} Fact
+ *
+ * @typedef {object} Place A tile or a link.
+ * @property {string} key
  * @property {string} title
+ * @property {string[]} tiles
  * @property {string[]} names
- * @property {[name: string, text: string][]} calls
- * @property {[name: string, text: string][]} facts
- * @property {[kind: string, share: number | null, text: string][]} shares
+ * @property {string[]} remarks
+ * @property {string | null} connection
+ * @property {[scope: string, facts: Fact[]][]} facts
+ *
+ * @typedef {{places: Place[], names: [name: string, key: string][]}} PlacesData
  *
  * @typedef {object} Series
  * @property {string} name
- * @property {string} tile
  * @property {string} about
  * @property {string} unit
  * @property {number} full The least that the scale reaches.
  * @property {string} timeUnit
  * @property {number[]} edges
  * @property {(number | null)[]} values
- *
- * @typedef {object} Report
- * @property {string} run
- * @property {number | null} cycleNs
- * @property {Measure[]} measures
- * @property {Record<string, TileSummary>} summaries
- * @property {TimelineData | null} timeline
- * @property {Record<string, Table>} tables
- * @property {{series: Series[], leftOut: number} | null} charts
  */
 
 export {};

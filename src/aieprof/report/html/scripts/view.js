@@ -1,8 +1,8 @@
 /** What the timeline shows: which rows, which cycles, and the markers. */
 
-/** @import { GroupData, PackedSpans, RowData, TimelineData } from "./types.js" */
-import { Spans } from "./spans.js";
-import { matcher } from "./text.js";
+/** @import { GroupData, PackedSpans, RowData, TimelineData, UnitData } from "./types.js" */
+import { matching } from "./search.js";
+import { CutCalls, Spans } from "./spans.js";
 
 /** @typedef {{group: GroupData, row: RowData | null}} Line A row, or without one its group's heading. */
 
@@ -24,10 +24,15 @@ export class View {
   scroll = 0;
   /** @type {Map<PackedSpans, Spans>} */
   #unpacked = new Map();
+  /** @type {Map<RowData, CutCalls>} */
+  #cut = new Map();
 
   /** @param {TimelineData} data @param {Uint8Array} block */
   constructor(data, block) {
+    this.data = data;
     this.block = block;
+    /** The shorter forms of each long title. */
+    this.labels = new Map(data.labels.map(([title, ...shorter]) => [title, shorter]));
     this.launch = data.launches[0];
     this.from = this.launch.start;
     this.to = this.launch.end;
@@ -35,7 +40,7 @@ export class View {
 
   /** The width of the rows' names. */
   get gutter() {
-    return Math.round(Math.min(Math.max(this.width * 0.2, 150), 300));
+    return Math.round(Math.min(Math.max(this.width * 0.2, Math.min(this.width * 0.42, 190)), 300));
   }
 
   get cyclesPerPixel() {
@@ -79,21 +84,40 @@ export class View {
     return this.#unpack(row.spans, row.bins);
   }
 
-  /** Where nothing was recorded for the row. @param {GroupData} group @param {RowData} row */
-  holes(group, row) {
-    return row.holes === null ? null : this.#unpack(group.holes[row.holes]);
+  /** @param {RowData} row */
+  cutCalls(row) {
+    if (row.cut && !this.#cut.has(row)) this.#cut.set(row, new CutCalls(this.block, row.cut));
+    return this.#cut.get(row);
+  }
+
+  /** Where the unit lost events. @param {UnitData} unit */
+  gaps(unit) {
+    return this.#unpack(unit.gaps);
+  }
+
+  /** @param {GroupData} group @param {RowData} row @param {number} cycle @param {number} reach */
+  recorded(group, row, cycle, reach) {
+    if (row.unit === null) return true;
+    const unit = group.units[row.unit];
+    return unit.start <= cycle && cycle <= unit.end && this.gaps(unit).near(cycle, reach) < 0;
+  }
+
+  /** The row's starts and ends on both sides of the cycle, in order. @param {RowData} row @param {number} cycle */
+  edgesAround(row, cycle) {
+    const cut = this.cutCalls(row)?.spans.edgesAround(cycle) ?? [];
+    return [...this.spans(row).edgesAround(cycle), ...cut].sort((a, b) => a - b);
   }
 
   /** Minor rows appear on request, by name, or for want of others. @param {string} query @param {boolean} all */
   filter(query, all) {
-    const matches = matcher(query);
+    const every = this.launch.groups.flatMap((group) => group.rows.map((row) => ({ group, row })));
+    const found = matching(every, query, ({ group, row }) => `${group.title} | ${row.title}`);
+    const byTitle = new Set(matching(this.launch.groups, query, ({ title }) => title));
+    const major = found.filter(({ group, row }) => all || !row.minor || !byTitle.has(group));
     this.cursor = null;
-    this.lines = this.launch.groups.flatMap((group) => {
-      const found = group.rows.filter((row) => matches(`${group.title} ${row.title}`));
-      const rows = all || !matches(group.title) ? found : found.filter((row) => !row.minor);
-      return rows.length ? [null, ...rows].map((row) => ({ group, row })) : [];
-    });
-    if (!this.lines.length && !all) this.filter(query, true);
+    this.lines = (major.length ? major : found).flatMap((line, index, lines) =>
+      lines[index - 1]?.group === line.group ? [line] : [{ group: line.group, row: null }, line],
+    );
   }
 
   /** Shows this range, or the nearest that lies within the launch. @param {number} from @param {number} to */
@@ -134,7 +158,7 @@ export class View {
     const cycle = Math.min(Math.max(this.cycleAt(x), this.from), this.to);
     const own = this.lineAt(y)?.row;
     const rows = own ? [own] : this.visible().flatMap(({ row }) => row ?? []);
-    const edges = rows.flatMap((row) => this.spans(row).edgesAround(cycle));
+    const edges = rows.flatMap((row) => this.edgesAround(row, cycle));
     const [nearest] = edges.sort((a, b) => Math.abs(a - cycle) - Math.abs(b - cycle));
     return Math.abs(nearest - cycle) <= SNAP_PIXELS * this.cyclesPerPixel ? nearest : Math.round(cycle);
   }

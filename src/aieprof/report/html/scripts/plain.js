@@ -1,0 +1,5 @@
+/** Starts a page that has tables and no other views. */
+
+import { setUpTables } from "./table.js";
+
+setUpTables({ placeOf: () => undefined, canShow: () => false, show: () => {} });
