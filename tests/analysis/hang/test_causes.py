@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from aieprof import analyze, load
+from aieprof.arch.core_status import CoreStall, StallKind
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Direction, Parameter
 from aieprof.profile.status import DmaStatus, TileStatus
@@ -135,6 +136,16 @@ def test_the_counts_of_a_multicast_tell_a_cycle_from_a_starved_input(explain):
     assert all("more than a tile's memory holds" in cure.message for cure in hang.cures)
     empty = [core(row, "east", 0x1B4, 1, 0) for row in (2, 4)]
     assert explain([mean, *empty], design="normalization-v1").verdict.subject == "gr.in"
+
+
+def test_no_return_proves_nothing_of_a_kernel_that_may_be_inlined(explain):
+    unsure = tile(25, 0, "enabled, east_lock_stall", events="1, 35, 44")
+    profile = explain([unsure, tile(24, 0, "enabled, stream_stall_ms0")]).profile
+    core = replace(profile.snapshots[0].cores[Tile(25, 1)], stalls=(CoreStall(StallKind.LOCK),))
+    tiles = profile.snapshots[0].tiles | {Tile(25, 1): TileStatus(core)}
+    profile = replace(profile, snapshots=(replace(profile.snapshots[0], tiles=tiles),))
+    bare = replace(profile, design=replace(profile.design, programs={}))
+    assert [analyze(each).hang.cores[1].waits_for for each in (profile, bare)] == ["gr.in", None]
 
 
 def test_a_synchronous_parameter_can_be_the_cause(explain):

@@ -93,7 +93,9 @@ def _completed(hang: Hang, moment: Moment, figures: Figures) -> Hang:
     cores = [row for row in hang.cores if row.tile in order or not order]
     cores.sort(key=lambda row: (order.get(row.tile), row.state, row.since_ps is None, row.since_ps))
     sentences = [verdict.message, *(cure.message for cure in hang.cures)]
-    if hang.stuck and hang.cause not in (*_FOR_GOOD, Cause.TIMEOUT):
+    # A finished kernel's last data may still be on its way in a single dump.
+    in_flight = hang.cause is Cause.UNEQUAL_DATA and not moment.lasted
+    if in_flight or (hang.stuck and hang.cause not in (*_FOR_GOOD, Cause.TIMEOUT)):
         sentences += _caveats(moment)
     verdict = replace(
         verdict,

@@ -56,13 +56,18 @@ class WaitExplainer:
         cycle = find_cycle(self._waits.towards(Terminus.CYCLE, trapped))
         if not cycle:
             return self._modelled_cycle()
-        verdict = cycle_verdict(cycle, certain=self._is_confirmed(cycle))
-        return self._deadlock(verdict, cycle, self._model())
+        model = self._model()
+        verdict = cycle_verdict(cycle, certain=self._is_confirmed(cycle, model))
+        return self._deadlock(verdict, cycle, model)
 
-    def _is_confirmed(self, cycle: Sequence[KernelWait]) -> bool:
+    def _is_confirmed(self, cycle: Sequence[KernelWait], model: "ModelledRun | None") -> bool:
         snapshot = self._moment.snapshot
         if any(wait.doubt > SURE for wait in cycle):
             return False
+        if snapshot.reporter is Reporter.WARNINGS:
+            # Each is of its own moment, and XRT takes none back when the core goes on.
+            names = {wait.end.connection.name for wait in cycle}
+            return model is not None and names <= model.connections
         if snapshot.reporter is Reporter.SIMULATOR:
             # Its names for the sides are unchecked, so no choice among buffers may rest on them.
             locked = (wait.tile for wait in cycle if wait.end.point.access is Access.BUFFER)

@@ -101,6 +101,15 @@ def stuck_state(moment: Moment, design: Design) -> HangState:
 
 
 def finished_calls(moment: Moment, design: Design) -> dict[str, int]:
-    """0 for each kernel on a core that never returned from a call. No other count is known."""
+    """0 for each kernel on a core that never returned from a call. No other count is known.
+
+    A kernel without a symbol may have been inlined, and then never returns however often it runs.
+    """
     tiles = (tile for tile, core in moment.snapshot.cores.items() if core.returned is False)
-    return {kernel.name: 0 for tile in tiles for kernel in design.kernels_at(tile)}
+    return {
+        kernel.name: 0
+        for tile in tiles
+        for kernel in design.kernels_at(tile)
+        if tile in design.programs
+        and any(kernel.calls(symbol.name) for symbol in design.programs[tile].symbols)
+    }
