@@ -237,7 +237,7 @@ class Deadlock:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class RunOutcome:
     """One run of the graph."""
 
     start: int

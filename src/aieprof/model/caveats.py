@@ -6,7 +6,7 @@ from dataclasses import replace
 from aieprof.arch.events import event_numbers
 from aieprof.arch.generations import Generation, Module
 from aieprof.model.activity import CoreSignal
-from aieprof.model.hardware.layout import Origin, layout_of
+from aieprof.model.hardware.layout import EventOrigin, layout_of
 from aieprof.model.hardware.physical import Activity, is_produced
 from aieprof.model.spec.layout import Layout
 from aieprof.notices import Notice, listed
@@ -76,7 +76,7 @@ def _can_occur(generation: Generation, module: Module, event: str, mask: int | N
         enabled = enable.reset if mask is None else mask
         members = (layout.events.get(first + bit) for bit in range(32) if enabled >> bit & 1)
         return any(is_produced(module, each.name) for each in members if each)
-    return layout.events[number].origin is not Origin.PHYSICAL or is_produced(module, event)
+    return layout.events[number].origin is not EventOrigin.PHYSICAL or is_produced(module, event)
 
 
 def _traces_ended_by_kernels(activity: Activity, plans: Sequence[Plan]) -> Iterator[Notice]:

@@ -15,7 +15,7 @@ from aieprof.arch.metric_sets import Kind
 from aieprof.design.structure import Access, Design
 from aieprof.model.demands import may_fill_ddr
 from aieprof.model.spec.layout import Layout
-from aieprof.model.spec.links import Link, Node
+from aieprof.model.spec.links import Link, NodeKind
 from aieprof.model.spec.schema import FloatExceptions, Spec
 from aieprof.settings.entries import ALL, Entry, Everywhere, Named, Position, Reading, Scope, Tiles
 from aieprof.settings.keys import trace_key
@@ -79,12 +79,12 @@ def _traced(layout: Layout) -> list[Entry]:
 def _port_spans(link: Link, throttled: bool) -> int:
     """Roughly its trace spans in an iteration: one a transfer, or one a word if it is slow."""
     ends = [end for end in link.terminals if end.switch_port]
-    if all(end.kind is Node.KERNEL and end.channel is None for end in ends):
+    if all(end.kind is NodeKind.KERNEL and end.channel is None for end in ends):
         return 0  # No trace set watches a stream from core to core.
     slow = any(
         end.top_speed < 1 or (throttled and end.is_gmio) or end.is_kernel_stream for end in ends
     )
-    inside = [end for end in ends if end.kind is not Node.PORT]
+    inside = [end for end in ends if end.kind is not NodeKind.PORT]
     return sum(end.volume // (4 if slow else end.size) for end in inside)
 
 

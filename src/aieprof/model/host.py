@@ -15,7 +15,7 @@ from aieprof.device.run_folder import write_pass
 from aieprof.errors import AieprofError
 from aieprof.formats.manifest import write_manifest
 from aieprof.formats.xrt_ini import read_ini
-from aieprof.model.activity import Outcome
+from aieprof.model.activity import RunOutcome
 from aieprof.model.caveats import caveats, without_undeclared
 from aieprof.model.engine.array import Engine
 from aieprof.model.hardware.array import ModelArray
@@ -44,7 +44,7 @@ class Graph:
             port.name.removeprefix(f"{self._spec.graph}."): DevicePort(self._array, port)
             for port in self._engine.design.ports
         }
-        self._outcome: Outcome | None = None
+        self._outcome: RunOutcome | None = None
         self._ended = False
         self._folder = Path.cwd()
         self._recorder = self._start_recording()
@@ -83,7 +83,7 @@ class Graph:
         """Start the graph and return at once. The default is the design's own `iterations`."""
         iterations = self._spec.iterations if iterations is None else iterations
         self._outcome = self._engine.run(iterations, at=self._array.now)
-        self._array.foresee(last_cycle(self._outcome))
+        self._array.extend_horizon(last_cycle(self._outcome))
 
     def wait(self) -> None:
         """Let time pass until the run is over. Where a board would hang, this raises."""
@@ -102,7 +102,7 @@ class Graph:
             self.wait()
             if self._outcome:
                 self._outcome = self._engine.end(self._array.now)
-                self._array.foresee(self._outcome.end)
+                self._array.extend_horizon(self._outcome.end)
                 self.wait()
         finally:
             self._write_recording()

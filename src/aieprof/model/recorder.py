@@ -3,7 +3,7 @@
 from aieprof.design.structure import Design
 from aieprof.device.session import Recording, Session
 from aieprof.errors import AieprofError
-from aieprof.model.activity import Outcome
+from aieprof.model.activity import RunOutcome
 from aieprof.model.hardware.array import ModelArray
 from aieprof.notices import Notice
 from aieprof.settings.plan import Plan
@@ -18,7 +18,7 @@ HUNG = Notice.error(
 )
 
 
-def last_cycle(outcome: Outcome) -> int:
+def last_cycle(outcome: RunOutcome) -> int:
     """A host cannot tell that a graph has stopped, so it waits on for longer than the graph ran."""
     if outcome.deadlock is None:
         return outcome.end

@@ -12,7 +12,7 @@ from aieprof.formats.manifest import Pass
 from aieprof.formats.run_layout import PROFILE_FOLDER, WORK_FOLDER
 from aieprof.formats.simulator.profile_writer import write_function_profiles
 from aieprof.formats.vitis.work_folder import write_work_folder
-from aieprof.model.activity import Outcome
+from aieprof.model.activity import RunOutcome
 from aieprof.model.caveats import caveats, without_undeclared
 from aieprof.model.default_passes import PlannedPass, default_passes, most_traced_cycles
 from aieprof.model.designs.catalog import NAMES, design_path
@@ -36,7 +36,7 @@ _LONGEST_INTERVAL = 1 << 30
 @dataclass(frozen=True, slots=True)
 class ModelRun:
     design: Design
-    outcome: Outcome
+    outcome: RunOutcome
     passes: tuple[Pass, ...]
     notices: tuple[Notice, ...]
     """About the design, the settings and the data. The last kind is also in the run folder."""
@@ -83,7 +83,7 @@ def run_design(
         for done, each in enumerate(passes):
             progress("Recording", done, len(passes))
             recorder = recorders.pop(0)  # which frees each pass's signals in turn
-            recorder.array.foresee(end)
+            recorder.array.extend_horizon(end)
             if inis:
                 recorder.run_until(end)
             else:
@@ -111,11 +111,11 @@ def _given_plans(inis: Sequence[IniFile], design: Design) -> tuple[list[PlannedP
 
 
 def _run_default_pass(
-    recorder: Recorder, design: Design, outcome: Outcome, end: int
+    recorder: Recorder, design: Design, outcome: RunOutcome, end: int
 ) -> list[Notice]:
     traced = most_traced_cycles(design)
     if not recorder.counters and traced < end:
-        recorder.array.foresee(traced)
+        recorder.array.extend_horizon(traced)
         recorder.run_until(traced)
         message = f"The trace covers the first {traced:,} cycles. The counters cover all {end:,}."
         return [Notice.info("trace-shortened", message)]

@@ -11,7 +11,7 @@ from aieprof.model.engine.network import Network
 from aieprof.model.engine.programs import core_program
 from aieprof.model.spec.actions import word_bytes
 from aieprof.model.spec.layout import lay_out
-from aieprof.model.spec.links import Node
+from aieprof.model.spec.links import NodeKind
 
 _PATIENCE = 1000
 
@@ -33,7 +33,7 @@ class _Reference:
             self.finite.append(self.perform([program.code[i] for i in order], 0))
         for end, mover in network.movers.items():
             transfers = mover.operations * (spec.iterations * end.volume // end.size)
-            if end.kind is Node.PORT:
+            if end.kind is NodeKind.PORT:
                 read = constants.DEVICE_TRAITS[spec.device].first_read_cycles
                 ddr = read, constants.DDR_WRITE_START_CYCLES
                 delay = 0 if end.channel is None else ddr[not end.is_source]
@@ -59,7 +59,7 @@ class _Reference:
                 while not semaphore.tokens or semaphore.tokens[0] > self.now:
                     yield True
                 semaphore.tokens.popleft()
-            is_port = any(flow.terminal.kind is Node.PORT for flow in operation.flows)
+            is_port = any(flow.terminal.kind is NodeKind.PORT for flow in operation.flows)
             done = defaultdict(int)
             for cycle in range(1, ceil(operation.cycles) + 1):
                 while is_port and (credit := credit + operation.top_speed) < 1:

@@ -172,7 +172,7 @@ def test_a_written_design_reads_back():
 
 
 def test_every_key_is_documented_and_in_the_stored_example():
-    tables = schema.Table.__subclasses__()
+    tables = schema.SpecTable.__subclasses__()
     fields = (field for table in tables for field in table.model_fields.items())
     keys = {field.serialization_alias or name for name, field in fields}
     assert keys <= set(re.findall(r"\w+", " ".join(re.findall(r"`.+?`", PAGE.read_text()))))

@@ -11,7 +11,7 @@ from aieprof.design.dataflow import Channel
 from aieprof.model.activity import CoreSignal, Deadlock, Signal
 from aieprof.model.engine.array import Engine
 from aieprof.model.spec.layout import Layout
-from aieprof.model.spec.links import Node
+from aieprof.model.spec.links import NodeKind
 from aieprof.model.timing import SampleRuns, sample_runs
 
 
@@ -46,7 +46,7 @@ class ModelRuns:
             seen.lifetimes[tile] = seen.cores[tile]["active"]
         for link in self.layout.links:
             for end in link.terminals:
-                if end.kind is Node.PORT and end.switch_port:
+                if end.kind is NodeKind.PORT and end.switch_port:
                     channel = Channel(end.tile, None, self.layout.ports[end.node].name)
                     stalled = self._share(_stalls, end.tile, end.switch_port)
                     seen.channels[channel] = {"stalled": stalled}

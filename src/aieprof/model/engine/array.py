@@ -16,15 +16,15 @@ from aieprof.model.activity import (
     CoreSignal,
     DmaActivity,
     LockActivity,
-    Outcome,
     PortActivity,
+    RunOutcome,
     Signal,
 )
 from aieprof.model.engine.core_signals import CoreRecord
 from aieprof.model.engine.deadlock import find_deadlock
 from aieprof.model.engine.history import History
 from aieprof.model.engine.network import Network
-from aieprof.model.engine.parts import Actor, Operation
+from aieprof.model.engine.parts import Actor, TimedOperation
 from aieprof.model.engine.programs import core_program
 from aieprof.model.engine.scheduler import Scheduler
 from aieprof.model.engine.transfer_signals import (
@@ -34,7 +34,7 @@ from aieprof.model.engine.transfer_signals import (
     shared_port,
 )
 from aieprof.model.spec.layout import Layout, lay_out
-from aieprof.model.spec.links import Node, Terminal
+from aieprof.model.spec.links import NodeKind, Terminal
 from aieprof.model.spec.schema import Spec
 from aieprof.progress import Progress, no_progress
 
@@ -68,7 +68,7 @@ class Engine:
             self._channels[end.tile, not end.is_source, end.channel].append(end)
         self._runs: list[int] = []
         self._iterations = 0
-        self._outcome = Outcome(0, 0)
+        self._outcome = RunOutcome(0, 0)
         self._ended = False
         self._history = lru_cache(_KEPT_HISTORIES)(History)
         self._record = lru_cache(_KEPT_HISTORIES)(self._make_record)
@@ -79,7 +79,7 @@ class Engine:
         at: int = 0,
         progress: Progress | None = None,
         tasks: Mapping[str, int] | None = None,
-    ) -> Outcome:
+    ) -> RunOutcome:
         """Run the graph from the cycle `at`. The input ports send just what that takes.
 
         `tasks` replaces the `tasks` of the ports that it names.
@@ -90,7 +90,7 @@ class Engine:
         for tile, program in self._programs.items():
             self._start_core(tile, program.iteration, iterations, at)
         for end, mover in self._network.movers.items():
-            if end.kind is Node.PORT:
+            if end.kind is NodeKind.PORT:
                 own = self.layout.spec.ports[end.node].tasks
                 self._start_port(end, iterations, (tasks or {}).get(end.node, own), at)
             elif not self._runs:
@@ -98,7 +98,7 @@ class Engine:
         self._runs.append(at)
         return self._simulate(at, progress or no_progress)
 
-    def end(self, at: int) -> Outcome:
+    def end(self, at: int) -> RunOutcome:
         """End the graph: `main` returns, and the exit code runs."""
         self._check_idle(at)
         for tile, program in self._programs.items():
@@ -197,7 +197,7 @@ class Engine:
         port.operations = [
             *port.operations,
             network.transfer(end, size - (tasks - 1) * task),
-            Operation(self.layout.system.task_cycles + own),
+            TimedOperation(self.layout.system.task_cycles + own),
             network.transfer(end, task),
         ]
         start(range(first, first + 1), range(first + 1, first + 3), tasks - 1)
@@ -209,10 +209,10 @@ class Engine:
         return device.first_read_cycles if port.is_source else constants.DDR_WRITE_START_CYCLES
 
     def _finite_actors(self) -> list[Actor]:
-        ports = (mover for end, mover in self._network.movers.items() if end.kind is Node.PORT)
+        ports = (mover for end, mover in self._network.movers.items() if end.kind is NodeKind.PORT)
         return [*self._network.cores.values(), *ports]
 
-    def _simulate(self, at: int, progress: Progress) -> Outcome:
+    def _simulate(self, at: int, progress: Progress) -> RunOutcome:
         end = at
         for number, (scheduler, actors) in enumerate(self._components):
             report = partial(_report, progress, actors[0], number, len(self._components))
@@ -222,7 +222,7 @@ class Engine:
         self._record.cache_clear()
         unfinished = [actor for actor in self._finite_actors() if actor.process]
         deadlock = find_deadlock(self.layout, unfinished) if unfinished else None
-        self._outcome = Outcome(at, end, deadlock)
+        self._outcome = RunOutcome(at, end, deadlock)
         return self._outcome
 
 

@@ -13,7 +13,7 @@ from aieprof.design.symbols import Program
 from aieprof.model.activity import FOREVER, CallLog, CoreSignal, Cycles, Signal
 from aieprof.model.engine.history import History
 from aieprof.model.engine.parts import FINISHED, UNHINDERED
-from aieprof.model.engine.programs import Code, CoreProgram
+from aieprof.model.engine.programs import CoreOperation, CoreProgram
 
 _INSTRUCTION_BYTES = 4
 
@@ -114,7 +114,7 @@ class CoreRecord:
         return Signal.solid(self._start[kept], self._start[kept] + burst)
 
 
-def _cascades(code: Code, length: int) -> Sequence[bool]:
+def _cascades(code: CoreOperation, length: int) -> Sequence[bool]:
     kinds = [flow.terminal.access is Access.CASCADE for flow in code.flows]
     return kinds + [False] * (length - len(kinds))
 

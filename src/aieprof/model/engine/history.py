@@ -12,8 +12,8 @@ from aieprof.model.engine.parts import (
     FINISHED,
     UNHINDERED,
     Actor,
-    Operation,
     Repeat,
+    TimedOperation,
 )
 from aieprof.model.engine.scheduler import TIME_SLACK
 
@@ -92,7 +92,7 @@ class History:
         return _cut_long_pieces(owner, table)
 
 
-def _is_coupled(operation: Operation) -> bool:
+def _is_coupled(operation: TimedOperation) -> bool:
     return bool(operation.flows or operation.uses)
 
 

@@ -7,10 +7,18 @@ from aieprof.arch.generations import Generation, Tile
 from aieprof.design.structure import Access
 from aieprof.model import constants
 from aieprof.model.demands import may_fill_ddr
-from aieprof.model.engine.parts import Actor, Fifo, Flow, Hold, Operation, Semaphore, Use
+from aieprof.model.engine.parts import (
+    Actor,
+    Fifo,
+    Flow,
+    Hold,
+    ResourceUse,
+    Semaphore,
+    TimedOperation,
+)
 from aieprof.model.engine.resources import Bank, FairBandwidth, QueuedBandwidth, Resource
 from aieprof.model.spec.layout import Layout
-from aieprof.model.spec.links import Link, Node, Terminal
+from aieprof.model.spec.links import Link, NodeKind, Terminal
 
 
 class Network:
@@ -44,13 +52,15 @@ class Network:
     def flows(self, end: Terminal, size: int, cycles: float) -> list[Flow]:
         return [Flow(fifo, end, end.is_source, size, size / cycles) for fifo in self.fifos[end]]
 
-    def transfer(self, end: Terminal, size: int) -> Operation:
+    def transfer(self, end: Terminal, size: int) -> TimedOperation:
         """A DMA channel's or a port's move of so many bytes, without its locks."""
         cycles = size / self.traits.stream_bytes
         flows = self.flows(end, size, cycles)
-        return Operation(cycles, None, None, flows, self._paths.get(end, ()), end.top_speed)
+        return TimedOperation(cycles, None, None, flows, self._paths.get(end, ()), end.top_speed)
 
-    def bank_uses(self, hold: Hold, accesses_per_cycle: float, paired: float = 0) -> list[Use]:
+    def bank_uses(
+        self, hold: Hold, accesses_per_cycle: float, paired: float = 0
+    ) -> list[ResourceUse]:
         """Nothing if the buffer has its banks to itself."""
         buffer = hold.terminal.buffer
         if buffer is None or not accesses_per_cycle:
@@ -58,11 +68,15 @@ class Network:
         places = ([(buffer.tile, number) for number in copy] for copy in buffer.banks)
         copies = [[self.banks[place] for place in copy if place in self.banks] for copy in places]
         demand, span = min(accesses_per_cycle, 1), len(buffer.banks[0])
-        return [Use(copies, hold, demand / span, min(paired, demand) / span)] if any(copies) else []
+        return (
+            [ResourceUse(copies, hold, demand / span, min(paired, demand) / span)]
+            if any(copies)
+            else []
+        )
 
     def components(self) -> list[list[Actor]]:
         """Sets of actors that nothing joins to the rest. Cores, then ports, come first in each."""
-        ends = sorted(self.movers, key=lambda end: end.kind is not Node.PORT)
+        ends = sorted(self.movers, key=lambda end: end.kind is not NodeKind.PORT)
         actors = [*self.cores.values(), *(self.movers[end] for end in ends)]
         neighbours: dict[Actor | Resource, set[Actor | Resource]] = defaultdict(set)
         for actor in actors:
@@ -95,17 +109,17 @@ class Network:
         shared = (place for place, count in occupants.items() if count > 1)
         return {place: Bank(index, *place) for index, place in enumerate(shared)}
 
-    def _shared_paths(self) -> dict[Terminal, list[Use]]:
+    def _shared_paths(self) -> dict[Terminal, list[ResourceUse]]:
         """Each end's use of DDR and of packet streams. DDR is left out if it can never be full."""
         layout, uses = self.layout, defaultdict(list)
         if may_fill_ddr(layout):
             ddr = FairBandwidth(layout.system.ddr_mb_per_s / layout.stream_mb_per_s)
             for end in layout.gmio_ends:
-                uses[end].append(Use([[ddr]], demand=end.ddr_weight))
+                uses[end].append(ResourceUse([[ddr]], demand=end.ddr_weight))
         for links in layout.packet_streams.values():
             ends = list(filter(None, map(self._packet_end, links)))
             speeds = (e.top_speed * e.size / (e.size + constants.PACKET_HEADER_BYTES) for e in ends)
-            stream = Use([[QueuedBandwidth(min(speeds, default=1))]])
+            stream = ResourceUse([[QueuedBandwidth(min(speeds, default=1))]])
             for end in ends:
                 uses[end].append(stream)
         return uses
@@ -113,15 +127,15 @@ class Network:
     def _packet_end(self, link: Link) -> Terminal | None:
         """The end that waits its turn on a packet stream: a port, or else a DMA channel."""
         ends = [end for end in link.terminals if end in self.movers]
-        return min(ends, key=lambda end: end.kind is not Node.PORT, default=None)
+        return min(ends, key=lambda end: end.kind is not NodeKind.PORT, default=None)
 
     def _add_link(self, link: Link) -> None:
         for end in link.terminals:
             if end.is_kernel_buffer:
                 self.core_holds[end] = Hold(self._core_of[end.node], end)
-            if end.channel is not None or end.kind is Node.PORT:
+            if end.channel is not None or end.kind is NodeKind.PORT:
                 self.movers[end] = Actor()
-                if end.kind is not Node.PORT:
+                if end.kind is not NodeKind.PORT:
                     self._mover_holds[end] = Hold(self.movers[end], end)
         if link.shares_memory:
             self._add_buffer([self.core_holds[link.source]], [self.core_holds[link.sinks[0]]])
@@ -168,7 +182,7 @@ class Network:
         hops = abs(source.tile.column - sink.tile.column) + abs(source.tile.row - sink.tile.row)
         words = hops * constants.SWITCH_WORDS + tile.last_switch_words + link.spec.fifo_depth
         for end in (source, sink):
-            if end.kind is Node.PORT and end.channel is None:
+            if end.kind is NodeKind.PORT and end.channel is None:
                 words += constants.PL_FIFO_WORDS
             elif end.is_kernel_stream:
                 words += tile.core_fifo_words

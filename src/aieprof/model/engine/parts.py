@@ -48,7 +48,7 @@ class Hold:
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class ResourceUse:
     """An operation's claim on shared resources."""
 
     copies: Sequence[Sequence["Resource"]]
@@ -102,14 +102,14 @@ class Flow:
 
 
 @dataclass(eq=False, slots=True)
-class Operation:
+class TimedOperation:
     """Acquire, work for `cycles`, release. Flows or uses make it coupled: others can slow it."""
 
     cycles: float
     acquire: Hold | None = None
     release: Hold | None = None
     flows: Sequence[Flow] = ()
-    uses: Sequence[Use] = ()
+    uses: Sequence[ResourceUse] = ()
     top_speed: float = 1.0
     top_speed_flow: int = UNHINDERED
 
@@ -128,7 +128,7 @@ class Repeat:
 class Actor:
     is_core: bool = False
     index: int = 0
-    operations: Sequence[Operation] = ()
+    operations: Sequence[TimedOperation] = ()
     holds: list[Hold] = field(default_factory=list)
     started_at: int = 0
     """When it was first started."""
@@ -141,7 +141,7 @@ class Actor:
     """When it began to wait there, or when it had done everything."""
     due: float = inf
 
-    operation: Operation | None = None
+    operation: TimedOperation | None = None
     """The coupled operation that it is about to begin, or performs."""
     begun: bool = False
     stale: bool = False
@@ -153,7 +153,7 @@ class Actor:
     slowdown: float = 1.0
     """Cycles per cycle of work, because of bank conflicts."""
     worst_bank: int = 0
-    demands: Sequence[tuple["Resource", list[Use]]] = ()
+    demands: Sequence[tuple["Resource", list[ResourceUse]]] = ()
     next_speed: float = 0.0
     next_cause: int = UNHINDERED
     visit: int = 0

@@ -9,7 +9,7 @@ from aieprof.design.structure import Access
 from aieprof.model import constants
 from aieprof.model.activity import CoreSignal
 from aieprof.model.engine.network import Network
-from aieprof.model.engine.parts import Operation, Use
+from aieprof.model.engine.parts import ResourceUse, TimedOperation
 from aieprof.model.spec.actions import Action, word_bytes
 from aieprof.model.spec.layout import CXA_FINALIZE, FINI, MAIN, MAIN_INIT
 from aieprof.model.spec.links import Terminal
@@ -27,7 +27,7 @@ _MOVE_SIGNALS = {
 
 
 @dataclass(eq=False, slots=True)
-class Code(Operation):
+class CoreOperation(TimedOperation):
     """A core's operation, with what its instructions show to counters and trace."""
 
     enters: str | None = None
@@ -38,7 +38,7 @@ class Code(Operation):
 
 @dataclass(frozen=True, slots=True)
 class CoreProgram:
-    code: Sequence[Code]
+    code: Sequence[CoreOperation]
     start_up: range
     iteration: range
     exit: range
@@ -46,30 +46,30 @@ class CoreProgram:
 
 def core_program(network: Network, tile: Tile) -> CoreProgram:
     start_up = [
-        Code(constants.MAIN_INIT_CYCLES - 2 * _BRIEF, enters=MAIN_INIT),
-        Code(constants.CORE_START_CYCLES - constants.MAIN_INIT_CYCLES, enters=MAIN),
+        CoreOperation(constants.MAIN_INIT_CYCLES - 2 * _BRIEF, enters=MAIN_INIT),
+        CoreOperation(constants.CORE_START_CYCLES - constants.MAIN_INIT_CYCLES, enters=MAIN),
     ]
-    iteration: list[Code] = []
+    iteration: list[CoreOperation] = []
     for name in network.layout.cores[tile]:
-        variants: dict[Action, list[Code]] = {}
+        variants: dict[Action, list[CoreOperation]] = {}
         for actions in network.layout.calls[name]:
             if actions[0] not in variants:
                 variants[actions[0]] = _call(network, name, actions)
             iteration += variants[actions[0]]
     ending = [
-        Code(_BRIEF, returns=True),
-        Code(_BRIEF),
-        Code(constants.CXA_FINALIZE_CYCLES - _BRIEF, enters=CXA_FINALIZE),
-        Code(constants.FINI_CYCLES, enters=FINI, returns=True),
-        Code(_BRIEF, returns=True),
-        Code(_BRIEF),
+        CoreOperation(_BRIEF, returns=True),
+        CoreOperation(_BRIEF),
+        CoreOperation(constants.CXA_FINALIZE_CYCLES - _BRIEF, enters=CXA_FINALIZE),
+        CoreOperation(constants.FINI_CYCLES, enters=FINI, returns=True),
+        CoreOperation(_BRIEF, returns=True),
+        CoreOperation(_BRIEF),
     ]
     code = [*start_up, *iteration, *ending]
     loop = range(len(start_up), len(code) - len(ending))
     return CoreProgram(code, range(loop.start), loop, range(loop.stop, len(code)))
 
 
-def _call(network: Network, name: str, actions: Sequence[Action]) -> list[Code]:
+def _call(network: Network, name: str, actions: Sequence[Action]) -> list[CoreOperation]:
     """One call of a kernel, within the locking of its synchronous buffers."""
     kernel = network.layout.spec.kernels[name]
     buffers = [end for end in network.layout.terminals[name] if end.is_kernel_buffer]
@@ -92,9 +92,12 @@ def _call(network: Network, name: str, actions: Sequence[Action]) -> list[Code]:
         CoreSignal.FP_INVALID: exceptions.invalid,
         CoreSignal.FP_DIVIDE_BY_ZERO: exceptions.divide_by_zero,
     }
-    code = [Code(main.before), *(Code(main.acquire, acquire=hold) for hold in holds)]
+    code = [
+        CoreOperation(main.before),
+        *(CoreOperation(main.acquire, acquire=hold) for hold in holds),
+    ]
     if main.margins:
-        code.append(Code(main.margins))
+        code.append(CoreOperation(main.margins))
     done, held = 0, {hold.terminal for hold in holds}
     for action in actions:
         if action.acquire:
@@ -110,7 +113,7 @@ def _call(network: Network, name: str, actions: Sequence[Action]) -> list[Code]:
         if action.release:
             held.discard(action.release)
         done = until
-    return code + [Code(main.release, release=hold) for hold in holds]
+    return code + [CoreOperation(main.release, release=hold) for hold in holds]
 
 
 def _accesses(
@@ -139,9 +142,9 @@ def _paired_loads(kernel: KernelSpec, loads: Mapping[Terminal, float]) -> dict[T
 
 
 def _work(
-    network: Network, action: Action, uses: list[Use], instructions: dict[CoreSignal, int]
-) -> Code:
-    code = Code(
+    network: Network, action: Action, uses: list[ResourceUse], instructions: dict[CoreSignal, int]
+) -> CoreOperation:
+    code = CoreOperation(
         action.cycles,
         network.core_holds[action.acquire] if action.acquire else None,
         network.core_holds[action.release] if action.release else None,

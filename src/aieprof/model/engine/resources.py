@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from math import inf, prod
 
 from aieprof.arch.generations import Tile
-from aieprof.model.engine.parts import UNHINDERED, Actor, Operation, Use
+from aieprof.model.engine.parts import UNHINDERED, Actor, ResourceUse, TimedOperation
 
 _SAME_SPEED = 1e-9
 _FILLING_ROUNDS = 6
@@ -22,7 +22,7 @@ class Resource(ABC):
         """What each asks of it in a cycle of work."""
 
     @abstractmethod
-    def update(self, actor: Actor, uses: Sequence[Use]) -> None:
+    def update(self, actor: Actor, uses: Sequence[ResourceUse]) -> None:
         """Take note of the actor's present speed."""
 
     @abstractmethod
@@ -32,7 +32,7 @@ class Resource(ABC):
     def leave(self, actor: Actor) -> None:
         self.users.pop(actor, None)
 
-    def lost_cycles(self, actor: Actor, uses: Sequence[Use]) -> float:
+    def lost_cycles(self, actor: Actor, uses: Sequence[ResourceUse]) -> float:
         """The stall that it adds to each cycle of the actor's work."""
         return 0.0
 
@@ -57,7 +57,7 @@ class Bank(Resource):
         self.tile, self.number = tile, number
         self._affected: dict[Actor, None] = {}
 
-    def update(self, actor: Actor, uses: Sequence[Use]) -> None:
+    def update(self, actor: Actor, uses: Sequence[ResourceUse]) -> None:
         if not actor.speed:
             self.leave(actor)
         elif actor not in self.users:
@@ -72,7 +72,7 @@ class Bank(Resource):
         cores, self._affected = self._affected, {}
         return [core for core in cores if core in self.users]
 
-    def lost_cycles(self, actor: Actor, uses: Sequence[Use]) -> float:
+    def lost_cycles(self, actor: Actor, uses: Sequence[ResourceUse]) -> float:
         if not actor.is_core:
             return 0.0
         own = [use.demand for use in uses]
@@ -95,7 +95,7 @@ class Bandwidth(Resource):
         super().__init__()
         self.capacity = capacity
 
-    def update(self, actor: Actor, uses: Sequence[Use]) -> None:
+    def update(self, actor: Actor, uses: Sequence[ResourceUse]) -> None:
         self.users[actor] = uses[0].demand
 
     def affected(self, attempt: int) -> Iterable[Actor]:
@@ -146,9 +146,9 @@ class QueuedBandwidth(Bandwidth):
         return list(self.users).index(actor)
 
 
-def demands(operation: Operation) -> list[tuple[Resource, list[Use]]]:
+def demands(operation: TimedOperation) -> list[tuple[Resource, list[ResourceUse]]]:
     """The operation's uses by resource, for the copies of its buffers that are now held."""
-    by_resource: dict[Resource, list[Use]] = {}
+    by_resource: dict[Resource, list[ResourceUse]] = {}
     for use in operation.uses:
         copy = (use.hold.taken - 1) % len(use.copies) if use.hold else 0
         for resource in use.copies[copy]:

@@ -13,7 +13,7 @@ from itertools import chain
 from math import ceil, floor, inf
 
 from aieprof.model.engine import resources
-from aieprof.model.engine.parts import FINISHED, UNHINDERED, Actor, Fifo, Operation
+from aieprof.model.engine.parts import FINISHED, UNHINDERED, Actor, Fifo, TimedOperation
 from aieprof.model.engine.repeats import RepeatFinder
 
 TIME_SLACK = 1e-4
@@ -70,7 +70,7 @@ class Scheduler:
                 self._happen(part)
 
     def _perform(
-        self, actor: Actor, operations: Iterable[Operation], time: float
+        self, actor: Actor, operations: Iterable[TimedOperation], time: float
     ) -> Iterator[None]:
         """Performs the operations, and yields wherever it must wait."""
         started, ready = actor.starts.append, self._ready
@@ -119,7 +119,7 @@ class Scheduler:
             actor.stale = True
             self._stale.append(actor)
 
-    def _begin(self, actor: Actor, operation: Operation) -> None:
+    def _begin(self, actor: Actor, operation: TimedOperation) -> None:
         actor.begun = True
         actor.since = self._now
         for flow in operation.flows:
@@ -132,7 +132,7 @@ class Scheduler:
             self._update_resources(actor)
         self._invalidate(actor)
 
-    def _finish(self, actor: Actor, operation: Operation) -> None:
+    def _finish(self, actor: Actor, operation: TimedOperation) -> None:
         actor.changes.extend((self._now, operation.cycles, FINISHED, 1.0, 0.0))
         for flow in operation.flows:
             fifo = flow.fifo
@@ -273,7 +273,7 @@ class Scheduler:
             self._touched[resource] = None
 
 
-def _trips(actor: Actor, once: range, loop: range) -> Iterator[Sequence[Operation]]:
+def _trips(actor: Actor, once: range, loop: range) -> Iterator[Sequence[TimedOperation]]:
     yield actor.operations[once.start : once.stop]
     operations = actor.operations[loop.start : loop.stop]
     while actor.trips_left:

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from aieprof.design.structure import Access
 from aieprof.model.activity import FOREVER, Cycles, DmaActivity, LockActivity, PortActivity, Signal
 from aieprof.model.engine.history import History
-from aieprof.model.engine.parts import Actor, Fifo, Hold, Operation
-from aieprof.model.spec.links import Node, Terminal
+from aieprof.model.engine.parts import Actor, Fifo, Hold, TimedOperation
+from aieprof.model.spec.links import NodeKind, Terminal
 
 Histories = Callable[[Actor], History]
 
@@ -67,7 +67,7 @@ def dma_activity(end: Terminal, history: History, word: int, runs: Sequence[int]
     tasks: tuple[ArrayLike, ArrayLike]
     if len(history.actor.operations) > 1:
         tasks = starts, ends - 1
-    elif end.kind is Node.PORT:
+    elif end.kind is NodeKind.PORT:
         lasts = np.cumsum([times for loop, times in history.actor.schedule if loop], dtype=np.int64)
         tasks = runs, ends[lasts[lasts <= len(ends)] - 1] - 1
     else:
@@ -103,7 +103,7 @@ def _lock_times(hold: Hold, history: History) -> list[tuple[Sequence[int], Cycle
 
 
 def _words(history: History, end: Terminal, word: int) -> Cycles:
-    def words(operation: Operation) -> float:
+    def words(operation: TimedOperation) -> float:
         return next((flow.size / word for flow in operation.flows if flow.terminal is end), 0)
 
     counts = history.per_piece(history.each(words, np.float64))
@@ -113,11 +113,11 @@ def _words(history: History, end: Terminal, word: int) -> Cycles:
 def _hindered(history: History, end: Terminal) -> NDArray[np.bool_]:
     """The pieces in which this end's FIFO is what holds the actor back."""
 
-    def first_flow(operation: Operation) -> int:
+    def first_flow(operation: TimedOperation) -> int:
         flows = operation.flows
         return next((i for i, flow in enumerate(flows) if flow.terminal is end), len(flows))
 
-    def flows(operation: Operation) -> int:
+    def flows(operation: TimedOperation) -> int:
         return sum(flow.terminal is end for flow in operation.flows)
 
     offset = history.cause - np.append(history.each(first_flow), 0)[history.owner]

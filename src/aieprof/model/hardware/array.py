@@ -23,8 +23,8 @@ from aieprof.model.hardware.counter import CounterState
 from aieprof.model.hardware.layout import layout_of
 from aieprof.model.hardware.packets import check_trace_size, packets_of
 from aieprof.model.hardware.physical import Activity
-from aieprof.model.hardware.unit import Unit
-from aieprof.model.hardware.window import TooLongError, Window
+from aieprof.model.hardware.unit import ModuleUnit
+from aieprof.model.hardware.window import LongWindowError, Window
 from aieprof.settings.resources import is_npu
 
 # Xilinx/aie-rt, xaie_ecc.c: the counter, period and channel that trigger scrubbing.
@@ -43,11 +43,11 @@ class ModelArray:
         self.clock_mhz = activity.design.clock_mhz
         self._now = self._settled = self._horizon = 0
         self._longest_window = FOREVER
-        self._units: dict[tuple[Tile, Module], Unit] = {}
+        self._units: dict[tuple[Tile, Module], ModuleUnit] = {}
         self._places: dict[int, tuple[tuple[Tile, Module], Register] | None] = {}
         self._plain: dict[int, int] = {}
         """Registers that only hold what was written, by address."""
-        self._transfers: list[offload.Transfer] = []
+        self._transfers: list[offload.QueuedTransfer] = []
         self._window: Window | None = None
         self._memory: list[tuple[int, bytes]] | None = None
         if self.geometry.generation is Generation.AIE:
@@ -62,7 +62,7 @@ class ModelArray:
         """The cycles that have passed."""
         return self._now
 
-    def foresee(self, cycle: int) -> None:
+    def extend_horizon(self, cycle: int) -> None:
         """Take note that the engine has worked out the future up to this cycle."""
         self._horizon = cycle
         self._window = None
@@ -80,7 +80,7 @@ class ModelArray:
                 self._settle()
             try:
                 return [self._read(address) for address in addresses]
-            except TooLongError:
+            except LongWindowError:
                 self._shorten_windows()
 
     def write(self, writes: Sequence[Write]) -> None:
@@ -151,7 +151,7 @@ class ModelArray:
                     key: window.unit_at(unit, cycle) if unit.words or unit.generated else unit
                     for key, unit in self._units.items()
                 }
-            except TooLongError:
+            except LongWindowError:
                 self._shorten_windows()
             else:
                 check_trace_size(unit.trace for unit in units.values())
@@ -188,7 +188,7 @@ class ModelArray:
             return register.fields["state"].place(unit.trace.running)
         return unit.word(register.name)
 
-    def _configure(self, unit: Unit, register: Register, value: int) -> None:
+    def _configure(self, unit: ModuleUnit, register: Register, value: int) -> None:
         name = register.name
         if counter := _COUNTER.fullmatch(name):
             index = int(counter[1])
@@ -207,7 +207,7 @@ class ModelArray:
             unit.combo_stage = 0
         unit.words[name] = value
 
-    def _generate(self, unit: Unit, event: int) -> None:
+    def _generate(self, unit: ModuleUnit, event: int) -> None:
         """The write takes a cycle, or as long as its broadcast needs to cross the array."""
         unit.generated.setdefault(event, []).append(self._now)
         self._window = None
@@ -223,12 +223,12 @@ class ModelArray:
                 offsets = dma.descriptor_offsets(value & QUEUED_DESCRIPTOR_MASK)
                 words = self.read([self.geometry.address(tile, each) for each in offsets])
                 if extent := dma.decode(words):
-                    self._transfers.append(offload.Transfer(stream, extent, self._now))
+                    self._transfers.append(offload.QueuedTransfer(stream, extent, self._now))
                     self._memory = None
 
-    def _new_unit(self, tile: Tile, module: Module) -> Unit:
+    def _new_unit(self, tile: Tile, module: Module) -> ModuleUnit:
         """Units are made on their first access, as loading the design left them."""
-        unit = Unit(tile, module, layout_of(self.geometry.generation, module))
+        unit = ModuleUnit(tile, module, layout_of(self.geometry.generation, module))
         if self._scrubbed and module is Module.CORE and self._activity.design.kernels_at(tile):
             _start_ecc_scrubbing(unit, self.geometry.generation, self._settled)
         return unit
@@ -244,7 +244,7 @@ class ModelArray:
                     self._plain[address] = tile_dma.VALID.mask | length
 
 
-def _start_ecc_scrubbing(core: Unit, generation: Generation, cycles_ago: int) -> None:
+def _start_ecc_scrubbing(core: ModuleUnit, generation: Generation, cycles_ago: int) -> None:
     events = event_numbers(generation, Module.CORE)
     tick = events[f"PERF_CNT_{_ECC_COUNTER}"]
     for role, event in (("start", events["TRUE"]), ("stop", events["TRUE"]), ("reset", tick)):
@@ -254,7 +254,7 @@ def _start_ecc_scrubbing(core: Unit, generation: Generation, cycles_ago: int) ->
     core.counters[_ECC_COUNTER] = CounterState(cycles_ago % _ECC_PERIOD)
 
 
-def _idle_reassigned_counters(unit: Unit, register: Register, value: int) -> None:
+def _idle_reassigned_counters(unit: ModuleUnit, register: Register, value: int) -> None:
     """A counter that is given another start event waits for that one."""
     for index, state in unit.counters.items():
         name = f"cnt{index}_start_event"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.arch.geometry import Geometry
-from aieprof.model.hardware.unit import Unit
+from aieprof.model.hardware.unit import ModuleUnit
 
 _STEPS = {"south": (0, -1), "west": (-1, 0), "north": (0, 1), "east": (1, 0)}
 
@@ -25,7 +25,7 @@ def travel_cycles(columns: int) -> int:
     return 2 * columns + 2 if columns else 0
 
 
-def delay(sender: Unit, listener: Unit) -> int:
+def delay(sender: ModuleUnit, listener: ModuleUnit) -> int:
     """Only the delay along the interface row is modelled."""
     if sender.module is listener.module is Module.INTERFACE:
         return travel_cycles(abs(sender.tile.column - listener.tile.column))
@@ -35,12 +35,12 @@ def delay(sender: Unit, listener: Unit) -> int:
 class BroadcastNetwork:
     """Valid until a broadcast register changes."""
 
-    def __init__(self, geometry: Geometry, units: Mapping[tuple[Tile, Module], Unit]) -> None:
+    def __init__(self, geometry: Geometry, units: Mapping[tuple[Tile, Module], ModuleUnit]) -> None:
         self._geometry = geometry
         self._units = units
-        self._senders: dict[int, dict[_Switch, list[Unit]]] = {}
+        self._senders: dict[int, dict[_Switch, list[ModuleUnit]]] = {}
 
-    def senders(self, listener: Unit, channel: int) -> list[Unit]:
+    def senders(self, listener: ModuleUnit, channel: int) -> list[ModuleUnit]:
         """The units whose event on this channel reaches the listener."""
         if channel not in self._senders:
             heard = self._senders[channel] = {}
@@ -50,7 +50,7 @@ class BroadcastNetwork:
                         heard.setdefault(switch, []).append(unit)
         return self._senders[channel].get(self._switch_of(listener), [])
 
-    def memory_beside(self, core: Unit) -> Unit | None:
+    def memory_beside(self, core: ModuleUnit) -> ModuleUnit | None:
         return self._units.get((core.tile, Module.MEMORY))
 
     def _flood(self, origin: _Switch, channel: int) -> set[_Switch]:
@@ -81,7 +81,7 @@ class BroadcastNetwork:
             ):
                 yield _Switch(x, row)
 
-    def _switch_of(self, unit: Unit) -> _Switch:
+    def _switch_of(self, unit: ModuleUnit) -> _Switch:
         east = False
         if unit.module in (Module.CORE, Module.MEMORY):
             east = (unit.module is Module.CORE) == self._core_is_east(unit.tile)

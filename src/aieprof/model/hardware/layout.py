@@ -12,7 +12,7 @@ from aieprof.arch.generations import Generation, Module
 from aieprof.arch.registers import Register, registers
 
 
-class Origin(Enum):
+class EventOrigin(Enum):
     """The logic behind an event."""
 
     PHYSICAL = auto()
@@ -28,24 +28,24 @@ class Origin(Enum):
 
 class Event(NamedTuple):
     name: str
-    origin: Origin
+    origin: EventOrigin
     instance: int
     """Which counter, combo, edge detector, broadcast channel or monitor port."""
 
 
 _ORIGINS = {
-    r"TRUE": Origin.TRUE,
-    r"PERF_CNT_?(\d)(?:_EVENT)?": Origin.COUNTER,
-    r"TIMER_VALUE_REACHED": Origin.TIMER,
-    r"COMBO_EVENT_(\d)": Origin.COMBO,
-    r"EDGE_DETECTION_EVENT_(\d)": Origin.EDGE,
-    r".*GROUP.*": Origin.GROUP,
-    r"BROADCAST_(?:A_)?(\d+)": Origin.BROADCAST,
-    r"PORT_[A-Z]+_(\d)": Origin.MONITOR,
+    r"TRUE": EventOrigin.TRUE,
+    r"PERF_CNT_?(\d)(?:_EVENT)?": EventOrigin.COUNTER,
+    r"TIMER_VALUE_REACHED": EventOrigin.TIMER,
+    r"COMBO_EVENT_(\d)": EventOrigin.COMBO,
+    r"EDGE_DETECTION_EVENT_(\d)": EventOrigin.EDGE,
+    r".*GROUP.*": EventOrigin.GROUP,
+    r"BROADCAST_(?:A_)?(\d+)": EventOrigin.BROADCAST,
+    r"PORT_[A-Z]+_(\d)": EventOrigin.MONITOR,
 }
 
 
-class Group(NamedTuple):
+class EventGroup(NamedTuple):
     enable: Register
     first_member: int
     """The event that bit 0 of the enable register stands for."""
@@ -57,7 +57,7 @@ class EventLayout:
     by_offset: Mapping[int, Register]
     by_field: Mapping[str, Register]
     events: Mapping[int, Event]
-    groups: Mapping[int, Group]
+    groups: Mapping[int, EventGroup]
     counters: int
 
 
@@ -80,16 +80,16 @@ def _event(name: str) -> Event:
     for pattern, origin in _ORIGINS.items():
         if match := re.fullmatch(pattern, name):
             return Event(name, origin, int(match[1]) if match.groups() else 0)
-    return Event(name, Origin.PHYSICAL, 0)
+    return Event(name, EventOrigin.PHYSICAL, 0)
 
 
-def _groups(by_name: Mapping[str, Register], events: Mapping[int, Event]) -> dict[int, Group]:
+def _groups(by_name: Mapping[str, Register], events: Mapping[int, Event]) -> dict[int, EventGroup]:
     """Enable registers lie in the order of their group events, and members follow those."""
-    numbers = [number for number, event in events.items() if event.origin is Origin.GROUP]
+    numbers = [number for number, event in events.items() if event.origin is EventOrigin.GROUP]
     enables = [each for name, each in by_name.items() if name.startswith("event_group")]
     enables.sort(key=lambda register: register.offset)
     return {
         # The core's two error groups are adjacent, and share their members.
-        number: Group(enable, number + 2 if number + 1 in numbers else number + 1)
+        number: EventGroup(enable, number + 2 if number + 1 in numbers else number + 1)
         for number, enable in zip(numbers, enables, strict=True)
     }

@@ -9,7 +9,7 @@ from aieprof.arch.interface_dma import Extent
 from aieprof.model.hardware.packets import PACKET_BYTES, Packets
 
 
-class Transfer(NamedTuple):
+class QueuedTransfer(NamedTuple):
     """A descriptor that was queued on one of the design's trace channels."""
 
     stream: int
@@ -19,7 +19,7 @@ class Transfer(NamedTuple):
 
 
 def filled(
-    transfers: Sequence[Transfer], units: Sequence[Packets], streams: int
+    transfers: Sequence[QueuedTransfer], units: Sequence[Packets], streams: int
 ) -> list[tuple[int, bytes]]:
     """The address and contents of each transfer's buffer. A full buffer keeps the oldest packets.
 

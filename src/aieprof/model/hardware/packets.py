@@ -13,7 +13,7 @@ from aieprof.formats.trace.words import Words
 from aieprof.model.activity import Signal
 from aieprof.model.hardware.physical import Activity
 from aieprof.model.hardware.trace_unit import Launch, TraceState
-from aieprof.model.hardware.unit import Unit
+from aieprof.model.hardware.unit import ModuleUnit
 from aieprof.profile.runs import Cycles, EventRuns
 
 PACKET_BYTES = 4 * packets.PACKET_WORDS
@@ -44,7 +44,7 @@ def check_trace_size(states: Iterable[TraceState]) -> None:
         )
 
 
-def packets_of(activity: Activity, unit: Unit, state: TraceState) -> Packets:
+def packets_of(activity: Activity, unit: ModuleUnit, state: TraceState) -> Packets:
     return Packets.interleaved(_launch_packets(activity, unit, each) for each in state.launches)
 
 
@@ -55,7 +55,7 @@ def sending(sent: Packets) -> Signal:
     return Signal.solid(starts, starts + packets.PACKET_WORDS)
 
 
-def _launch_packets(activity: Activity, unit: Unit, launch: Launch) -> Packets:
+def _launch_packets(activity: Activity, unit: ModuleUnit, launch: Launch) -> Packets:
     payload = _payload(activity, unit.tile, launch)
     source = packets.Unit(unit.tile, unit.module, launch.packet_type, launch.packet_id)
     words = encoder.interleave([(source, payload)]).reshape(-1, packets.PACKET_WORDS)

@@ -16,7 +16,7 @@ from aieprof.model.activity import (
     PortActivity,
     Signal,
 )
-from aieprof.model.hardware.unit import Unit
+from aieprof.model.hardware.unit import ModuleUnit
 
 
 class Activity(Protocol):
@@ -87,7 +87,7 @@ _LOCK = re.compile(r"(?:NOC0_)?LOCK_(?:SEL)?(\d+)_(ACQ|ACQUIRED|ACQ_GE|REL|RELEA
 _CONFLICT = re.compile(r"CONFLICT_DM_BANK_(\d+)")
 
 
-def physical_signal(activity: Activity, unit: Unit, event: str) -> Signal:
+def physical_signal(activity: Activity, unit: ModuleUnit, event: str) -> Signal:
     if unit.module is Module.CORE:
         return _core_signal(activity, unit.tile, event)
     if match := _DMA.fullmatch(event):
@@ -120,7 +120,7 @@ def is_produced(module: Module, event: str) -> bool:
     return bool(_DMA.fullmatch(event) or _LOCK.fullmatch(event))
 
 
-def monitored_port(activity: Activity, unit: Unit, monitor: int) -> SwitchPort | None:
+def monitored_port(activity: Activity, unit: ModuleUnit, monitor: int) -> SwitchPort | None:
     return switch_port(
         activity.design.geometry.generation,
         unit.module,

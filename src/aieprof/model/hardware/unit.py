@@ -1,4 +1,4 @@
-"""`Unit`: the registers and the remembered state of one module of one tile."""
+"""`ModuleUnit`: the registers and the remembered state of one module of one tile."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ from aieprof.model.hardware.trace_unit import TraceState
 
 
 @dataclass(eq=False, slots=True)
-class Unit:
+class ModuleUnit:
     """The state is that at the start of the window being evaluated."""
 
     tile: Tile

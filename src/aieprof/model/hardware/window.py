@@ -10,9 +10,9 @@ from aieprof.model.activity import Signal
 from aieprof.model.hardware import packets, physical, trace_unit
 from aieprof.model.hardware.broadcast import BroadcastNetwork, delay
 from aieprof.model.hardware.counter import CounterState, Counting, Tally
-from aieprof.model.hardware.layout import Origin
+from aieprof.model.hardware.layout import EventOrigin
 from aieprof.model.hardware.spans import LOW, Spans, any_of
-from aieprof.model.hardware.unit import Unit
+from aieprof.model.hardware.unit import ModuleUnit
 
 _COMBO_INPUTS = ("eventa", "eventb", "eventc", "eventd")
 _COMBO_RAISED = 3
@@ -21,7 +21,7 @@ MOST_PULSES = 500_000
 """How far a window unfolds one signal's pulse trains. A slow port has a pulse for each word."""
 
 
-class TooLongError(Exception):
+class LongWindowError(Exception):
     """The window would unfold too many pulses. Discard it, and take a shorter one."""
 
 
@@ -33,10 +33,10 @@ class Window:
         self._network = network
         self.start = start
         self.end = end
-        self._events: dict[tuple[Unit, int], Spans] = {}
-        self._counters: dict[tuple[Unit, int], Tally | Counting] = {}
+        self._events: dict[tuple[ModuleUnit, int], Spans] = {}
+        self._counters: dict[tuple[ModuleUnit, int], Tally | Counting] = {}
 
-    def event(self, unit: Unit, number: int) -> Spans:
+    def event(self, unit: ModuleUnit, number: int) -> Spans:
         key = unit, number
         if key not in self._events:
             self._events[key] = LOW  # what a loop in the event logic sees of itself
@@ -46,18 +46,18 @@ class Window:
             self._events[key] = driven
         return self._events[key]
 
-    def counter(self, unit: Unit, index: int) -> Tally | Counting:
+    def counter(self, unit: ModuleUnit, index: int) -> Tally | Counting:
         key = unit, index
         if key not in self._counters:
             self._counters[key] = self._counter(unit, index)
         return self._counters[key]
 
-    def timer(self, unit: Unit, cycle: int) -> int:
+    def timer(self, unit: ModuleUnit, cycle: int) -> int:
         reset_event = unit.field("reset_event")
         reset = self.event(unit, reset_event).last_before(cycle) if reset_event else None
         return cycle - (unit.timer_zero if reset is None else reset)
 
-    def trace(self, unit: Unit, cycle: int) -> trace_unit.TraceState:
+    def trace(self, unit: ModuleUnit, cycle: int) -> trace_unit.TraceState:
         """The unit's trace state after every earlier cycle."""
         if cycle == self.start or not (unit.trace.running or unit.field("trace_start_event")):
             return unit.trace
@@ -75,7 +75,7 @@ class Window:
         )
         return trace_unit.advanced(unit.trace, inputs, self.start, cycle)
 
-    def unit_at(self, unit: Unit, cycle: int) -> Unit:
+    def unit_at(self, unit: ModuleUnit, cycle: int) -> ModuleUnit:
         """A copy of the unit in its state after every earlier cycle."""
         detectors = range(2 if "edge_detection_event_control" in unit.words else 0)
         return replace(
@@ -100,27 +100,27 @@ class Window:
             trace=self.trace(unit, cycle),
         )
 
-    def _selected(self, unit: Unit, field: str) -> Spans:
+    def _selected(self, unit: ModuleUnit, field: str) -> Spans:
         """The event whose number a field holds."""
         number = unit.field(field)
         return self.event(unit, number) if number else LOW
 
-    def _driven(self, unit: Unit, number: int) -> Spans:
+    def _driven(self, unit: ModuleUnit, number: int) -> Spans:
         if (signal := self._signal(unit, number)) is not None:
             return self._unfolded(signal) if len(signal) else LOW
         _, origin, instance = unit.layout.events[number]
         match origin:
-            case Origin.COUNTER:
+            case EventOrigin.COUNTER:
                 return self.counter(unit, instance).reached
-            case Origin.TIMER:
+            case EventOrigin.TIMER:
                 return self._timer_reached(unit)
-            case Origin.COMBO:
+            case EventOrigin.COMBO:
                 return self._combo(unit, instance)
-            case Origin.EDGE:
+            case EventOrigin.EDGE:
                 return self._edge(unit, instance)
-            case Origin.GROUP:
+            case EventOrigin.GROUP:
                 return self._group(unit, number)
-            case Origin.BROADCAST:
+            case EventOrigin.BROADCAST:
                 return self._broadcast(unit, instance)
             case _:
                 return Spans.during(self.start, self.end)
@@ -133,17 +133,17 @@ class Window:
                 for side in (signal.start, signal.end)
             )
             if (last - first).sum() > MOST_PULSES:
-                raise TooLongError
+                raise LongWindowError
         return Spans(*signal.spans(self.start, self.end))
 
-    def _signal(self, unit: Unit, number: int) -> Signal | None:
+    def _signal(self, unit: ModuleUnit, number: int) -> Signal | None:
         """The engine's signal behind an event, or None if event logic produces it."""
         event = unit.layout.events.get(number)
         if event is None:
             return physical.NEVER
-        if event.origin is Origin.PHYSICAL:
+        if event.origin is EventOrigin.PHYSICAL:
             return physical.physical_signal(self._activity, unit, event.name)
-        if event.origin is not Origin.MONITOR:
+        if event.origin is not EventOrigin.MONITOR:
             return None
         port = physical.monitored_port(self._activity, unit, event.instance)
         if port is None:
@@ -155,7 +155,7 @@ class Window:
         signal: Signal = getattr(watched, event.name.split("_")[1].lower())
         return signal
 
-    def _trace_output(self, unit: Unit, port: int) -> Signal:
+    def _trace_output(self, unit: ModuleUnit, port: int) -> Signal:
         """A core's switch has its memory module's trace on port 1."""
         source = self._network.memory_beside(unit) if port else unit
         if source is None:
@@ -164,7 +164,7 @@ class Window:
             packets.packets_of(self._activity, source, self.trace(source, self.end))
         )
 
-    def _counter(self, unit: Unit, index: int) -> Tally | Counting:
+    def _counter(self, unit: ModuleUnit, index: int) -> Tally | Counting:
         start, stop, reset = (
             unit.field(f"cnt{index}_{role}_event") for role in ("start", "stop", "reset")
         )
@@ -177,7 +177,7 @@ class Window:
 
         def is_own(number: int) -> bool:
             event = unit.layout.events.get(number)
-            return event is not None and event[1:] == (Origin.COUNTER, index)
+            return event is not None and event[1:] == (EventOrigin.COUNTER, index)
 
         counting = Counting(
             initial,
@@ -191,7 +191,7 @@ class Window:
         )
         return counting.stopping_itself() if stop != start and is_own(stop) else counting
 
-    def _timer_reached(self, unit: Unit) -> Spans:
+    def _timer_reached(self, unit: ModuleUnit) -> Spans:
         low, high = (unit.word(f"timer_trig_event_{half}_value") for half in ("low", "high"))
         target = high << 32 | low
         resets = self._selected(unit, "reset_event").ends - 1
@@ -199,7 +199,7 @@ class Window:
         within = (cycle for cycle in due if self.start <= cycle < self.end)
         return Spans.pulses([cycle for cycle in within if self.timer(unit, cycle) == target])
 
-    def _broadcast(self, unit: Unit, channel: int) -> Spans:
+    def _broadcast(self, unit: ModuleUnit, channel: int) -> Spans:
         return any_of(
             self.event(sender, sender.field("event", f"event_broadcast{channel}"))
             .delayed(delay(sender, unit))
@@ -207,12 +207,12 @@ class Window:
             for sender in self._network.senders(unit, channel)
         )
 
-    def _group(self, unit: Unit, number: int) -> Spans:
+    def _group(self, unit: ModuleUnit, number: int) -> Spans:
         enable, first = unit.layout.groups[number]
         enabled = unit.word(enable.name)
         return any_of(self.event(unit, first + bit) for bit in range(32) if enabled >> bit & 1)
 
-    def _edge(self, unit: Unit, index: int) -> Spans:
+    def _edge(self, unit: ModuleUnit, index: int) -> Spans:
         watched = self._selected(unit, f"edge_detection_event_{index}")
         edges = watched.edges(self.start, was_high=unit.edge_was_high[index])
         return any_of(
@@ -221,7 +221,7 @@ class Window:
             if unit.field(f"edge_detection_{index}_trigger_{kind}")
         )
 
-    def _combo(self, unit: Unit, index: int) -> Spans:
+    def _combo(self, unit: ModuleUnit, index: int) -> Spans:
         if index == _COMBO_RAISED:
             return self._sequence(unit, self.end)[0]
         if index == 2:
@@ -233,7 +233,7 @@ class Window:
             second = second.inverted(self.start, self.end)
         return first | second if either else first & second
 
-    def _sequence(self, unit: Unit, end: int) -> tuple[Spans, int]:
+    def _sequence(self, unit: ModuleUnit, end: int) -> tuple[Spans, int]:
         """Combo 3 and its last stage: A and then B arm it, C raises it, and D ends it."""
         stage = unit.combo_stage
         if not unit.words.get("combo_event_inputs") and stage != _COMBO_RAISED:

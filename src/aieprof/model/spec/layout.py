@@ -25,7 +25,7 @@ from aieprof.model.spec.actions import Action, kernel_calls
 from aieprof.model.spec.interface import Interface, port_kind
 from aieprof.model.spec.links import (
     Link,
-    Node,
+    NodeKind,
     Terminal,
     make_links,
     settle_volumes,
@@ -222,7 +222,7 @@ def _connection(spec: Spec, link: Link, terminals: Mapping[str, list[Terminal]])
 
 def _endpoint(spec: Spec, end: Terminal, siblings: list[Terminal]) -> Endpoint:
     node = spec.qualified(end.node)
-    if end.kind is Node.PORT:
+    if end.kind is NodeKind.PORT:
         return Endpoint(node, end.access, end.size)
     number = [each for each in siblings if each.is_source == end.is_source].index(end)
     port = f"{'out' if end.is_source else 'in'}[{number}]"

@@ -11,7 +11,7 @@ from aieprof.model.spec.mistakes import SpecError, suggestion
 from aieprof.model.spec.schema import ConnectionSpec, EndSpec, Spec
 
 
-class Node(Enum):
+class NodeKind(Enum):
     KERNEL = auto()
     PORT = auto()
     SHARED_BUFFER = auto()
@@ -32,7 +32,7 @@ class Terminal:
 
     connection: str
     node: str
-    kind: Node
+    kind: NodeKind
     is_source: bool
     access: Access
     size: int
@@ -62,15 +62,15 @@ class Terminal:
 
     @property
     def is_kernel_buffer(self) -> bool:
-        return self.kind is Node.KERNEL and self.access is Access.BUFFER
+        return self.kind is NodeKind.KERNEL and self.access is Access.BUFFER
 
     @property
     def is_kernel_stream(self) -> bool:
-        return self.kind is Node.KERNEL and self.access is Access.STREAM
+        return self.kind is NodeKind.KERNEL and self.access is Access.STREAM
 
     @property
     def is_gmio(self) -> bool:
-        return self.kind is Node.PORT and self.channel is not None
+        return self.kind is NodeKind.PORT and self.channel is not None
 
 
 @dataclass(eq=False, slots=True)
@@ -133,8 +133,8 @@ def share_a_stream(ends: Sequence[Terminal]) -> bool:
 
 def settle_volumes(spec: Spec, link: Link) -> None:
     """Size the ends that are not kernels from those that are, and check that they balance."""
-    kernels = [end for end in link.terminals if end.kind is Node.KERNEL]
-    shared = [end for end in link.terminals if end.kind is Node.SHARED_BUFFER]
+    kernels = [end for end in link.terminals if end.kind is NodeKind.KERNEL]
+    shared = [end for end in link.terminals if end.kind is NodeKind.SHARED_BUFFER]
     first = (kernels or shared)[0]
     if not kernels:
         first.volume = first.size * spec.shared_buffers[first.node].repetition
@@ -157,16 +157,16 @@ def settle_volumes(spec: Spec, link: Link) -> None:
             cause = f"it does not divide the {end.volume:,} bytes of {link.name} into whole words"
             raise SpecError(f"shared_buffers.{end.node}.repetition", cause, "Correct it.")
     for end in link.terminals:
-        if end.kind is Node.PORT:
-            peer = first if end.is_source or link.source.kind is Node.PORT else link.source
+        if end.kind is NodeKind.PORT:
+            peer = first if end.is_source or link.source.kind is NodeKind.PORT else link.source
             end.volume = peer.volume
             end.size = peer.size if peer.volume % peer.size == 0 else peer.volume
 
 
-def _node_kinds(spec: Spec) -> dict[str, Node]:
-    kinds: dict[str, Node] = {}
+def _node_kinds(spec: Spec) -> dict[str, NodeKind]:
+    kinds: dict[str, NodeKind] = {}
     taken: set[str] = set()
-    for section, kind in zip(("kernels", "ports", "shared_buffers"), Node, strict=True):
+    for section, kind in zip(("kernels", "ports", "shared_buffers"), NodeKind, strict=True):
         for name in getattr(spec, section):
             if spec.qualified(name) in taken:
                 raise SpecError(f"{section}.{name}", "another node has this name", "Rename one.")
@@ -176,17 +176,22 @@ def _node_kinds(spec: Spec) -> dict[str, Node]:
 
 
 def _terminal(
-    name: str, connection: ConnectionSpec, end: EndSpec, kinds: dict[str, Node], *, is_source: bool
+    name: str,
+    connection: ConnectionSpec,
+    end: EndSpec,
+    kinds: dict[str, NodeKind],
+    *,
+    is_source: bool,
 ) -> Terminal:
     key = f"connections.{name}.{'from' if is_source else 'to'}"
     if end.node not in kinds:
         cause = f"{end.node!r} is not a kernel, a port or a shared buffer"
         raise SpecError(key, cause, suggestion(end.node, kinds))
     kind = kinds[end.node]
-    if kind is not Node.KERNEL and end != EndSpec(node=end.node):
+    if kind is not NodeKind.KERNEL and end != EndSpec(node=end.node):
         cause = f"{end.node} is not a kernel, so this end takes no keys"
         raise SpecError(key, cause, "Write its name alone.")
-    access = {Node.PORT: Access.STREAM, Node.SHARED_BUFFER: Access.BUFFER}.get(kind)
+    access = {NodeKind.PORT: Access.STREAM, NodeKind.SHARED_BUFFER: Access.BUFFER}.get(kind)
     terminal = Terminal(
         name,
         end.node,
@@ -208,7 +213,7 @@ def _terminal(
 
 def _check_link(link: Link) -> None:
     key = f"connections.{link.name}"
-    if all(end.kind is Node.PORT for end in link.terminals):
+    if all(end.kind is NodeKind.PORT for end in link.terminals):
         raise SpecError(key, "it joins only ports", "Connect a kernel or a shared buffer.")
     if len({sink.node for sink in link.sinks}) < len(link.sinks):
         raise SpecError(f"{key}.to", "it names a node twice", "Use a connection for each input.")

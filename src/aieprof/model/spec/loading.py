@@ -18,7 +18,7 @@ from aieprof.model.spec.schema import VERSION, Spec
 
 MAX_FILE_BYTES = 5 * MEGABYTE
 _SEE_DOCS = "docs/design-file.md describes each key."
-_TABLES: dict[str, type[schema.Table]] = {
+_TABLES: dict[str, type[schema.SpecTable]] = {
     "system": schema.SystemSpec,
     "kernels": schema.KernelSpec,
     "ports": schema.PortSpec,

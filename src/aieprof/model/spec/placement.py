@@ -7,7 +7,7 @@ from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import Geometry
 from aieprof.design.structure import Access
 from aieprof.model.constants import DEVICE_TRAITS, TILE_TRAITS
-from aieprof.model.spec.links import Link, Node, Terminal
+from aieprof.model.spec.links import Link, NodeKind, Terminal
 from aieprof.model.spec.mistakes import SpecError
 from aieprof.model.spec.schema import Spec
 
@@ -17,8 +17,10 @@ def flow_order(spec: Spec, links: list[Link]) -> list[str]:
     nodes = [*spec.kernels, *spec.shared_buffers]
     consumers: dict[str, list[str]] = {node: [] for node in nodes}
     for link in links:
-        if link.source.kind is not Node.PORT:
-            consumers[link.source.node] += (s.node for s in link.sinks if s.kind is not Node.PORT)
+        if link.source.kind is not NodeKind.PORT:
+            consumers[link.source.node] += (
+                s.node for s in link.sinks if s.kind is not NodeKind.PORT
+            )
     unmet = Counter(node for fed in consumers.values() for node in fed)
     order: dict[str, None] = {}
     # The second round enters feedback loops, at the kernel that the file lists first.

@@ -72,11 +72,11 @@ Amounts = Annotated[
 """Bytes by connection, where None stands for the connection's own `bytes`."""
 
 
-class Table(BaseModel):
+class SpecTable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", populate_by_name=True)
 
 
-class StepSpec(Table):
+class StepSpec(SpecTable):
     """Its parts happen in the order in which they are listed here."""
 
     on_call: Annotated[tuple[Repeats, ...], BeforeValidator(_listed)] = ()
@@ -91,14 +91,14 @@ class StepSpec(Table):
     release: Names = ()
 
 
-class FloatExceptions(Table):
+class FloatExceptions(SpecTable):
     overflow: Count = 0
     underflow: Count = 0
     invalid: Count = 0
     divide_by_zero: Count = 0
 
 
-class KernelSpec(Table):
+class KernelSpec(SpecTable):
     cycles: CycleCount | None = None
     """None if its steps state them all."""
     between_calls: Count | None = None
@@ -114,7 +114,7 @@ class KernelSpec(Table):
     steps: tuple[StepSpec, ...] = ()
 
 
-class PortSpec(Table):
+class PortSpec(SpecTable):
     kind: Annotated[PortKind | None, BeforeValidator(_lower)] = None
     width_bits: Literal[32, 64, 128] | None = None
     clock_mhz: Rate | None = None
@@ -131,20 +131,20 @@ class PortSpec(Table):
         return None if self.row_bytes == self.pitch_bytes else self.row_bytes
 
 
-class SystemSpec(Table):
+class SystemSpec(SpecTable):
     ddr_mb_per_s: Annotated[float, Field(ge=1, le=10**7), _number] | None = None
     launch_us: Duration | None = None
     row_ns: Duration | None = None
     task_cycles: Duration | None = None
 
 
-class SharedBufferSpec(Table):
+class SharedBufferSpec(SpecTable):
     count: Copies = 1
     repetition: Repeats = 1
     tile: tuple[Index, Index] | None = None
 
 
-class EndSpec(Table):
+class EndSpec(SpecTable):
     """One end of a connection. What a kernel's end leaves out, it takes from the connection."""
 
     node: Name
@@ -164,7 +164,7 @@ class EndSpec(Table):
 End = Annotated[EndSpec, BeforeValidator(_end)]
 
 
-class ConnectionSpec(Table):
+class ConnectionSpec(SpecTable):
     source: End = Field(validation_alias="from", serialization_alias="from")
     to: Annotated[tuple[End, ...], BeforeValidator(_listed)]
     bytes: Bytes
@@ -182,7 +182,7 @@ class ConnectionSpec(Table):
 Section = Literal["kernels", "ports", "shared_buffers", "connections"]
 
 
-class Spec(Table):
+class Spec(SpecTable):
     """A design for the timing model. It is immutable, and can be sent to another process."""
 
     version: Annotated[Literal[1], _number] = 1
