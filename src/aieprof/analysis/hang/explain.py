@@ -11,7 +11,7 @@ from aieprof.analysis.hang.following import FollowedWaits
 from aieprof.analysis.hang.from_chain import stated_chain
 from aieprof.analysis.hang.from_waits import WaitExplainer
 from aieprof.analysis.hang.moment import Moment, moment_of
-from aieprof.analysis.hang.record import Cause, Hang
+from aieprof.analysis.hang.record import Hang, HangCause
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.deadlock import known_to_hang, measured_waits
 from aieprof.analysis.verdict.hang_state import hang_state
@@ -20,7 +20,7 @@ from aieprof.notices import Notice
 from aieprof.profile.profile import Source
 from aieprof.profile.status import Reporter
 
-_FOR_GOOD = (Cause.CYCLE, Cause.UNEQUAL_DATA, Cause.ERROR)
+_FOR_GOOD = (HangCause.CYCLE, HangCause.UNEQUAL_DATA, HangCause.ERROR)
 """Causes that no further data from the host would end."""
 _SHORT_WINDOW_NS = 1000
 
@@ -46,9 +46,9 @@ def explain_hang(figures: Figures, measured: Verdict) -> tuple[Hang, Verdict]:
     else:
         # A graph that runs until it is stopped ends in stalls too, so those alone say nothing.
         # Nor does a cycle in one dump, whose tiles are read one after another while others move.
-        if measured.kind not in (Limit.DEADLOCK, Limit.UNKNOWN) and hang.cause is Cause.CYCLE:
+        if measured.kind not in (Limit.DEADLOCK, Limit.UNKNOWN) and hang.cause is HangCause.CYCLE:
             hung = moment.lasted
-        if hung or hang.cause is Cause.TIMEOUT:
+        if hung or hang.cause is HangCause.TIMEOUT:
             notices += _unfinished(hang, moment, figures, hung=hung)
         if measured.kind is Limit.DEADLOCK and measured.subject and hang.cause not in _FOR_GOOD:
             traced = _of_measurements(figures, measured)
@@ -62,13 +62,13 @@ def _of_measurements(figures: Figures, verdict: Verdict) -> Hang:
     """The waits behind a verdict of deadlock from traces or counters."""
     flow = figures.loads.flow
     if flow is None or verdict.subject is None:
-        return Hang(Cause.UNDECIDED, verdict)
+        return Hang(HangCause.UNDECIDED, verdict)
     state = hang_state(figures, hung=known_to_hang(figures))
     by_tile = measured_waits(figures, flow, state).by_tile
     cycle = find_cycle(by_tile)
     seen = {tile: waits for tile, waits in by_tile.items() if tile in state.stalls}
     others = bystanders(FollowedWaits(flow, seen, {}).by_tile, cycle)
-    return Hang(Cause.CYCLE, verdict, chain=wait_rows(cycle), bystanders=others)
+    return Hang(HangCause.CYCLE, verdict, chain=wait_rows(cycle), bystanders=others)
 
 
 def _of_moment(moment: Moment, figures: Figures) -> Hang:
@@ -94,8 +94,8 @@ def _completed(hang: Hang, moment: Moment, figures: Figures) -> Hang:
     cores.sort(key=lambda row: (order.get(row.tile), row.state, row.since_ps is None, row.since_ps))
     sentences = [verdict.message, *(cure.message for cure in hang.cures)]
     # A finished kernel's last data may still be on its way in a single dump.
-    in_flight = hang.cause is Cause.UNEQUAL_DATA and not moment.lasted
-    if in_flight or (hang.stuck and hang.cause not in (*_FOR_GOOD, Cause.TIMEOUT)):
+    in_flight = hang.cause is HangCause.UNEQUAL_DATA and not moment.lasted
+    if in_flight or (hang.stuck and hang.cause not in (*_FOR_GOOD, HangCause.TIMEOUT)):
         sentences += _caveats(moment)
     verdict = replace(
         verdict,
@@ -125,9 +125,9 @@ def _caveats(moment: Moment) -> Iterator[str]:
 
 def _next_step(hang: Hang, moment: Moment, figures: Figures) -> str | None:
     flow, reporter = figures.loads.flow, moment.snapshot.reporter
-    if hang.cause is Cause.UNDECIDED and flow is None and hang.cores:
+    if hang.cause is HangCause.UNDECIDED and flow is None and hang.cores:
         return "aieprof report RUN --design Work"
-    if hang.cause in (Cause.UNDECIDED, Cause.PORT) and reporter is Reporter.WARNINGS:
+    if hang.cause in (HangCause.UNDECIDED, HangCause.PORT) and reporter is Reporter.WARNINGS:
         return wording.plan_command(figures.loads, "hang")
     return None
 

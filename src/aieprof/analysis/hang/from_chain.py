@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from aieprof.analysis.conclusions import Limit, Verdict
-from aieprof.analysis.hang.record import Cause, CoreRow, Hang, WaitRow
+from aieprof.analysis.hang.record import CoreRow, Hang, HangCause, WaitRow
 from aieprof.analysis.verdict.wait_words import in_turn
 from aieprof.arch.core_status import CoreState, StallKind
 from aieprof.design.dataflow import Dataflow, End
@@ -43,31 +43,31 @@ def stated_chain(chain: WaitChain, flow: Dataflow | None) -> Hang:
     return Hang(cause, replace(verdict, path=path), in_order, (*rows[first:],), (*rows[:first],))
 
 
-def _verdict(chain: WaitChain, rows: list[WaitRow]) -> tuple[Cause, Verdict]:
+def _verdict(chain: WaitChain, rows: list[WaitRow]) -> tuple[HangCause, Verdict]:
     steps = in_turn([f"{row.node} waits for {row.wants}" for row in rows])
     if chain.closes_at is not None:
         closed = chain.steps[chain.closes_at :]
         subject = next((step.port for step in closed if step.writes), closed[0].port)
         message = f"The graph is stuck in a cycle of waits: {steps}."
-        return Cause.CYCLE, Verdict(Limit.DEADLOCK, subject, message)
+        return HangCause.CYCLE, Verdict(Limit.DEADLOCK, subject, message)
     leading = f": {steps}" if steps else ""
     if chain.out_of_data:
         message = (
             f"The graph stopped because the data file of input {chain.finished} ran out{leading}. "
             "Give it enough data for every iteration, or run fewer."
         )
-        return Cause.STARVED_INPUT, Verdict(Limit.OUTSIDE, chain.finished, message)
+        return HangCause.STARVED_INPUT, Verdict(Limit.OUTSIDE, chain.finished, message)
     if chain.finished:
         message = (
             f"The graph is stuck because {chain.finished} has finished{leading}. So the two ends "
             "of a connection move different amounts of data."
         )
-        return Cause.UNEQUAL_DATA, Verdict(Limit.DEADLOCK, chain.finished, message)
+        return HangCause.UNEQUAL_DATA, Verdict(Limit.DEADLOCK, chain.finished, message)
     message = (
         "x86simulator stopped the run, but its diagnosis breaks off before it closes a cycle or "
         f"reaches an input{leading}. Give all of its numbered steps."
     )
-    return Cause.UNDECIDED, Verdict(Limit.UNKNOWN, None, message)
+    return HangCause.UNDECIDED, Verdict(Limit.UNKNOWN, None, message)
 
 
 def _end_of(step: BlockedNode, flow: Dataflow) -> End | None:

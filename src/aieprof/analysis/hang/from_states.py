@@ -5,7 +5,7 @@ from collections import Counter
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
 from aieprof.analysis.hang.cores import core_name, core_rows
 from aieprof.analysis.hang.moment import Moment
-from aieprof.analysis.hang.record import Cause, Hang
+from aieprof.analysis.hang.record import Hang, HangCause
 from aieprof.arch.core_status import CoreState
 from aieprof.notices import counted, listed
 from aieprof.profile.profile import Profile
@@ -27,7 +27,7 @@ def hardware_error(moment: Moment, profile: Profile) -> Hang | None:
     if others := [tile for tile in faulty if tile != faulty[0]]:
         message += f" Tile {listed(others)} also has one."
     message += " Put that right first, since any core that waits may only be waiting for it."
-    return _hang(moment, profile, Cause.ERROR, message, name)
+    return _hang(moment, profile, HangCause.ERROR, message, name)
 
 
 def failed_command(moment: Moment, profile: Profile) -> Hang | None:
@@ -54,8 +54,8 @@ def failed_command(moment: Moment, profile: Profile) -> Hang | None:
             "default the driver resets a context after 2 s without progress."
         )
     fault = command.page_faults or command.registers.get("fatal_error_type")
-    cause = Cause.TIMEOUT if command.timed_out and not fault else Cause.ERROR
-    if cause is Cause.TIMEOUT:
+    cause = HangCause.TIMEOUT if command.timed_out and not fault else HangCause.ERROR
+    if cause is HangCause.TIMEOUT:
         message += " A trace of the run would show who waits for whom."
     return Hang(cause, Verdict(Limit.UNKNOWN, None, message, _registers(command)))
 
@@ -83,10 +83,10 @@ def no_stall(moment: Moment, profile: Profile) -> Hang | None:
             f"{'is' if len(running) == 1 else 'are'} running. The run is slow, or in a loop that "
             "does not end. Compare the PC in a second dump."
         )
-        return _hang(moment, profile, Cause.RUNNING, message)
+        return _hang(moment, profile, HangCause.RUNNING, message)
     if not moment.tiles_in(CoreState.DONE):
         message = "No core is enabled, so the host has not started the graph, or has reset it."
-        return _hang(moment, profile, Cause.NOT_STARTED, message)
+        return _hang(moment, profile, HangCause.NOT_STARTED, message)
     message = "The graph has finished" if snapshot.complete else "The listed cores have finished"
     if idle := moment.tiles_in(CoreState.IDLE):
         message = f"No core waits. Tile {listed(idle, 3)} is not enabled, and the others are done"
@@ -94,7 +94,7 @@ def no_stall(moment: Moment, profile: Profile) -> Hang | None:
         ", so there is no deadlock among them. If the host still waits, it expects more output "
         "than the graph made, or waits for a PL kernel."
     )
-    return _hang(moment, profile, Cause.FINISHED, message)
+    return _hang(moment, profile, HangCause.FINISHED, message)
 
 
 def stalls_alone(moment: Moment, profile: Profile) -> Hang:
@@ -128,15 +128,15 @@ def stalls_alone(moment: Moment, profile: Profile) -> Hang:
             "To tell a cycle of waits from a starved input or a blocked output, give the graph "
             "with --design: a Work folder with reports/compiler_report.json."
         )
-    cause = Cause.RUNNING if states[CoreState.RUNNING] else Cause.UNDECIDED
+    cause = HangCause.RUNNING if states[CoreState.RUNNING] else HangCause.UNDECIDED
     if not (stalled or graphs or moment.simulated):
-        cause = Cause.NOT_STARTED
+        cause = HangCause.NOT_STARTED
         sentences.append("The array's report, from `-r aie`, has the cores.")
     return _hang(moment, profile, cause, " ".join(sentences))
 
 
 def _hang(
-    moment: Moment, profile: Profile, cause: Cause, message: str, subject: str | None = None
+    moment: Moment, profile: Profile, cause: HangCause, message: str, subject: str | None = None
 ) -> Hang:
     verdict = Verdict(Limit.UNKNOWN, subject, message)
     return Hang(cause, verdict, core_rows(moment.snapshot, profile, {}))

@@ -8,7 +8,7 @@ from aieprof.analysis.conclusions import Limit, Verdict
 from aieprof.analysis.hang.cores import bystanders, core_name, core_rows, either, wait_rows
 from aieprof.analysis.hang.following import FollowedWaits, Terminus
 from aieprof.analysis.hang.moment import Moment, finished_calls, stuck_state
-from aieprof.analysis.hang.record import Cause, Hang
+from aieprof.analysis.hang.record import Hang, HangCause
 from aieprof.analysis.verdict.wait_cycle import SURE, KernelWait, WaitGraph, find_cycle
 from aieprof.analysis.verdict.wait_words import cycle_text, cycle_verdict, path_of, wait_text
 from aieprof.design.dataflow import Dataflow
@@ -102,7 +102,7 @@ class WaitExplainer:
     def _deadlock(
         self, verdict: Verdict, cycle: Sequence[KernelWait], model: "ModelledRun | None"
     ) -> Hang:
-        hang = self._hang(Cause.CYCLE, verdict, cycle)
+        hang = self._hang(HangCause.CYCLE, verdict, cycle)
         if model is None:
             # `whatif` takes larger designs, and says which sizes it must be told.
             next_step = None if self._flow.design.unmodelled else "aieprof whatif RUN"
@@ -122,7 +122,7 @@ class WaitExplainer:
             f"The graph waits because nothing reads {self._ports('output', last)} Start the "
             "reader before the graph, and check the size that it reads."
         )
-        return self._at_ports(Cause.BLOCKED_OUTPUT, message, last)
+        return self._at_ports(HangCause.BLOCKED_OUTPUT, message, last)
 
     def _starved_input(self) -> Hang | None:
         if not (last := self._proven(Terminus.INPUT)):
@@ -131,9 +131,9 @@ class WaitExplainer:
             f"The graph waits because no data comes from {self._ports('input', last)} Check "
             "that the source was started, with enough data for every iteration."
         )
-        return self._at_ports(Cause.STARVED_INPUT, message, last)
+        return self._at_ports(HangCause.STARVED_INPUT, message, last)
 
-    def _at_ports(self, cause: Cause, message: str, last: Sequence[KernelWait]) -> Hang:
+    def _at_ports(self, cause: HangCause, message: str, last: Sequence[KernelWait]) -> Hang:
         hang = self._ending(cause, Limit.OUTSIDE, message, last[0])
         ties = tuple(dict.fromkeys(wait.on.node for wait in last))[1:]
         return replace(hang, verdict=replace(hang.verdict, ties=ties))
@@ -146,7 +146,7 @@ class WaitExplainer:
             "the two move different amounts of data, or were run for different numbers of "
             "iterations."
         )
-        hang = self._ending(Cause.UNEQUAL_DATA, Limit.DEADLOCK, message, last[0])
+        hang = self._ending(HangCause.UNEQUAL_DATA, Limit.DEADLOCK, message, last[0])
         return replace(hang, verdict=replace(hang.verdict, subject=last[0].end.connection.name))
 
     def _other_core(self) -> Hang | None:
@@ -155,13 +155,13 @@ class WaitExplainer:
                 f"No deadlock is seen: {self._step(last[0])}, and {last[0].on.node} is running. It "
                 "is slow, or in a loop that does not end. Compare its PC in a second dump."
             )
-            return self._ending(Cause.RUNNING, Limit.UNKNOWN, message, last[0])
+            return self._ending(HangCause.RUNNING, Limit.UNKNOWN, message, last[0])
         if last := self._proven(Terminus.IDLE):
             message = (
                 f"The graph waits: {self._step(last[0])}, and the core of {last[0].on.node} is not "
                 "enabled. Check that the host runs its graph."
             )
-            return self._ending(Cause.UNDECIDED, Limit.UNKNOWN, message, last[0])
+            return self._ending(HangCause.UNDECIDED, Limit.UNKNOWN, message, last[0])
         return None
 
     def _parameter(self) -> Hang | None:
@@ -174,7 +174,7 @@ class WaitExplainer:
             f"ready. So it waits for the host to update or read parameter {listed(names)}, which "
             "is synchronous: each call needs that."
         )
-        return self._hang(Cause.STARVED_INPUT, Verdict(Limit.OUTSIDE, names[0], message), [])
+        return self._hang(HangCause.STARVED_INPUT, Verdict(Limit.OUTSIDE, names[0], message), [])
 
     def _undecided(self) -> Hang:
         tiles = self._waits.by_tile
@@ -190,7 +190,7 @@ class WaitExplainer:
             causes.append(f"the kernels wait in a cycle ({cycle_text(cycle)})")
         if self._waits.bound_for(Terminus.INPUT, Terminus.OUTPUT, Terminus.PARAMETER):
             message = f"The graph waits for something outside it. Either {', or '.join(causes)}."
-            return self._hang(Cause.PORT, Verdict(Limit.OUTSIDE, None, message), [])
+            return self._hang(HangCause.PORT, Verdict(Limit.OUTSIDE, None, message), [])
         if len(causes) > 1:
             message = f"The stalls fit more than one cause. Either {', or '.join(causes)}."
         elif causes:
@@ -201,7 +201,7 @@ class WaitExplainer:
                 "is of the build that ran."
             )
         running = self._waits.last_waits(Terminus.RUNNING, tiles)
-        cause = Cause.RUNNING if running else Cause.UNDECIDED
+        cause = HangCause.RUNNING if running else HangCause.UNDECIDED
         return self._hang(cause, Verdict(Limit.UNKNOWN, None, message), [])
 
     def _proven(self, terminus: Terminus) -> list[KernelWait]:
@@ -229,7 +229,7 @@ class WaitExplainer:
             ports = f"{direction} {_any_of(last)}"
         return f"{ports}: {self._step(first)}.{self._idle_channel(first)}"
 
-    def _ending(self, cause: Cause, kind: Limit, message: str, last: KernelWait) -> Hang:
+    def _ending(self, cause: HangCause, kind: Limit, message: str, last: KernelWait) -> Hang:
         """The hang whose chain is the longest line of certain waits that leads to `last`."""
         waiters: dict[object, list[KernelWait]] = {}
         for waits in self._waits.by_tile.values():
@@ -250,9 +250,9 @@ class WaitExplainer:
         channel = status.channels.get((port.direction is Direction.OUTPUT, port.channel))
         return " The host has no transfer queued for it." if channel and channel.idle else ""
 
-    def _hang(self, cause: Cause, verdict: Verdict, chain: Sequence[KernelWait]) -> Hang:
+    def _hang(self, cause: HangCause, verdict: Verdict, chain: Sequence[KernelWait]) -> Hang:
         by_tile = dict(self._waits.by_tile)
-        if cause is Cause.CYCLE:
+        if cause is HangCause.CYCLE:
             by_tile |= {wait.tile: [wait] for wait in chain}
         rows = core_rows(self._moment.snapshot, self._profile, by_tile)
         return Hang(cause, verdict, rows, wait_rows(chain), bystanders(by_tile, chain))

@@ -9,7 +9,7 @@ from aieprof.arch.generations import Tile
 from aieprof.notices import Notice
 
 
-class Cause(StrEnum):
+class HangCause(StrEnum):
     CYCLE = "cycle"
     STARVED_INPUT = "starved-input"
     BLOCKED_OUTPUT = "blocked-output"
@@ -69,7 +69,7 @@ class Cure:
 
 @dataclass(frozen=True)
 class Hang:
-    cause: Cause
+    cause: HangCause
     verdict: Verdict
     """What the waits alone come to."""
     cores: tuple[CoreRow, ...] = ()
@@ -84,4 +84,7 @@ class Hang:
     @property
     def stuck(self) -> bool:
         """Whether the graph had work left, and no core was seen to do it."""
-        return self.cause not in (Cause.RUNNING, Cause.FINISHED, Cause.NOT_STARTED)
+        return self.cause not in (HangCause.RUNNING, HangCause.FINISHED, HangCause.NOT_STARTED)
+
+
+Cause = HangCause
