@@ -5,6 +5,7 @@ import pytest
 import aieprof as package
 from aieprof.analysis.roofline import design_roofline, kernel_roofline
 from aieprof.model.spec.loading import spec_text
+from tests.formats.mlir import gemm
 from tests.model.small_designs import between_ports
 
 
@@ -26,3 +27,14 @@ def test_a_design_lies_on_the_ceiling_of_a_full_ddr(tmp_path):
     ceilings = {ceiling.name: ceiling.bytes_per_cycle for ceiling in roofline.ceilings}
     assert ceilings == pytest.approx({"DDR": 4, "ports' streams": 16})
     assert roofline.points[0].bytes_per_cycle == pytest.approx(4)
+
+
+def test_known_macs_are_the_work_and_the_peak_is_the_ceiling(tmp_path):
+    (tmp_path / "aie.mlir").write_text(gemm.written(calls=4))
+    cycles = ("matmul.cycles=9000", "zero.cycles=300")
+    analysis = package.estimate(tmp_path / "aie.mlir", assume=cycles).analysis
+    roofline = design_roofline(analysis.loads, analysis.macs)
+    assert (roofline.unit, roofline.peak) == ("MACs", 2 * analysis.macs[0].peak)
+    macs = 2 * 4 * 32 * 64 * 16
+    assert roofline.points[0].work == pytest.approx(macs / analysis.period.cycles)
+    assert roofline.points[0].intensity == pytest.approx(macs / (4 * (8192 + 2048) + 4096))
