@@ -134,6 +134,7 @@ def test_the_counts_of_a_multicast_tell_a_cycle_from_a_starved_input(explain):
     assert [wait.node for wait in hang.chain] == ["gr.k_mean", "gr.k_deviation"]
     assert [(wait.node, wait.on) for wait in hang.bystanders] == [("gr.k_norm", "gr.k_deviation")]
     assert all("more than a tile's memory holds" in cure.message for cure in hang.cures)
+    assert "Give each reader of blocks a connection of its own" in hang.verdict.message
     empty = [core(row, "east", 0x1B4, 1, 0) for row in (2, 4)]
     assert explain([mean, *empty], design="normalization-v1").verdict.subject == "gr.in"
 

@@ -56,6 +56,9 @@ def test_the_known_cycle_with_the_design(corpus, demo, case):
     assert analysis.verdict.kind == "deadlock"
     assert "most likely" not in analysis.verdict.message
     assert {wait.node for wait in analysis.hang.chain if wait.tile} == CYCLES[CASES[case]]
+    assert [cure.settings[0].partition("=")[0] for cure in analysis.hang.cures][:1] == [
+        "stream.fifo_depth" if CASES[case] == "stream-deadlock" else "blocks.fifo_depth"
+    ]
     functions = {f"{row.tile.column},{row.tile.row}": row.function for row in analysis.hang.cores}
     assert expected_of(folder)["known_cause"].get("pc_in", {}).items() <= functions.items()
 

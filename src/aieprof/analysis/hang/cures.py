@@ -1,6 +1,6 @@
 """Asks the timing model whether a design deadlocks by itself, and which depth ends that."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from aieprof.analysis.hang.record import Cure
@@ -34,8 +34,10 @@ class ModelledRun:
         waits = self.deadlock.waits if self.deadlock and self.deadlock.circular else ()
         return {wait.connection for wait in waits}
 
-    def cures(self) -> tuple[Cure, ...]:
-        assert self.deadlock
+    def cures(self, cycle: Iterable[str | None]) -> tuple[Cure, ...]:
+        """What ends its deadlock; nothing unless that involves one of the `cycle`'s connections."""
+        if self.deadlock is None or self.connections.isdisjoint(cycle):
+            return ()
         cures: list[Cure] = []
         for fix in smallest_safe(self.model, self.deadlock):
             opening = (

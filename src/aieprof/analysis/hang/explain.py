@@ -16,6 +16,7 @@ from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.deadlock import known_to_hang, measured_waits
 from aieprof.analysis.verdict.hang_state import hang_state
 from aieprof.analysis.verdict.wait_cycle import find_cycle
+from aieprof.design.dataflow import Dataflow
 from aieprof.notices import Notice
 from aieprof.profile.profile import Source
 from aieprof.profile.status import Reporter
@@ -74,7 +75,7 @@ def _of_measurements(figures: Figures, verdict: Verdict) -> Hang:
 def _of_moment(moment: Moment, figures: Figures) -> Hang:
     profile, flow = figures.profile, figures.loads.flow
     if chain := moment.snapshot.chain:
-        return stated_chain(chain, flow)
+        return _with_cures(stated_chain(chain, flow), flow)
     for rule in (from_states.hardware_error, from_states.failed_command, from_states.no_stall):
         if hang := rule(moment, profile):
             return hang
@@ -85,6 +86,16 @@ def _of_moment(moment: Moment, figures: Figures) -> Hang:
     ):
         return hang
     return from_states.stalls_alone(moment, profile)
+
+
+def _with_cures(hang: Hang, flow: Dataflow | None) -> Hang:
+    """A cycle that x86simulator states, with the depths that end it in the model."""
+    if hang.cause is not HangCause.CYCLE or flow is None:
+        return hang
+    from aieprof.analysis.hang.cures import modelled_run
+
+    model = modelled_run(flow.design)
+    return replace(hang, cures=model.cures(w.connection for w in hang.chain)) if model else hang
 
 
 def _completed(hang: Hang, moment: Moment, figures: Figures) -> Hang:

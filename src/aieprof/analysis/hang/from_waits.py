@@ -102,6 +102,16 @@ class WaitExplainer:
     def _deadlock(
         self, verdict: Verdict, cycle: Sequence[KernelWait], model: "ModelledRun | None"
     ) -> Hang:
+        first = cycle[0]
+        if (
+            first.end.connection is first.on.connection
+            and not first.end.writes
+            and not first.on.writes
+        ):
+            advice = (
+                f" Give each reader of {verdict.subject} a connection of its own, or more room."
+            )
+            verdict = replace(verdict, message=verdict.message + advice)
         hang = self._hang(HangCause.CYCLE, verdict, cycle)
         if model is None:
             # `whatif` takes larger designs, and says which sizes it must be told.
@@ -113,7 +123,7 @@ class WaitExplainer:
                 "these kernels read and write, and in which order."
             )
             return replace(hang, verdict=replace(verdict, message=verdict.message + remark))
-        return replace(hang, cures=model.cures() if model.connections & {*verdict.path} else ())
+        return replace(hang, cures=model.cures(verdict.path))
 
     def _blocked_output(self) -> Hang | None:
         if not (last := self._proven(Terminus.OUTPUT)):
