@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.conclusions import Basis
 from aieprof.analysis.heat import heat
 from aieprof.analysis.tile_measures import TileMeasure, tile_measures
 from aieprof.arch.generations import Tile
@@ -18,7 +19,7 @@ from aieprof.report.text.page import number, percent
 
 _WIDEST_EMPTY_STRETCH = 2
 _FEWEST_COLUMNS = 3
-_LONGEST_LABEL = 17
+_LONGEST_LABEL = 20
 _NARROWEST_SCALE = 0.05
 """Of the highest value. Values that lie closer still should look alike."""
 
@@ -95,7 +96,11 @@ def _columns(used: Sequence[int], device_columns: int) -> list[int | None]:
 def _measures(analysis: Analysis, idle: set[Tile]) -> Iterable[TileMeasure]:
     """A latency shows at both its ends, and an idle core stays out of the cores' scales."""
     ends = latency_ends(analysis)
-    for measure in tile_measures(analysis):
+    measures = tile_measures(analysis)
+    if analysis.verdict.basis is Basis.SINGLE_PASS:
+        # In one pass, a core's shares say how late it comes, and only its cycles how slow it is.
+        measures.sort(key=lambda each: (each.group, each.unit) != ("Cores", "cycles"))
+    for measure in measures:
         values = dict(measure.values)
         if measure.group == "Cores":
             values = {tile: value for tile, value in values.items() if tile not in idle}

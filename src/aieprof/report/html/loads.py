@@ -1,6 +1,7 @@
 """The loads that the verdict was decided from, and the rates of multiply-accumulates."""
 
 from aieprof.analysis.analyze import Analysis
+from aieprof.analysis.conclusions import Basis
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.report.columns import LOADS, Load, load_window, ranked_loads
 from aieprof.report.html.page import Json
@@ -24,7 +25,8 @@ def loads_view(analysis: Analysis) -> list[Json]:
     every: list[AnyColumn] = [RichColumn("name", _name, "text")]
     for column in LOADS[1:]:
         every += [column, RichColumn("", bar)] if column.title == "load" else [column]
-    rows = ranked_loads(analysis.loads)
+    # In a single pass, every core and link waits for most of the time.
+    rows = [] if verdict.basis is Basis.SINGLE_PASS else ranked_loads(analysis.loads)
     remark = f"The share of the time for which each is needed, in {load_window(analysis.loads)}."
     return present(
         column_table("Loads", every, rows, remark, by_tile=False),

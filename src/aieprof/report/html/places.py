@@ -112,17 +112,19 @@ class Places:
 
     def _add_links(self) -> None:
         loads, flow = self._analysis.loads, self._analysis.loads.flow
-        for connection in flow.design.connections if flow else ():
-            self.connections[connection.name] = self._connection(connection)
+        if flow:
+            for connection in flow.design.connections:
+                place = self.connections[connection.name] = self._connection(connection)
+                self.by_name |= {port.name: place for port in flow.ports_of(connection)}
         self.by_name |= self.connections
         for link in loads.links:
             if link.name not in self.by_name:
                 watched = [channel.tile for channel in link.channels if channel.tile]
                 self.by_name[link.name] = self._link(link.name, watched)
             self.by_name[link.name].add(scope_of(loads), facts.of_link(link, loads))
-        for port in flow.ports if flow else ():
-            if flow and (ends := flow.ends(port)):
-                self.by_name[port] = self.connections[ends[0].connection.name]
+        # A port with several connections goes by the busiest, as it does in a verdict.
+        for link in reversed(loads.ranked_links):
+            self.by_name[link.subject] = self.connections.get(link.name) or self.by_name[link.name]
 
     def _connection(self, connection: Connection) -> Place:
         nodes = [end.node for end in endpoints(connection)]

@@ -14,7 +14,9 @@ const FAINTEST_SPAN = 0.4;
 const POINT_PIXELS = 9;
 const FEWEST_PIXELS_FOR_TITLE = 44;
 const SMOOTHED_CYCLES = 32;
+const MOST_WIDTHS_KEPT = 10_000;
 const TICK_PIXELS = 110;
+const FEWEST_TICKS = 5;
 
 export class Painter {
   /** @type {Map<string, string>} */
@@ -208,7 +210,7 @@ export class Painter {
   /** Round numbers of cycles, far enough apart for their labels. */
   #ticks() {
     const { from, to, cyclesPerPixel } = this.view;
-    const least = Math.max(TICK_PIXELS * cyclesPerPixel, 1);
+    const least = Math.max(Math.min(TICK_PIXELS * cyclesPerPixel, (to - from) / FEWEST_TICKS), 1);
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((each) => each * power >= least) ?? 10);
     const first = Math.ceil(from / step);
@@ -217,16 +219,19 @@ export class Painter {
 
   /** @param {number[]} ticks */
   #ruler(ticks) {
-    const { pen, view } = this;
+    const { view } = this;
     this.#box("card", 0, 0, view.width, RULER_HEIGHT);
     this.#box("line", 0, RULER_HEIGHT - 1, view.width, 1);
     this.#text("cycle", "quiet", 8, RULER_HEIGHT / 2, 80);
+    let free = 0;
     for (const tick of ticks) {
       const [x, label] = [Math.round(view.x(tick)), whole(tick)];
       this.#box("strong-line", x, RULER_HEIGHT - 9, 1, 8);
-      const right = x + 4 + pen.measureText(label).width;
+      const right = x + 4 + this.#width(label);
       const covered = view.markers.some((cycle) => x - 8 < view.x(cycle) && view.x(cycle) < right + 10);
-      if (right < view.width && !covered) this.#text(label, "quiet", x + 4, RULER_HEIGHT / 2, Infinity);
+      if (x < free || right >= view.width || covered) continue;
+      this.#text(label, "quiet", x + 4, RULER_HEIGHT / 2, Infinity);
+      free = right + 8;
     }
   }
 
@@ -275,6 +280,7 @@ export class Painter {
   #width(text) {
     const key = this.#weight + text;
     const width = this.#widths.get(key) ?? this.pen.measureText(text).width;
+    if (this.#widths.size > MOST_WIDTHS_KEPT) this.#widths.clear();
     this.#widths.set(key, width);
     return width;
   }
