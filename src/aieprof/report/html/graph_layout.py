@@ -23,7 +23,7 @@ _NARROWEST_SHELF = 1150
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     centres: list[Point]
     routes: list[list[Point]]
     """For each edge, the points from its source's side to its target's."""
@@ -31,7 +31,7 @@ class Layout:
     height: float
 
 
-def lay_out(sizes: Sequence[Size], edges: Sequence[Edge], layer_gap: float) -> Layout:
+def lay_out(sizes: Sequence[Size], edges: Sequence[Edge], layer_gap: float) -> GraphLayout:
     """Nodes are indices into `sizes`. No edge may join a node to itself."""
     graph = _Layered(sizes, edges)
     parts = [graph.place(part, layer_gap) for part in graph.parts()]
@@ -46,7 +46,7 @@ def lay_out(sizes: Sequence[Size], edges: Sequence[Edge], layer_gap: float) -> L
         right, bottom = max(right, left + width), max(bottom, top + height)
         left += width + _PART_GAP
     routes = [graph.route(chain, centres) for chain in graph.chains]
-    return Layout([centres[node] for node in range(len(sizes))], routes, right, bottom)
+    return GraphLayout([centres[node] for node in range(len(sizes))], routes, right, bottom)
 
 
 class _Layered:

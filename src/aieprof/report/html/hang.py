@@ -2,30 +2,30 @@
 
 from dataclasses import dataclass
 
-from aieprof.analysis.hang.record import Cause, Hang
+from aieprof.analysis.hang.record import Hang, HangCause
 from aieprof.report.html.page import Json
 from aieprof.report.html.table import text_table
 from aieprof.report.text.hang import CORE_COLUMNS, core_cells, others_title
 
 HEADLINES = {
-    Cause.CYCLE: "Deadlock",
-    Cause.STARVED_INPUT: "Starved input",
-    Cause.BLOCKED_OUTPUT: "Blocked output",
-    Cause.PORT: "Waiting at a port",
-    Cause.UNEQUAL_DATA: "Stuck on unequal amounts of data",
-    Cause.ERROR: "Stopped by an error",
-    Cause.TIMEOUT: "Timed out",
-    Cause.UNDECIDED: "Stalled, and the cause is not known",
-    Cause.RUNNING: "Still running",
-    Cause.FINISHED: "Finished",
-    Cause.NOT_STARTED: "No core is seen to run",
+    HangCause.CYCLE: "Deadlock",
+    HangCause.STARVED_INPUT: "Starved input",
+    HangCause.BLOCKED_OUTPUT: "Blocked output",
+    HangCause.PORT: "Waiting at a port",
+    HangCause.UNEQUAL_DATA: "Stuck on unequal amounts of data",
+    HangCause.ERROR: "Stopped by an error",
+    HangCause.TIMEOUT: "Timed out",
+    HangCause.UNDECIDED: "Stalled, and the cause is not known",
+    HangCause.RUNNING: "Still running",
+    HangCause.FINISHED: "Finished",
+    HangCause.NOT_STARTED: "No core is seen to run",
 }
 _FIGURES = ("pc", "since ns")
 _CHAIN_ENDS = {
-    Cause.STARVED_INPUT: "gives no data",
-    Cause.BLOCKED_OUTPUT: "takes no data",
-    Cause.UNEQUAL_DATA: "has finished",
-    Cause.RUNNING: "is running",
+    HangCause.STARVED_INPUT: "gives no data",
+    HangCause.BLOCKED_OUTPUT: "takes no data",
+    HangCause.UNEQUAL_DATA: "has finished",
+    HangCause.RUNNING: "is running",
 }
 
 
@@ -45,7 +45,7 @@ def hang_view(hang: Hang) -> HangView | None:
     columns = [index for index, title in enumerate(CORE_COLUMNS) if title not in _FIGURES]
     return HangView(
         hang,
-        hang.cause is Cause.CYCLE,
+        hang.cause is HangCause.CYCLE,
         _CHAIN_ENDS.get(hang.cause, ""),
         others_title(hang),
         text_table("Cores", CORE_COLUMNS, core_cells(hang), columns, "When the status was taken."),
