@@ -158,6 +158,11 @@ def test_a_dump_that_gives_nothing(load, content, cause):
         load(content, "aie_status_edge.json")
 
 
+def test_a_text_report_of_an_array_that_is_off(load):
+    with pytest.raises(AieprofError, match="status report that lists no tile"):
+        load("AIE\n  No AIE columns are active on the device\n")
+
+
 def test_the_limit_holds_after_unpacking(load, monkeypatch):
     monkeypatch.setattr(xrt_json, "LIMIT_BYTES", 1000)
     with pytest.raises(AieprofError, match="unpacks to more than the limit"):

@@ -85,6 +85,3 @@ class Hang:
     def stuck(self) -> bool:
         """Whether the graph had work left, and no core was seen to do it."""
         return self.cause not in (HangCause.RUNNING, HangCause.FINISHED, HangCause.NOT_STARTED)
-
-
-Cause = HangCause

@@ -8,7 +8,8 @@ from aieprof.formats.reading import InputFile
 from aieprof.formats.simulator.runs import SimulatorFile
 from aieprof.formats.simulator.runs import kind_of as simulator_kind
 
-EXAMINE_MARKS = ("Program Counter", "Aie_Metadata", "_lock_stall", "stream_stall_", "Shim Status")
+REPORT_HEADINGS = ("Aie_Metadata", "No AIE columns are active", "Shim Status")
+EXAMINE_MARKS = (*REPORT_HEADINGS, "Program Counter", "_lock_stall", "stream_stall_")
 WARNING_MARKS = ("Potential deadlock/hang", "Potential stuck cores", "Error(s) found in tile")
 STALL_TABLE_MARKS = ("Core Stall Status", "in Hang State for", "are in stalled state", " stall ->")
 X86_MARKS = ("Detected deadlock", "Deadlock diagnosis", "is blocked while")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from aieprof.arch.core_status import decode_status
 from aieprof.arch.generations import Tile
+from aieprof.errors import InputError
 from aieprof.formats import console
 from aieprof.formats.reading import Context, InputFile
 from aieprof.formats.status import kinds
@@ -14,6 +15,7 @@ from aieprof.formats.status.examine_text import read_examine_text
 from aieprof.formats.status.npu_messages import read_npu_messages
 from aieprof.formats.status.stall_table import read_stall_table
 from aieprof.formats.status.x86_deadlock import read_x86_deadlock
+from aieprof.formats.status.xrt_tiles import REMEDY
 from aieprof.formats.status.xrt_warnings import read_warnings
 from aieprof.profile.merge import combine
 from aieprof.profile.profile import Profile, Source
@@ -43,6 +45,8 @@ def read_messages(file: InputFile, context: Context) -> Profile:
     ):
         if has(marks) and (snapshot := read(text, path)):
             parts.append(Profile(source, snapshots=(snapshot,)))
+    if not parts and has(kinds.REPORT_HEADINGS):
+        raise InputError(path, "it is a status report that lists no tile", REMEDY)
     return replace(combine(parts), files=(path,))
 
 

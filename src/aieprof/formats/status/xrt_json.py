@@ -10,11 +10,14 @@ from dataclasses import replace
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE, check_size
 from aieprof.formats.console import as_printed
-from aieprof.formats.json_tree import LIMIT_BYTES, Node, parse_json
+from aieprof.formats.json_tree import Node, parse_json
 from aieprof.formats.reading import Context, InputFile
 from aieprof.formats.status.xrt_tiles import REMEDY, dump_profile
 from aieprof.notices import Notice, counted
 from aieprof.profile.profile import Profile
+
+LIMIT_BYTES = 250 * MEGABYTE
+"""All 400 tiles of a VC1902, with their descriptors, take about 50 MB."""
 
 _TILE_START = re.compile(r'\{\s*"column"\s*:')
 
