@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aieprof.profile import event_runs, run_arrays
+from aieprof.profile import event_runs, run_arrays, spans
 from aieprof.profile.event_runs import EventRuns
 from tests.formats.trace.reference import asserted, make_runs
 
@@ -23,7 +23,7 @@ CYCLE = st.integers(-5, 200)
 
 @pytest.fixture(params=[1, 3, 1 << 15], autouse=True)
 def block_size(request, monkeypatch):
-    for module in (event_runs, run_arrays):
+    for module in (event_runs, run_arrays, spans):
         monkeypatch.setattr(module, "BLOCK_RUNS", request.param)
 
 

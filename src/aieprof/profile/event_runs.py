@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from aieprof.arch.generations import TRACE_SLOTS
 from aieprof.profile.run_arrays import BLOCK_RUNS, Cycles, RunArrays
 from aieprof.profile.run_blocks import MASKS, PlainBlock, Segment
+from aieprof.profile.spans import SlotSpans, spans_by_slot
 
 __all__ = ["Cycles", "EventRuns"]
 
@@ -172,11 +173,7 @@ class EventRuns:
 
     def pulses(self, slot: int) -> Cycles:
         """Every cycle in which the slot is asserted. Check `slot_cycles` first: it unfolds."""
-        runs = self.only(1 << slot)
-        count = runs.count.astype(np.int64)
-        step = np.arange(count.sum()) - np.repeat(np.cumsum(count) - count, count)
-        cycles: Cycles = np.repeat(runs.time, count) + step * np.repeat(runs.period, count)
-        return cycles
+        return self.only(1 << slot).arrays.each_cycle().time
 
     def spans(self, slot: int) -> tuple[Cycles, Cycles]:
         """The slot's starts and exclusive ends. Check `slot_spans` first: it unfolds."""
@@ -185,20 +182,11 @@ class EventRuns:
 
     def span_batches(self, slot: int) -> Iterator[tuple[Cycles, Cycles]]:
         """`spans` in order, in batches of bounded size, none of them empty."""
-        held: tuple[Cycles, Cycles] | None = None
-        for batch in self.batches(1 << slot):
-            for starts, ends in batch.unfolded():
-                apart = (starts[1:] != ends[:-1]).nonzero()[0]
-                starts = starts[np.concatenate([[0], apart + 1])]
-                ends = ends[np.concatenate([apart, [-1]])]
-                if held and held[1][-1] == starts[0]:
-                    starts[0] = held[0][-1]
-                    held = held[0][:-1], held[1][:-1]
-                if held and len(held[0]):
-                    yield held
-                held = starts, ends
-        if held:
-            yield held
+        return (each[1:] for each in self.slot_span_batches([slot]))
+
+    def slot_span_batches(self, slots: Sequence[int]) -> Iterator[SlotSpans]:
+        """`span_batches` of several slots, mixed, which takes only one pass."""
+        return spans_by_slot(self.batches(sum(1 << slot for slot in slots)), slots)
 
     def _overlapping(self, start: int, end: int) -> Sequence[Segment]:
         first = bisect_right(self._segments, start, key=attrgetter("end"))

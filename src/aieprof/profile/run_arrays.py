@@ -62,7 +62,8 @@ class RunArrays:
 
     def only(self, mask: int) -> "RunArrays":
         """The runs that assert any slot of `mask`, with the other slots cleared."""
-        kept = self[self.hits(mask).nonzero()[0]]
+        hits = self.hits(mask)
+        kept = self if hits.all() else self[hits.nonzero()[0]]
         return RunArrays(kept.time, kept.mask & np.uint8(mask), kept.period, kept.count)
 
     def window(self, start: int, end: int) -> "RunArrays":
@@ -102,22 +103,24 @@ class RunArrays:
             row += begun * hits[index]
         return before
 
-    def unfolded(self) -> Iterator[tuple[Cycles, Cycles]]:
-        """Batches of starts and ends, with one span for a level and one for each pulse."""
-        pulsed = self.are_pulses()
-        if not pulsed.any():
-            if len(self):
-                yield self.time, self.time + self.count
-            return
-        spans = np.where(pulsed, self.count, 1).astype(np.int64)
-        length = np.where(pulsed, 1, self.count)
-        firsts = np.cumsum(spans) - spans
-        total = int(spans.sum())
-        for first in range(0, total, BLOCK_RUNS):
-            span = np.arange(first, min(first + BLOCK_RUNS, total))
-            run = np.searchsorted(firsts, span, "right") - 1
-            starts = self.time[run] + (span - firsts[run]) * self.period[run]
-            yield starts, starts + length[run]
+    def each_cycle(self) -> "RunArrays":
+        """One run for each asserted cycle."""
+        count = self.count.astype(np.int64)
+        runs = self[np.repeat(np.arange(len(self)), count)]
+        step = np.arange(len(runs)) - np.repeat(np.cumsum(count) - count, count)
+        return RunArrays(runs.time + step * runs.period, runs.mask, runs.period, np.ones_like(step))
+
+    def with_few_pulses(self) -> Iterator["RunArrays"]:
+        """The same cycles, cut into windows whose pulses are few enough to unfold."""
+        pulses = self[self.are_pulses().nonzero()[0]]
+        stops = np.cumsum(pulses.count, dtype=np.int64)
+        start = int(self.time[0])
+        for pulse in range(BLOCK_RUNS, int(stops[-1]) if len(pulses) else 0, BLOCK_RUNS):
+            run = stops.searchsorted(pulse, "right")
+            end = pulses.last_of(run) - (int(stops[run]) - 1 - pulse) * int(pulses.period[run])
+            yield self.window(start, end)
+            start = end
+        yield self if start == self.time[0] else self.window(start, self.last_of(-1) + 1)
 
     def _begun(self, run: int | np.intp, cycle: int) -> int:
         """How many of a run's cycles come before `cycle`."""

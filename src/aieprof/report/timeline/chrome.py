@@ -44,13 +44,15 @@ def write(timeline: Timeline, stream: BinaryIO, advance: Callable[[int], None]) 
     for group in timeline.groups:
         pid = next(ids)
         stream.write(_naming("process", group.title, pid, pid))
-        for track in group.tracks:
-            tid = next(ids)
+        tids = [next(ids) for _ in group.tracks]
+        for track, tid in zip(group.tracks, tids, strict=True):
             if track.kind is not Kind.COUNTER:
                 stream.write(_naming("thread", track.title, pid, tid))
-            for batch in track.batches():
-                stream.writelines(_events(timeline, group, track, batch, pid, tid))
-                advance(len(batch.start))
+        for index, batch in group.batches():
+            stream.writelines(
+                _events(timeline, group, group.tracks[index], batch, pid, tids[index])
+            )
+            advance(len(batch.start))
     stream.write(b"\n]}\n")
 
 

@@ -47,16 +47,14 @@ def write(timeline: Timeline, stream: BinaryIO, advance: Callable[[int], None]) 
         waiting: list[Any] = []
         rows = 0
         for group in timeline.groups:
-            for track in group.tracks:
-                for batch in track.batches():
-                    waiting.append(
-                        pa.record_batch(_arrays(timeline, group, track, batch), schema=schema)
-                    )
-                    rows += len(batch.start)
-                    if rows >= _ROW_GROUP:
-                        writer.write_table(_table(waiting, schema))
-                        waiting, rows = [], 0
-                    advance(len(batch.start))
+            for index, batch in group.batches():
+                arrays = _arrays(timeline, group, group.tracks[index], batch)
+                waiting.append(pa.record_batch(arrays, schema=schema))
+                rows += len(batch.start)
+                if rows >= _ROW_GROUP:
+                    writer.write_table(_table(waiting, schema))
+                    waiting, rows = [], 0
+                advance(len(batch.start))
         writer.write_table(_table(waiting, schema))
 
 

@@ -5,6 +5,7 @@ Field numbers: google/perfetto, protos/perfetto/trace/perfetto_trace.proto.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import count
 from typing import BinaryIO
 
@@ -40,14 +41,14 @@ def write(timeline: Timeline, stream: BinaryIO, advance: Callable[[int], None]) 
     for group in timeline.groups:
         parent = next(uuids)
         stream.write(_descriptor(parent, group.title, _number(_CHILD_ORDERING, _EXPLICIT)))
-        for track in group.tracks:
-            uuid = next(uuids)
+        own = [next(uuids) for _ in group.tracks]
+        for track, uuid in zip(group.tracks, own, strict=True):
             counter = _nested(_COUNTER, b"") if track.kind is Kind.COUNTER else b""
             stream.write(_descriptor(uuid, track.title, _number(_PARENT, parent) + counter))
-            names = np.array([iids[name] for name in track.names])
-            for batch in track.batches():
-                stream.writelines(_events(timeline, group, batch, uuid, names))
-                advance(len(batch.start))
+        for index, batch in group.batches():
+            names = np.array([iids[name] for name in group.tracks[index].names])
+            stream.writelines(_events(timeline, group, batch, own[index], names))
+            advance(len(batch.start))
 
 
 def _interned(iids: dict[str, int]) -> bytes:
@@ -72,7 +73,8 @@ def _events(
     timeline: Timeline, group: Group, batch: Batch, uuid: int, names: Cycles
 ) -> Iterator[bytearray]:
     def stamps(cycles: Cycles) -> Column:
-        return _varints(np.rint(timeline.nanoseconds(group, cycles)).astype(np.int64))
+        times = timeline.nanoseconds(group, cycles)
+        return _varints(np.rint(times, out=times).astype(np.int64))
 
     on_track = _number(_TRACK, uuid)
     if batch.value is not None:
@@ -110,13 +112,12 @@ def _event_packet(timestamp: Column, event: Sequence[bytes | Column]) -> list[by
 
 
 def _varints(values: NDArray[np.int64]) -> Column:
-    unsigned = values.astype(np.uint64)
+    unsigned = values.astype(np.int64, copy=False).view(np.uint64)
     width = len(_varint(int(unsigned.max())))
     column = np.empty((len(values), width), np.uint8)
     for byte in range(width):
-        column[:, byte] = unsigned >> 7 * byte
-    column |= 0x80
-    column[:, -1] &= 0x7F
+        digits = (unsigned >> 7 * byte).astype(np.uint8)
+        column[:, byte] = digits | 0x80 if byte < width - 1 else digits
     return column
 
 
@@ -137,14 +138,17 @@ def _nested(field: int, content: bytes) -> bytes:
     return _head(field, len(content)) + content
 
 
+@lru_cache
 def _head(field: int, size: int) -> bytes:
     return _varint(field << 3 | 2) + _varint(size)
 
 
+@lru_cache
 def _number(field: int, value: int) -> bytes:
     return _key(field) + _varint(value)
 
 
+@cache
 def _key(field: int) -> bytes:
     return _varint(field << 3)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +18,13 @@ from aieprof.notices import Notice
 from aieprof.profile.counters import Counter
 from aieprof.profile.event_runs import Cycles
 from aieprof.profile.profile import Clock, Profile, Source
+from aieprof.profile.run_arrays import BLOCK_RUNS
 from aieprof.profile.traces import Calls, Trace
 
 SPAN_LIMIT = 50_000_000
+SPANS_PER_RUN = 2
+"""A longer trace may have this many for each of its runs. The limit is for Repeat frames, with
+which a small file would fill the disk."""
 _LATEST_NS = 1e15
 """About 11 days, which leaves room to count picoseconds in 64 bits."""
 
@@ -45,14 +50,19 @@ class Batch(NamedTuple):
     value: Cycles | None = None
 
 
-@dataclass(frozen=True)
+Batches = Callable[[], Iterator[tuple[int, Batch]]]
+"""Gives the batches of one or more tracks, each with its track's `key`."""
+
+
+@dataclass(frozen=True, slots=True)
 class Track:
     kind: Kind
     title: str
     names: tuple[str, ...]
     size: int
-    batches: Callable[[], Iterator[Batch]]
-    """Spans of different batches never overlap."""
+    batches: Batches
+    """The tracks of one trace share this, so that one pass over the trace serves them all."""
+    key: int = 0
 
 
 class Place(NamedTuple):
@@ -73,6 +83,12 @@ class Group:
     tracks: tuple[Track, ...]
     origin_ns: float = 0
     """Where its cycle 0 lies on the timeline."""
+
+    def batches(self) -> Iterator[tuple[int, Batch]]:
+        """Each with its track's index. A track's batches are in order, and never overlap."""
+        for source, sharing in groupby(enumerate(self.tracks), lambda each: each[1].batches):
+            indices = {track.key: index for index, track in sharing}
+            yield from ((indices[key], batch) for key, batch in source())
 
 
 @dataclass(frozen=True)
@@ -114,7 +130,10 @@ class Timeline:
 
     def nanoseconds(self, group: Group, ticks: Cycles) -> NDArray[np.float64]:
         """When these ticks of the group lie on the timeline."""
-        return ticks * np.float64(self.tick_ns(group)) + group.origin_ns
+        times = ticks.astype(np.float64)
+        times *= self.tick_ns(group)
+        times += group.origin_ns
+        return times
 
 
 _ORIGINS: dict[Source | None, str] = {
@@ -164,13 +183,16 @@ def _check_limits(timeline: Timeline, profile: Profile) -> None:
     ends += [counter.elapsed_cycles or 0 for counter in profile.counters]
     last = max(ends)
     remedy = f"Narrow it with --from/--to (the data ends at cycle {last:,}) or with --tile."
-    if timeline.size > SPAN_LIMIT:
+    if timeline.size > SPAN_LIMIT and timeline.size > (limit := _span_limit(profile)):
         raise AieprofError(
-            f"The timeline would have {timeline.size:,} spans, and the limit is {SPAN_LIMIT:,}. "
-            f"{remedy}"
+            f"The timeline would have {timeline.size:,} spans, and the limit is {limit:,}. {remedy}"
         )
     if last * timeline.cycle_ns > _LATEST_NS:
         raise AieprofError(f"The timeline would last over 11 days: {timeline.time_unit}. {remedy}")
+
+
+def _span_limit(profile: Profile) -> int:
+    return max(SPAN_LIMIT, SPANS_PER_RUN * sum(len(trace.runs) for trace in profile.traces))
 
 
 def _untimed(profile: Profile) -> str:
@@ -209,15 +231,29 @@ def _titler(profile: Profile, places: Sequence[Place]) -> Callable[[Place, bool]
     return title
 
 
-def one_batch(batch: Batch) -> Callable[[], Iterator[Batch]]:
-    return lambda: iter([batch])
+def one_batch(batch: Batch) -> Batches:
+    return lambda: iter([(0, batch)])
 
 
 def _call_track(calls: Calls) -> Track:
     names = tuple(function.name for function in calls.functions)
     title = names[0] if len(names) == 1 else "functions"
-    batch = Batch(calls.start, calls.end, calls.function)
-    return Track(Kind.CALL, title, names, len(calls), one_batch(batch))
+    return Track(Kind.CALL, title, names, len(calls), partial(_call_batches, calls))
+
+
+def _call_batches(calls: Calls) -> Iterator[tuple[int, Batch]]:
+    """Cut only where no call is running."""
+    first = latest_end = 0
+    for stop in range(BLOCK_RUNS, len(calls), BLOCK_RUNS):
+        latest_end = max(latest_end, int(calls.end[stop - BLOCK_RUNS : stop].max()))
+        if latest_end <= calls.start[stop]:
+            yield 0, _call_batch(calls, slice(first, stop))
+            first = stop
+    yield 0, _call_batch(calls, slice(first, None))
+
+
+def _call_batch(calls: Calls, part: slice) -> Batch:
+    return Batch(calls.start[part], calls.end[part], calls.function[part])
 
 
 def _trace_tracks(trace: Trace) -> Iterator[Track]:
@@ -226,15 +262,15 @@ def _trace_tracks(trace: Trace) -> Iterator[Track]:
         batch = Batch(start, end, (start == end).astype(np.int32))
         yield Track(Kind.LOST, "lost", _LOST_NAMES, len(start), one_batch(batch))
     sizes = trace.runs.slot_spans()
+    batches = partial(_slot_batches, trace, [bit for bit in range(len(trace.slots)) if sizes[bit]])
     for bit, slot in enumerate(trace.slots):
         # A named slot that never fired says something, but an unknown one may be unused.
         if sizes[bit] or slot.event not in (None, "NONE"):
-            batches = partial(_slot_batches, trace, bit)
-            yield Track(Kind.EVENT, slot.label, (slot.label,), sizes[bit], batches)
+            yield Track(Kind.EVENT, slot.label, (slot.label,), sizes[bit], batches, bit)
 
 
-def _slot_batches(trace: Trace, bit: int) -> Iterator[Batch]:
-    return (Batch(start, end) for start, end in trace.runs.span_batches(bit))
+def _slot_batches(trace: Trace, bits: Sequence[int]) -> Iterator[tuple[int, Batch]]:
+    return ((bit, Batch(start, end)) for bit, start, end in trace.runs.slot_span_batches(bits))
 
 
 def _counter_track(counter: Counter, timer: Cycles) -> Track:
