@@ -54,8 +54,7 @@ def event_rows(profile: Profile) -> list[EventRow]:
         if cycles or slot.event != "NONE"
     ]
     for pcs in profile.pc_traces:
-        for bit, slot in enumerate(pcs.slots):
-            cycles = int(_cycles_by_address(pcs, bit).sum())
+        for slot, cycles in zip(pcs.slots, pcs.slot_cycles(), strict=True):
             if cycles or slot.event != "NONE":
                 rows.append(
                     EventRow(pcs.tile, pcs.module, slot, cycles, None, pcs.launch, pcs.pass_index)

@@ -8,7 +8,7 @@ from aieprof.profile.counters import name_tiles
 
 CALL_LIMIT = 10_000_000
 """Of one core in one pass."""
-PASS_CALL_LIMIT = 50_000_000
+PASS_CALL_LIMIT = 25_000_000
 
 
 def too_many_calls(tiles: Sequence[Tile]) -> Notice:

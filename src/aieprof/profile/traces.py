@@ -106,6 +106,11 @@ class PcTrace:
     def module(self) -> Module:
         return Module.CORE
 
+    def slot_cycles(self) -> list[int]:
+        """Asserted cycles per slot."""
+        bits = range(len(self.slots))
+        return [int(self.count.sum(where=self.mask & 1 << bit > 0, dtype=np.int64)) for bit in bits]
+
 
 @dataclass(frozen=True, slots=True)
 class Function:

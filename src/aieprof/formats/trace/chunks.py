@@ -1,4 +1,4 @@
-"""The event frames of plain words, in chunks of about one size however long the launches are.
+"""The event frames of plain words, in chunks of bounded size.
 
 A long stretch of words is cut into slices of a chunk each, and short ones share a chunk.
 """
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from aieprof.formats.trace.frames import Frames, Mode, read_frames
 from aieprof.formats.trace.streams import Plain
 from aieprof.formats.trace.words import Words
+
+_SHARED_PART = 8
+"""A chunk of several slices is this many times smaller, since it is unpacked whole for any one."""
 
 
 class Chunk(NamedTuple):
@@ -57,16 +60,16 @@ def chunks_of(
 def _slices_by_chunk(parts: Iterable[Plain], chunk_words: int) -> Iterator[list[_Slice]]:
     """A slice that another continues is alone in its chunk, so that other is first in its own."""
     slices: list[_Slice] = []
-    room = chunk_words
+    taken = 0
     for payload, start, layout in parts:
         for first in range(0, len(layout), chunk_words):
             own = layout[first : first + chunk_words]
-            if len(own) > room:
+            if slices and _SHARED_PART * (taken + len(own)) > chunk_words:
                 yield slices
-                slices, room = [], chunk_words
+                slices, taken = [], 0
             words = payload.read(start + first, start + first + len(own))
             slices.append(_Slice(words, own, first > 0))
-            room -= len(own)
+            taken += len(own)
     if slices:
         yield slices
 

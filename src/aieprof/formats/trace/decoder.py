@@ -15,7 +15,7 @@ from aieprof.profile.run_blocks import PackedBlock, Segment
 from aieprof.profile.traces import PcTrace, Slot, Trace
 from aieprof.progress import Progress, counting
 
-CHUNK_WORDS = 1 << 13
+CHUNK_WORDS = 1 << 15
 """Small enough for a chunk's arrays to stay in cache, and for its counts to fit 32 bits."""
 
 _LATEST_RESTART = 1 << 48

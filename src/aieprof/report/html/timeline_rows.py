@@ -14,7 +14,7 @@ from aieprof.analysis.steady.core_traces import core_trace
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import Dataflow
 from aieprof.profile.cut_calls import cut_regions
-from aieprof.profile.runs import Cycles, EventRuns
+from aieprof.profile.event_runs import Cycles, EventRuns
 from aieprof.profile.traces import Calls, CutCall, Function, Slot, Trace
 
 _CALL_WEIGHT = 8
@@ -80,7 +80,7 @@ def rows_by_tile(
 
 def _calls_by_function(
     calls: Calls, launches: Launches, flow: Dataflow | None
-) -> Iterator[tuple[Function, Cycles]]:
+) -> Iterator[tuple[Function, Cycles | slice]]:
     """The indices of each function's calls. Marked regions go by kernel, if a core has several."""
     if calls.functions == (REGION,) and flow and len(flow.design.kernels_at(calls.tile)) > 1:
         unnamed = np.ones(len(calls), np.bool_)
@@ -89,6 +89,9 @@ def _calls_by_function(
             yield Function(kernel), chosen
         if unnamed.any():
             yield REGION, np.flatnonzero(unnamed)
+        return
+    if len(calls.functions) == 1 and len(calls):
+        yield calls.functions[0], slice(None)
         return
     for index, function in enumerate(calls.functions):
         if len(chosen := np.flatnonzero(calls.function == index)):
@@ -146,7 +149,10 @@ def _runs_within(runs: EventRuns, bit: int, edges: Cycles) -> Cycles:
 
 
 def _spans_within(starts: Cycles, ends: Cycles, edges: Cycles) -> Cycles:
-    return _runs_within(EventRuns.from_spans([(starts, ends)]), 0, edges)
+    """The spans are in order, and do not overlap."""
+    last = np.maximum(starts.searchsorted(edges) - 1, 0)
+    through_last = np.cumsum(ends - starts)[last]
+    return np.diff(through_last - (ends[last] - np.clip(edges, starts[last], ends[last])))
 
 
 def _kind(slot: Slot) -> str:
