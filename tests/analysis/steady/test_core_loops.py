@@ -190,7 +190,9 @@ def test_without_lock_stalls_lost_calls_do_not_make_a_core_seem_idle(tmp_path):
 
 def test_a_short_supply_bound_run_is_timed_from_its_launch(tmp_path):
     trace = gemm_trace(3, wait=lambda fifo, call: 16_000 if fifo == "A0" and call % 3 == 1 else 0)
-    assert analysis_of(trace, tmp_path).period.cycles == pytest.approx(trace.end / 3, rel=0.001)
+    analysis = analysis_of(trace, tmp_path)
+    assert analysis.period.cycles == pytest.approx(trace.end / 3, rel=0.001)
+    assert "never-settled" in {notice.code for notice in analysis.notices}
 
 
 def test_a_test_can_gate_on_a_saved_report(tmp_path):

@@ -20,7 +20,7 @@ def call_overhead(diagnosis: Diagnosis) -> Iterator[Finding]:
         c for c in cores if _overhead(c) >= OUTSIDE_CALLS and diagnosis.limits(c)
     )
     # Larger buffers would serve every core of the graph.
-    saving = {core.tile: _overhead(core) * core.estimate for core in cores}
+    saving = {core.tile: core.estimate - core.in_kernels for core in cores}
     if not diagnosis.worthwhile({core.tile: saving[core.tile] for core in costly}):
         return
     core = costly[0]

@@ -15,7 +15,7 @@ from aieprof.analysis.steady.loop_places import LoopPlaces
 from aieprof.analysis.steady.window import Stretch, steady_part, without
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
-from aieprof.notices import Notice
+from aieprof.notices import Notice, counted
 from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls
 
@@ -41,6 +41,8 @@ class IterationCalls(NamedTuple):
     """Whole repeats of the timing, without warm-up, drain and pauses. Longest first."""
     pauses: list[Stretch]
     """The gaps between calls that last several periods and do not recur."""
+    settled: bool = True
+    """False if the turns of its loop are too few and uneven to have a steady part."""
 
     @property
     def run(self) -> tuple[int, int]:
@@ -69,6 +71,13 @@ class PacingCore:
     """The iterations of every core with repeated calls."""
 
     def notices(self) -> Iterator[Notice]:
+        if not any(each.settled for each in self.beats[self.tile]):
+            yield Notice.info(
+                "never-settled",
+                f"The loop of tile {self.tile} made {counted(self.period.gaps, 'whole turn')}, too "
+                "few to show a steady part. The period and the loads are means over all of them, "
+                "start-up included. Run eight turns or more to leave that out.",
+            )
         if self.paused_share >= _NOTABLE_PAUSE_SHARE:
             lengths = [end - start for each in self.pauses.values() for start, end in each]
             often = "once," if len(lengths) == 1 else f"{len(lengths):,} times, at most"
@@ -114,8 +123,8 @@ def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCa
     marks = starts[:: count * turns]
     part = steady_part(len(marks) - 1)
     lengths = np.diff(marks)[part]
-    settled = len(lengths) > 1 and np.ptp(lengths) <= _EVEN * lengths.mean()
-    if settled or len(marks) > _FEWEST_UNEVEN_TURNS:
+    even = len(lengths) > 1 and np.ptp(lengths) <= _EVEN * lengths.mean()
+    if settled := bool(even or len(marks) > _FEWEST_UNEVEN_TURNS):
         marks = marks[part.start : part.stop + 1]
     else:
         turns, marks = 1, _every_turn(core, places)
@@ -132,7 +141,7 @@ def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCa
     period = Period(float(lengths.mean()), float(high - low) / 2, len(lengths), outputs)
     window = without((int(marks[0]), int(marks[-1])), holes)[:_MOST_STRETCHES]
     return IterationCalls(
-        core.calls, starts, max(count * turns // outputs, 1), period, window, pauses
+        core.calls, starts, max(count * turns // outputs, 1), period, window, pauses, settled
     )
 
 

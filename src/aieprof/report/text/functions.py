@@ -46,8 +46,10 @@ def functions(analysis: Analysis, page: Page) -> None:
         page.heading("Calls with their descendants", "(cycles)")
         page.table([*header, *lengths], nesting, names=(0, 1))
     if splits := list(_splits(shown, labels)):
-        page.heading("Cycles of a mean call", "(by what was measured) and between calls")
-        page.table([*header, *_SPLIT_TITLES.values(), "period"], splits, names=(0, 1))
+        page.heading(
+            "Cycles of a mean call", "(by what was measured), and from one start to the next"
+        )
+        page.table([*header, *_SPLIT_TITLES.values(), "usual gap"], splits, names=(0, 1))
 
 
 def _worst_of_each(rows: Sequence[FunctionRow]) -> tuple[list[FunctionRow], dict[str, int]]:
