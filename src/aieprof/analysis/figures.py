@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from aieprof.analysis import events, simulation, transfers
 from aieprof.analysis.calls import REGION, Launches, all_calls
 from aieprof.analysis.functions import traced_functions
+from aieprof.analysis.launch_sample import sample_launches
 from aieprof.analysis.rows import (
     AddressRow,
     CoverageRow,
@@ -24,6 +26,7 @@ from aieprof.analysis.steady.iterations import PacingCore, pacing_core
 from aieprof.analysis.steady.measured import measured_steady, with_steady_rate
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.traced_ports import traced_ports
+from aieprof.analysis.unit_launches import by_unit
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel, Dataflow
 from aieprof.notices import Notice, worst_first
@@ -69,15 +72,16 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
     calls = all_calls(profile, notices)
     launches = Launches(profile.traces)
     cores = [core_trace(each, launches, flow) for each in calls]
-    traced = [_placed_in_design(row, profile) for row in traced_functions(cores)]
+    traced = traced_functions(cores, cache(partial(_kernel_names, profile)))
     simulated = [_placed_in_design(row, profile) for row in simulation.function_rows(profile)]
-    pace = pacing_core(cores, flow)
-    notices += pace.notices() if pace else ()
+    sample = sample_launches(profile.traces, cores, traced)
+    pace = pacing_core(sample.cores, flow)
+    notices += [*sample.notices, *(pace.notices() if pace else ())]
     port_files = [
         replace(row, channel=Channel(row.tile, None, row.name))
         for row in transfers.port_rows(profile)
     ]
-    loads = measured_steady(profile, flow, cores, pace, simulated, port_files)
+    loads = measured_steady(profile, flow, sample, pace, simulated, port_files)
     tiles = events.traced_tiles(profile.traces)
     ports = [*port_files, *traced_ports(profile)]
     metrics: Sequence[Metric] = ()
@@ -133,9 +137,14 @@ def user_functions(figures: Figures) -> dict[Tile, list[FunctionRow]]:
 
 
 def _placed_in_design(row: FunctionRow, profile: Profile) -> FunctionRow:
-    kernels = profile.design.kernels_at(row.tile) if profile.design else ()
-    names = [kernel.name for kernel in kernels if row.name == REGION.name or kernel.calls(row.name)]
-    return replace(row, kernel=", ".join(names) or None, wrapper=simulation.is_wrapper(row.name))
+    kernel = _kernel_names(profile, row.tile, row.name)
+    return replace(row, kernel=kernel, wrapper=simulation.is_wrapper(row.name))
+
+
+def _kernel_names(profile: Profile, tile: Tile, function: str) -> str | None:
+    kernels = profile.design.kernels_at(tile) if profile.design else ()
+    names = [kernel.name for kernel in kernels if function == REGION.name or kernel.calls(function)]
+    return ", ".join(names) or None
 
 
 def _distinct_functions(rows: Sequence[FunctionRow]) -> tuple[FunctionRow, ...]:
@@ -221,7 +230,7 @@ def _unknowns(profile: Profile) -> Iterable[Notice]:
             "report adds the names of kernels, functions and ports, and follows waits through "
             "the graph.",
         )
-    slots = (slot.event or "" for trace in profile.traces for slot in trace.slots)
+    slots = (slot.event or "" for own in by_unit(profile.traces) for slot in own[0].slots)
     if profile.generation is None and any(event.startswith("PORT_RUNNING") for event in slots):
         yield Notice.info(
             "no-generation",

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from aieprof.analysis.rows import PortRow
 from aieprof.analysis.steady.from_traces import traced_channel
+from aieprof.analysis.unit_launches import by_unit
 from aieprof.arch.generations import Module
 from aieprof.profile.counters import direction_of_side
 from aieprof.profile.profile import Profile
@@ -11,7 +12,9 @@ from aieprof.profile.traces import Slot, Trace
 
 
 def traced_ports(profile: Profile) -> list[PortRow]:
-    return [row for trace in profile.traces if trace.cycles for row in _rows(trace, profile)]
+    watching = {trace for own in by_unit(profile.traces) if _running(own[0]) for trace in own}
+    traces = (trace for trace in profile.traces if trace in watching and trace.cycles)
+    return [row for trace in traces for row in _rows(trace, profile)]
 
 
 def port_name(slot: Slot) -> str:
@@ -23,13 +26,17 @@ def port_name(slot: Slot) -> str:
     return slot.name or str(slot.port)
 
 
+def _running(trace: Trace) -> list[tuple[int, Slot]]:
+    """The slots that watch a port run, each with its bit."""
+    slots = enumerate(trace.slots)
+    return [(bit, slot) for bit, slot in slots if str(slot.event).startswith("PORT_RUNNING_")]
+
+
 def _rows(trace: Trace, profile: Profile) -> Iterator[PortRow]:
     cycles = trace.runs.slot_cycles()
     width = profile.generation.traits.stream_bytes if profile.generation else None
-    for bit, slot in enumerate(trace.slots):
-        if not (slot.event and slot.event.startswith("PORT_RUNNING_")):
-            continue
-        stalled = trace.mask_of(slot.event.replace("RUNNING", "STALLED"))
+    for bit, slot in _running(trace):
+        stalled = trace.mask_of(str(slot.event).replace("RUNNING", "STALLED"))
         share = cycles[bit] / trace.cycles
         direction = None
         if trace.module == Module.INTERFACE and slot.port and slot.port.kind in ("south", "dma"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,11 +18,14 @@ from aieprof.profile.traces import Calls, Trace
 class CoreTrace:
     calls: Calls
     traces: Sequence[Trace]
-    stalls: Stalls
     kernels: Mapping[str, Cycles]
     """By kernel, the indices of its calls. One that cannot be told apart is absent."""
     places: LoopPlaces | None
     """For marked regions on a core whose loop is known."""
+
+    @cached_property
+    def stalls(self) -> Stalls:
+        return Stalls(self.traces)
 
     @property
     def marked(self) -> bool:
@@ -31,7 +35,7 @@ class CoreTrace:
 
 def core_trace(calls: Calls, launches: Launches, flow: Dataflow | None) -> CoreTrace:
     traces = launches.beside(calls)
-    stalls, places, found = Stalls(traces), None, {}
+    places, found = None, {}
     kernels = flow.design.kernels_at(calls.tile) if flow else ()
     if calls.functions != (REGION,):
         for kernel in kernels:
@@ -39,8 +43,8 @@ def core_trace(calls: Calls, launches: Launches, flow: Dataflow | None) -> CoreT
             if len(own := np.flatnonzero(np.isin(calls.function, functions))):
                 found[kernel.name] = own
     elif flow and (loop := flow.core_loops.get(calls.tile)):
-        places = place_in_loop(calls, traces, stalls, loop)
+        places = place_in_loop(calls, traces, Stalls(traces), loop)
         found = places.kernels
     elif len(kernels) == 1:
         found = {kernels[0].name: np.arange(len(calls))}
-    return CoreTrace(calls, traces, stalls, found, places)
+    return CoreTrace(calls, traces, found, places)

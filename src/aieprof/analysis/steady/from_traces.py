@@ -125,10 +125,11 @@ def _working_extent(trace: Trace) -> Stretch | None:
     if extent := trace.runs.extent(trace.mask_of(*events)):
         return extent
     # From the end of the first stall to the start of the last.
-    stalls = trace.runs.only(trace.mask_of(*_STALLS))
-    if len(stalls) < 2:
-        return None
-    return int(stalls.time[0]) + int(stalls.count[0]), int(stalls.time[-1])
+    edges = [
+        (len(runs), int(runs.time[0]) + int(runs.count[0]), int(runs.time[-1]))
+        for runs in trace.runs.batches(trace.mask_of(*_STALLS))
+    ]
+    return (edges[0][1], edges[-1][2]) if sum(count for count, _, _ in edges) > 1 else None
 
 
 def _tally(

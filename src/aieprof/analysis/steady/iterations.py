@@ -180,12 +180,8 @@ def _by_gaps(core: CoreTrace, flow: Dataflow | None) -> IterationCalls | None:
     starts = calls.start[calls.function == chosen]
     repetition = per_iteration(chosen) or 1
     breaks = [start for trace in core.traces for start, _ in trace.gaps]
-    without_waits = None
-    if core.marked and core.stalls.shows_lock_waits:
-        without_waits = starts - np.cumsum(
-            np.append(0, core.stalls.lock_waits(starts[:-1], starts[1:]))
-        )
-    period = steady_period(starts, repetition, breaks, without_waits)
+    waits = core.stalls.lock_waits if core.marked and core.stalls.shows_lock_waits else None
+    period = steady_period(starts, repetition, breaks, waits=waits)
     if period is None:
         return None
     pauses = _pauses(core, starts, period)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from aieprof.analysis.calls import Launches
+from aieprof.analysis.launch_sample import LaunchSample
 from aieprof.analysis.rows import FunctionRow, PortRow
-from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.from_counters import observe_counters
 from aieprof.analysis.steady.from_simulator import observe_port_files, observe_simulator
 from aieprof.analysis.steady.from_traces import observe_traces
@@ -26,7 +26,7 @@ _UNBROKEN = 0.5
 def measured_steady(
     profile: Profile,
     flow: Dataflow | None,
-    cores: Sequence[CoreTrace],
+    sample: LaunchSample,
     pace: PacingCore | None,
     simulated: Sequence[FunctionRow],
     port_files: Sequence[PortRow],
@@ -36,7 +36,7 @@ def measured_steady(
     generation, clock = profile.generation, profile.clock
     stream_mb_per_s = generation.traits.stream_bytes * clock.mhz if generation and clock else None
     observations = [
-        observe_traces(Launches(profile.traces), cores, pace, flow),
+        observe_traces(Launches(sample.traces), sample.cores, pace, flow),
         observe_counters(profile.counters, flow),
         observe_simulator(profile.cores, simulated, period, flow),
     ]

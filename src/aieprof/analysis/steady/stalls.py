@@ -42,11 +42,8 @@ class Stalls:
             trace = self._traces[key]
             masks[trace] = masks.get(trace, 0) | trace.mask_of(_EVENTS[key])
         total = np.zeros(len(starts), np.int64)
-        if not len(starts):
-            return total
         for trace, mask in masks.items():
-            runs = trace.runs.window(int(starts.min()), int(ends.max()))
-            total += runs.cycles_within([mask], starts, ends)[0]
+            total += trace.runs.cycles_within([mask], starts, ends)[0]
         return total
 
     def lock_waits(self, starts: Cycles, ends: Cycles) -> Cycles:

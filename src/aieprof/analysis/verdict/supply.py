@@ -66,7 +66,8 @@ def refill_waits(steady: Steady, core: CoreLoad) -> dict[str, float]:
     """By single buffer, the share in which the core waits just for its data to be moved."""
     ends = steady.graph.ends_at(core.tile) if steady.graph else []
     single = {end.connection.name for end in ends if end.point.count == 1}
-    waits = ((link, core.waits_for.get((link.name,), 0)) for link in steady.ranked_links)
+    links = steady.ranked_links if single else ()
+    waits = ((link, core.waits_for.get((link.name,), 0)) for link in links)
     return {
         link.name: share
         for link, share in waits
