@@ -7,6 +7,7 @@ from typing import Any
 from aieprof.model.spec.layout import Layout, lay_out
 from aieprof.model.spec.schema import Spec
 from aieprof.model.timing import SampleRuns, run_cycles, sample_runs
+from aieprof.notices import counted
 
 Tables = dict[str, Any]
 KIB, MIB = 1 << 10, 1 << 20
@@ -158,7 +159,7 @@ def reads_and_copies() -> Iterator[Measurement]:
     key = "ddr_mb_per_s"
     for channels, published in ((1, 7.11), (4, 27.39), (8, 47.62)):
         spec = lanes("npu1", channels, 16 * KIB, 0, 65_536 // channels, clock_mhz=1797)
-        name, full = f"Phoenix, 1 GiB on {channels} channels, GB/s", channels == 8
+        name, full = f"Phoenix, 1 GiB on {counted(channels, 'channel')}, GB/s", channels == 8
         bears_on = key if full else None
         yield Measurement("ignite-xdna", name, published, spec, _wall_gb_per_s, bears_on, full)
     for machine, device, rates in (
@@ -167,7 +168,10 @@ def reads_and_copies() -> Iterator[Measurement]:
     ):
         for columns, published in zip((1, 2, 4, 8), rates, strict=False):
             spec = lanes(device, columns, 16 * KIB, 8, 2048 // columns)
-            name, full = f"{machine}, GEMV on {columns} columns, GB/s", published == rates[-1]
+            name, full = (
+                f"{machine}, GEMV on {counted(columns, 'column')}, GB/s",
+                published == rates[-1],
+            )
             bears_on, fitted = key if full else None, full and device == "npu2"
             yield Measurement("IRON", name, published, spec, _wall_gb_per_s, bears_on, fitted)
     for pairs, through, published in (

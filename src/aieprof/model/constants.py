@@ -1,4 +1,4 @@
-"""The model's architecture constants. Every design runs with these; none has its own."""
+"""The array's constants, with which every design runs. `system` has the machine's limits."""
 
 from dataclasses import dataclass
 
