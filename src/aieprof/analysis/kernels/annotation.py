@@ -15,7 +15,7 @@ from aieprof.analysis.kernels.rows import (
     LoopRow,
     StallRow,
 )
-from aieprof.analysis.kernels.scopes import UNNAMED_KERNEL, Scope
+from aieprof.analysis.kernels.scopes import UNNAMED_KERNEL, KernelScope
 from aieprof.arch.generations import Generation
 from aieprof.design.symbols import bare_name, without_hash
 from aieprof.errors import AieprofError
@@ -111,7 +111,7 @@ def is_called(function: str, name: str) -> bool:
     return bare_name(without_hash(function)).lower() == bare_name(without_hash(name)).lower()
 
 
-def _may_be(scope: Scope, name: str) -> bool:
+def _may_be(scope: KernelScope, name: str) -> bool:
     if scope.inlined and UNNAMED_KERNEL in (name, scope.name):
         return True
     return any(is_called(each, name) for each in scope.name.split(" + "))

@@ -19,10 +19,10 @@ from aieprof.analysis.kernels.rows import (
     LoopRow,
     StallRow,
 )
-from aieprof.analysis.kernels.scopes import Scope, scopes_of
+from aieprof.analysis.kernels.scopes import KernelScope, scopes_of
 from aieprof.analysis.kernels.source_lines import bundle_rows, line_rows
 from aieprof.analysis.kernels.stall_rows import stall_rows, stall_uses
-from aieprof.analysis.kernels.static.estimates import Estimate, Estimator, KnownEstimates
+from aieprof.analysis.kernels.static.estimates import CallEstimate, Estimator, KnownEstimates
 from aieprof.analysis.kernels.timing import Timing
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import emulates_float
@@ -60,7 +60,7 @@ class AnnotatedCore:
 class AnnotatedKernel:
     """One scope's rows, each worked out when first asked for."""
 
-    def __init__(self, core: AnnotatedCore, scope: Scope, in_host: bool) -> None:
+    def __init__(self, core: AnnotatedCore, scope: KernelScope, in_host: bool) -> None:
         self.core = core
         self.scope = scope
         self._needs_lines = scope.is_users or in_host
@@ -156,8 +156,8 @@ class AnnotatedKernel:
         return known.get(shape)
 
     @cached_property
-    def _estimate(self) -> Estimate:
-        return self.core.estimator.estimate(self.scope) if self.scope.is_users else Estimate()
+    def _estimate(self) -> CallEstimate:
+        return self.core.estimator.estimate(self.scope) if self.scope.is_users else CallEstimate()
 
     @property
     def _total(self) -> float | None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from aieprof.analysis.kernels.loop_lines import body_lines, logged, loop_line
 from aieprof.analysis.kernels.rows import LoopRow
-from aieprof.analysis.kernels.scopes import Scope
+from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.slots import pipeline_ends, slot_use
 from aieprof.analysis.kernels.stalls import Cause
-from aieprof.analysis.kernels.static.estimates import Estimate
+from aieprof.analysis.kernels.static.estimates import CallEstimate
 from aieprof.analysis.kernels.timing import Timing
 from aieprof.arch.generations import Tile
 from aieprof.program.build import CoreBuild, Schedule
@@ -19,7 +19,11 @@ from aieprof.program.operations import immediate
 
 
 def loop_row(
-    timing: Timing, scope: Scope, loop: Loop, lines: RoutineLines | None, estimate: Estimate
+    timing: Timing,
+    scope: KernelScope,
+    loop: Loop,
+    lines: RoutineLines | None,
+    estimate: CallEstimate,
 ) -> LoopRow:
     build, flow = timing.build, scope.flow
     body = flow.body(loop)
@@ -97,7 +101,7 @@ def _with_schedules(row: LoopRow, schedules: list[Schedule]) -> LoopRow:
     )
 
 
-def _with_counts(row: LoopRow, timing: Timing, scope: Scope, loop: Loop) -> LoopRow:
+def _with_counts(row: LoopRow, timing: Timing, scope: KernelScope, loop: Loop) -> LoopRow:
     routine, flow = scope.routine, scope.flow
     entries, trips = timing.entries(flow, loop), timing.trips(flow, loop)
     pcs = {bundle.pc for bundle in flow.body(loop)}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from aieprof.analysis.kernels.loop_lines import loop_line
-from aieprof.analysis.kernels.scopes import Scope, inlined_scopes, scopes_of
+from aieprof.analysis.kernels.scopes import KernelScope, inlined_scopes, scopes_of
 from aieprof.analysis.kernels.slots import slot_use
 from aieprof.analysis.kernels.stalls import Stall, traced_stalls
 from aieprof.analysis.kernels.timing import Timing
@@ -92,7 +92,7 @@ def profiled_build(core: CoreTotals, design: Design | None) -> CoreBuild:
     )
 
 
-def _loop_sentence(timing: Timing, scope: Scope, loop: Loop) -> str:
+def _loop_sentence(timing: Timing, scope: KernelScope, loop: Loop) -> str:
     flow, debug = scope.flow, timing.build.debug
     cycles = timing.own_cycles(scope.routine, loop.indices)
     cycles += timing.callee_cycles(scope.routine, loop.indices)

@@ -18,7 +18,7 @@ _ADF_HELPER = re.compile(r"adf::|window_|get_|done$|acquire|release|chess_|\w*pu
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class KernelScope:
     """A function, a kernel that was inlined into `main`, or what is left of `main`."""
 
     name: str
@@ -52,7 +52,7 @@ class Scope:
         ]
 
 
-def scopes_of(build: CoreBuild) -> list[Scope]:
+def scopes_of(build: CoreBuild) -> list[KernelScope]:
     """Every bundle is in exactly one. Inlined kernels come before the rest of `main`."""
     scopes = []
     for routine in build.code.routines:
@@ -60,11 +60,11 @@ def scopes_of(build: CoreBuild) -> list[Scope]:
         for scope in inlined_scopes(build) if routine is build.code.main else []:
             scopes.append(replace(scope, indices=scope.indices & rest))
             rest -= scope.indices
-        scopes.append(Scope(routine.name, routine, rest))
+        scopes.append(KernelScope(routine.name, routine, rest))
     return [scope for scope in scopes if scope.indices]
 
 
-def inlined_scopes(build: CoreBuild) -> list[Scope]:
+def inlined_scopes(build: CoreBuild) -> list[KernelScope]:
     main = build.code.main
     if main is None or not _may_hold_kernel(build, main):
         return []
@@ -76,7 +76,7 @@ def inlined_scopes(build: CoreBuild) -> list[Scope]:
         return []
     name = " + ".join(missing) or UNNAMED_KERNEL
     calls = build.kernels[missing[0]] if len(missing) == 1 else 1
-    return [Scope(name, main, frozenset(iteration.indices), True, False, iteration, calls)]
+    return [KernelScope(name, main, frozenset(iteration.indices), True, False, iteration, calls)]
 
 
 def iteration_loop(main: ControlFlow) -> Loop | None:
@@ -112,7 +112,7 @@ def _may_hold_kernel(build: CoreBuild, main: Routine) -> bool:
 
 def _from_debug(
     build: CoreBuild, main: Routine, iteration: Loop | None, debug: DebugInfo
-) -> Iterator[Scope]:
+) -> Iterator[KernelScope]:
     flow = main.flow
     by_name: dict[str, list[InlinedCall]] = defaultdict(list)
     for call in debug.inlined:
@@ -137,7 +137,7 @@ def _from_debug(
         )
         calls_a_trip = max(len(calls), repetition if call_loop is iteration else 1)
         indices = _with_whole_loops(flow, covered, call_loop)
-        yield Scope(name, main, indices, True, True, call_loop, calls_a_trip)
+        yield KernelScope(name, main, indices, True, True, call_loop, calls_a_trip)
 
 
 def _is_kernel(call: InlinedCall, debug: DebugInfo) -> bool:

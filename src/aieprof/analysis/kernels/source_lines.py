@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from aieprof.analysis.kernels.rows import BundleRow, LineRow
-from aieprof.analysis.kernels.scopes import Scope
-from aieprof.analysis.kernels.static.estimates import Estimate
+from aieprof.analysis.kernels.scopes import KernelScope
+from aieprof.analysis.kernels.static.estimates import CallEstimate
 from aieprof.analysis.kernels.timing import Timing
 from aieprof.program.lines import RoutineLines, SourceLine
 from aieprof.program.operations import is_nop
 
 
 def line_rows(
-    timing: Timing, scope: Scope, known: RoutineLines, estimate: Estimate
+    timing: Timing, scope: KernelScope, known: RoutineLines, estimate: CallEstimate
 ) -> Iterator[LineRow]:
     """In source order. A stall counts on the lines of its cause, and a call on its caller's."""
     routine = scope.routine
@@ -44,7 +44,9 @@ def line_rows(
         )
 
 
-def bundle_rows(timing: Timing, scope: Scope, known: RoutineLines | None) -> Iterator[BundleRow]:
+def bundle_rows(
+    timing: Timing, scope: KernelScope, known: RoutineLines | None
+) -> Iterator[BundleRow]:
     routine = scope.routine
     for index in sorted(scope.indices):
         bundle = routine.bundles[index]

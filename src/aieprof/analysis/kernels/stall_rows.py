@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from aieprof.analysis.kernels.rows import StallRow
-from aieprof.analysis.kernels.scopes import Scope
+from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.stalls import Cause, Stall
 from aieprof.analysis.kernels.static.state import STACK
 from aieprof.analysis.kernels.static.survey import first_uses
@@ -33,7 +33,7 @@ def stall_uses(timing: Timing) -> dict[int, list[int | None]]:
 
 
 def stall_rows(
-    timing: Timing, scope: Scope, known: RoutineLines | None, uses: _Uses
+    timing: Timing, scope: KernelScope, known: RoutineLines | None, uses: _Uses
 ) -> Iterator[StallRow]:
     build, routine = timing.build, scope.routine
     for stall in timing.stalls_in(scope):
@@ -58,7 +58,7 @@ def stall_rows(
     yield from _traced(build, scope)
 
 
-def _traced(build: CoreBuild, scope: Scope) -> Iterator[StallRow]:
+def _traced(build: CoreBuild, scope: KernelScope) -> Iterator[StallRow]:
     """The event tells the cause. How far the address is from the causing bundle is not known."""
     for event, by_pc in build.traced.items():
         for pc, cycles in sorted(by_pc.items()):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from aieprof.analysis.kernels.scopes import Scope
+from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.stalls import Cause, Stall, traced_stalls
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import Count, Routine
@@ -40,7 +40,7 @@ class Timing:
             return self.count(flow.routine, write[0]).executions or None
         return None
 
-    def calls(self, scope: Scope) -> int | None:
+    def calls(self, scope: KernelScope) -> int | None:
         """0 for a function that never got to its end."""
         if not scope.inlined:
             flow = scope.flow
@@ -68,12 +68,12 @@ class Timing:
                 executions = self.count(routine, call.index).executions
                 yield callee, executions, executions * self._mean_call(callee)
 
-    def stalls_in(self, scope: Scope) -> list[Stall]:
+    def stalls_in(self, scope: KernelScope) -> list[Stall]:
         """Those whose cause is in the scope, or that are charged there and have no known cause."""
         pcs = {scope.routine.bundles[index].pc for index in scope.indices}
         return [each for each in self.stalls if (each.cause_pc or each.pc) in pcs]
 
-    def work(self, scope: Scope) -> tuple[int, int]:
+    def work(self, scope: KernelScope) -> tuple[int, int]:
         """The scope's cycles without callees, and how many of them are stalls.
 
         Idle time is left out, and so are `main`'s waits for locks where they cannot be told apart.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
-from aieprof.analysis.kernels.scopes import Scope
+from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.static.nests import NestWalk
 from aieprof.analysis.kernels.static.state import Span, State
 from aieprof.analysis.kernels.static.survey import Survey
@@ -23,7 +23,7 @@ _STEPS_A_CORE = 1_500_000
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class CallEstimate:
     cycles: Span | None = None
     reason: str | None = None
     """Why there is no total."""
@@ -34,7 +34,7 @@ class Estimate:
     entries: Mapping[Loop, float] = field(default_factory=dict)
 
 
-KnownEstimates = dict[tuple[ControlFlow, ...], Estimate]
+KnownEstimates = dict[tuple[ControlFlow, ...], CallEstimate]
 """By a function and all that it calls, for cores that run the same code."""
 
 
@@ -44,10 +44,10 @@ class Estimator:
         self.known = known
         self.steps = _STEPS_A_CORE
 
-    def estimate(self, scope: Scope) -> Estimate:
+    def estimate(self, scope: KernelScope) -> CallEstimate:
         instructions = self.code.instructions
         if not instructions or not scope.routine.has_assembly:
-            return Estimate(reason=NO_ASSEMBLY)
+            return CallEstimate(reason=NO_ASSEMBLY)
         if scope.inlined:
             start = (
                 self._survey and scope.call_loop and self._survey.loop_starts.get(scope.call_loop)
@@ -70,7 +70,7 @@ class Estimator:
         survey = Survey(self.code, instructions)
         return survey if survey.run() else None
 
-    def _calls_of(self, scope: Scope) -> list[State]:
+    def _calls_of(self, scope: KernelScope) -> list[State]:
         return list(self._survey.arguments.get(scope.flow, {}).values()) if self._survey else []
 
     def _with_callees(self, routine: Routine) -> tuple[ControlFlow, ...]:
@@ -82,25 +82,27 @@ class Estimator:
                     pending.append(callee.flow)
         return tuple(found)
 
-    def _walked(self, scope: Scope, instructions: InstructionSet, starts: list[State]) -> Estimate:
+    def _walked(
+        self, scope: KernelScope, instructions: InstructionSet, starts: list[State]
+    ) -> CallEstimate:
         allowed = min(_STEPS_A_FUNCTION, self.steps)
         walk = _ScopeWalk(self.code, instructions, allowed, scope)
         try:
             ends = [walk.one_call(start.restarted()) for start in starts]
         except TooLongError:
-            return Estimate(reason=TOO_LONG)
+            return CallEstimate(reason=TOO_LONG)
         finally:
             self.steps -= allowed - max(walk.steps, 0)
         if None in ends:
-            return Estimate(reason=ENDLESS)
+            return CallEstimate(reason=ENDLESS)
         end = reduce(State.joined, filter(None, ends))
         if end.unbounded:
-            return Estimate(reason=end.unbounded)
+            return CallEstimate(reason=end.unbounded)
         calls = len(starts) * scope.calls_a_trip
         executions: Counter[tuple[ControlFlow, int]] = Counter()
         for (flow, indices), count in walk.executions.items():
             executions.update({(flow, index): count for index in indices})
-        return Estimate(
+        return CallEstimate(
             Span(*(round(cycles / scope.calls_a_trip) for cycles in end.cycles)),
             marked=end.marked,
             executions={place: count / calls for place, count in executions.items()},
@@ -111,7 +113,9 @@ class Estimator:
 class _ScopeWalk(NestWalk):
     """Of `main`, counts only the bundles of the kernel that was inlined, and what they call."""
 
-    def __init__(self, code: Code, instructions: InstructionSet, steps: int, scope: Scope) -> None:
+    def __init__(
+        self, code: Code, instructions: InstructionSet, steps: int, scope: KernelScope
+    ) -> None:
         super().__init__(code, instructions, steps)
         self.scope = scope
 
