@@ -116,8 +116,8 @@ def _log_notices(log: SimulatorLog) -> Iterator[Notice]:
             f"The design's own code printed {listed(quoted)}. These are in {log.path.name}, and "
             "aieprof has not checked them.",
         )
-    if log.stall_table:
-        return  # The analysis says why the run ended.
+    if log.stall_table and not log.finished:
+        return  # It did not crash, and the analysis says why it ended.
     if not log.finished:
         ending = f'Its last line is: "{log.last_line}".' if log.last_line else "It is empty."
         yield Notice.warning(
