@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from aieprof.analysis.conclusions import Evidence, Finding
 from aieprof.analysis.findings.diagnosis import Diagnosis, busiest_first
 from aieprof.analysis.findings.wording import others
+from aieprof.analysis.steady.call_times import MOST_CALL_OVERHEAD
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.thresholds import OUTSIDE_CALLS
 from aieprof.analysis.verdict.wording import of_time, title
 from aieprof.notices import listed
-
-_MOST_CALL_OVERHEAD = 250
-"""Cycles. More between two marked calls is other code, and not the cost of calling."""
 
 
 def call_overhead(diagnosis: Diagnosis) -> Iterator[Finding]:
@@ -25,7 +23,7 @@ def call_overhead(diagnosis: Diagnosis) -> Iterator[Finding]:
         return
     core = costly[0]
     between, inside = _cycles(core)
-    if core.calls.marked and between > _MOST_CALL_OVERHEAD:
+    if core.calls.marked and between > MOST_CALL_OVERHEAD:
         yield _unmarked_code(diagnosis, core, diagnosis.gain(saving))
         return
     advice = (

@@ -8,6 +8,8 @@ from aieprof.design.structure import Access
 from aieprof.model.constants import ACQUIRE_CYCLES, CALL_CYCLES, RELEASE_CYCLES
 
 LOCK_CYCLES = ACQUIRE_CYCLES + RELEASE_CYCLES
+MOST_CALL_OVERHEAD = 250
+"""Cycles of work between two marked calls. More is other code: real captures show 20 to 120."""
 WAIT_KEYS = {
     Access.BUFFER: "lock_stall",
     Access.STREAM: "stream_stall",

@@ -119,30 +119,31 @@ def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCa
     pauses = _pauses(core, starts, rough) if rough else []
     if len(pauses) > _MOST_PAUSES:
         pauses = []
-    turns = rough.pattern if rough else 1
-    marks = starts[:: count * turns]
+    pattern = rough.pattern if rough else 1
+    marks = _steady_turns(starts[:: count * pattern])
+    settled = marks is not None
+    if marks is None:
+        pattern, marks = 1, _every_turn(core, places)
+    with_pause = marks.searchsorted([start for start, _ in pauses], "right") - 1
+    paused = np.isin(np.arange(len(marks) - 1), with_pause)
+    if paused.all():
+        return _by_gaps(core, flow)
+    outputs = pattern * flow.periods_per_loop(core.calls.tile)
+    lengths = np.diff(marks)[~paused] / outputs
+    low, high = np.quantile(lengths, [0.25, 0.75])
+    period = Period(float(lengths.mean()), float(high - low) / 2, len(lengths), outputs)
+    holes = [(int(marks[i]), int(marks[i + 1])) for i in np.flatnonzero(paused)]
+    window = without((int(marks[0]), int(marks[-1])), holes)[:_MOST_STRETCHES]
+    per_output = max(count * pattern // outputs, 1)
+    return IterationCalls(core.calls, starts, per_output, period, window, pauses, settled)
+
+
+def _steady_turns(marks: Cycles) -> Cycles | None:
+    """The bounds of the turns after warm-up and before drain; None if those are few and uneven."""
     part = steady_part(len(marks) - 1)
     lengths = np.diff(marks)[part]
     even = len(lengths) > 1 and np.ptp(lengths) <= _EVEN * lengths.mean()
-    if settled := bool(even or len(marks) > _FEWEST_UNEVEN_TURNS):
-        marks = marks[part.start : part.stop + 1]
-    else:
-        turns, marks = 1, _every_turn(core, places)
-    lengths = np.diff(marks)
-    paused = np.isin(
-        np.arange(len(lengths)), marks.searchsorted([p[0] for p in pauses], "right") - 1
-    )
-    holes = [(int(marks[i]), int(marks[i + 1])) for i in np.flatnonzero(paused)]
-    if paused.all():
-        return _by_gaps(core, flow)
-    outputs = turns * flow.core_loops[core.calls.tile].iterations
-    lengths = lengths[~paused] / outputs
-    low, high = np.quantile(lengths, [0.25, 0.75])
-    period = Period(float(lengths.mean()), float(high - low) / 2, len(lengths), outputs)
-    window = without((int(marks[0]), int(marks[-1])), holes)[:_MOST_STRETCHES]
-    return IterationCalls(
-        core.calls, starts, max(count * turns // outputs, 1), period, window, pauses, settled
-    )
+    return marks[part.start : part.stop + 1] if even or len(marks) > _FEWEST_UNEVEN_TURNS else None
 
 
 def _every_turn(core: CoreTrace, places: LoopPlaces) -> Cycles:

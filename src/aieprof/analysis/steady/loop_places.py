@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from aieprof.analysis.steady.call_times import MOST_CALL_OVERHEAD
 from aieprof.analysis.steady.stalls import Stalls
 from aieprof.design.core_loops import CoreLoop
 from aieprof.profile.runs import Cycles
@@ -22,8 +23,6 @@ _SAME_LENGTH = 0.2
 """Calls of one kernel differ by less, once their stalls are taken out."""
 _LONGER = 1.05
 """From an open to a close that takes so much longer than any whole call, there are two calls."""
-_LONG_GAP = 250
-"""Cycles of work. Taking locks and calling took 20 to 120 in every capture that we have."""
 _MOST_UNMARKED = 2
 _MOST_FITTED = 256
 """The regions, and the places in the loop, that are tried against each other."""
@@ -173,7 +172,9 @@ def _differ(lengths: _Times, usual: _Times | np.floating) -> NDArray[np.bool_]:
 
 
 def _wrong_gaps(gaps: _Times, long: NDArray[np.bool_]) -> int:
-    return int(np.count_nonzero(np.where(long, gaps < _LONG_GAP, gaps >= _LONG_GAP)))
+    return int(
+        np.count_nonzero(np.where(long, gaps < MOST_CALL_OVERHEAD, gaps >= MOST_CALL_OVERHEAD))
+    )
 
 
 def _first_traced(calls: Calls, stalls: Stalls, loop: CoreLoop, pattern: _Pattern) -> int:
@@ -186,7 +187,7 @@ def _first_traced(calls: Calls, stalls: Stalls, loop: CoreLoop, pattern: _Patter
     place = next(later, 0)
     # An input is taken again for each call, and the output that comes before it only once.
     needs_input = len(loop.calls[0].acquires) > 1
-    return place if waited >= _LONG_GAP and not needs_input else 0
+    return place if waited >= MOST_CALL_OVERHEAD and not needs_input else 0
 
 
 class _Template:
@@ -202,8 +203,8 @@ class _Template:
         other = np.median(regions.lengths[odd] if odd.any() else regions.lengths)
         self.lengths = np.array([usual.get(name, other) for name in pattern.kernels])
         long, short = (
-            regions.gaps[regions.gaps >= _LONG_GAP],
-            regions.gaps[regions.gaps < _LONG_GAP],
+            regions.gaps[regions.gaps >= MOST_CALL_OVERHEAD],
+            regions.gaps[regions.gaps < MOST_CALL_OVERHEAD],
         )
         gaps = [
             np.median(each) if len(each) else 0.0 for each in (long, short if len(short) else long)
@@ -259,7 +260,7 @@ class _Template:
         sample = segment[:_MOST_FITTED]
         places = (firsts[:, np.newaxis] + np.arange(len(sample))) % self._count
         misfits = _differ(self._regions.lengths[sample], self.lengths[places]).sum(axis=1)
-        long_gaps = self._regions.gaps[sample] >= _LONG_GAP
-        misfits += (long_gaps & (self.gaps[places] < _LONG_GAP)).sum(axis=1)
+        long_gaps = self._regions.gaps[sample] >= MOST_CALL_OVERHEAD
+        misfits += (long_gaps & (self.gaps[places] < MOST_CALL_OVERHEAD)).sum(axis=1)
         best = (misfits * _CALLS_PER_MISFIT + np.arange(len(firsts))).argmin()
         return int(firsts[best]) + np.arange(len(segment))
