@@ -7,7 +7,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from aieprof.notebook import NotebookSummary
+from aieprof.notebook import draw_summaries_with
 
 if TYPE_CHECKING:
     from aieprof import event
@@ -73,4 +73,4 @@ def _summary_html(shown: "Analysis | Profile") -> str:
     return summary_html(shown)
 
 
-NotebookSummary.render_summary = _summary_html
+draw_summaries_with(_summary_html)

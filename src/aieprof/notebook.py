@@ -5,8 +5,12 @@ from typing import Any, ClassVar
 
 
 class NotebookSummary:
-    render_summary: ClassVar[Callable[[Any], str]]
-    """Set by the package's top level, since `report` draws it and lies above its users."""
+    _draw: ClassVar[Callable[[Any], str]]
 
     def _repr_html_(self) -> str:
-        return self.render_summary()
+        return self._draw()
+
+
+def draw_summaries_with(draw: Callable[[Any], str]) -> None:
+    """Called by the package's top level, since `report` draws them and lies above their classes."""
+    NotebookSummary._draw = draw

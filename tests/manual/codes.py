@@ -11,12 +11,10 @@ SOURCE = Path(aieprof.__file__).parent
 
 _WORD = re.compile(r"[a-z0-9*]+(-[a-z0-9*]+)*")
 _NOTICE_MAKERS = {"Notice", "Diagnostic", "error", "warning", "info"}
-# Codes also stand in tables and constants, so each hyphenated string counts unless it is here.
-_NO_CODES = re.compile(
-    r"utf-.*|aie-ml.*|aieprof-.*|memory-conflict|safe-depth|single-pass|model-run|peak-detect"
-    r"|set-up|master-slave|wall-time"
-)
-_FILES_WITHOUT_CODES = {Path("model/designs/catalog.py")}
+# Codes also stand in tables and constants, so any other hyphenated string counts as one, except in
+# these files, as the value of an enum that is no `Fault`, or if it is one of these words.
+_FILES_WITHOUT_CODES = ("arch/", "examples/", "model/designs/", "report/")
+_NO_CODES = re.compile(r"utf-.*|aieprof-.*|xrt-smi|wall-time|set-up|start-up")
 
 
 def _text(node):
@@ -33,32 +31,36 @@ def _first_arguments(tree, callees):
             yield from filter(_WORD.fullmatch, [_text(node.args[0])])
 
 
-def _hyphenated(tree):
-    texts = (_text(node) for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    return {text for text in texts if "-" in text and _WORD.fullmatch(text) and text[0].isalpha()}
+def _hyphenated(node):
+    is_enum = isinstance(node, ast.ClassDef) and "StrEnum" in map(ast.unparse, node.bases)
+    if isinstance(node, ast.Constant):
+        text = _text(node)
+        if "-" in text and text[0].isalpha() and _WORD.fullmatch(text):
+            yield text
+    elif not is_enum or node.name.endswith("Fault"):
+        for child in ast.iter_child_nodes(node):
+            yield from _hyphenated(child)
 
 
 @cache
 def _trees():
-    paths = {path.relative_to(SOURCE): path for path in sorted(SOURCE.rglob("*.py"))}
-    return {
-        name: ast.parse(path.read_text())
-        for name, path in paths.items()
-        if name not in _FILES_WITHOUT_CODES
-    }
+    paths = sorted(SOURCE.rglob("*.py"))
+    return {path.relative_to(SOURCE).as_posix(): ast.parse(path.read_text()) for path in paths}
 
 
-def _words(tree, callees):
-    words = _hyphenated(tree) | set(_first_arguments(tree, callees))
-    return {word for word in words if not _NO_CODES.fullmatch(word)}
+def _words(name, callees):
+    words = set(_first_arguments(_trees()[name], callees))
+    if not name.startswith(_FILES_WITHOUT_CODES):
+        words.update(word for word in _hyphenated(_trees()[name]) if not _NO_CODES.fullmatch(word))
+    return words
 
 
 @cache
 def finding_rules():
     rules = set()
     for name, tree in _trees().items():
-        if "findings" in name.with_suffix("").parts:
-            rules |= _words(tree, {"Finding"})
+        if "findings" in name:
+            rules |= _words(name, {"Finding"})
         rules.update(_first_arguments(tree, {"Finding"}))
     return rules
 
@@ -67,7 +69,7 @@ def finding_rules():
 def notice_codes():
     """Each code, with the source files that name it."""
     codes = {}
-    for name, tree in _trees().items():
-        for code in _words(tree, _NOTICE_MAKERS) - finding_rules():
-            codes.setdefault(code, []).append(name.as_posix())
+    for name in _trees():
+        for code in _words(name, _NOTICE_MAKERS) - finding_rules():
+            codes.setdefault(code, []).append(name)
     return codes

@@ -1,4 +1,3 @@
-import json
 import re
 import shlex
 from pathlib import Path
@@ -7,6 +6,7 @@ import click
 import pytest
 
 from aieprof.cli.main import cli
+from tests.compatibility import surface
 from tests.manual import tables
 
 ROOT = tables.DOCS.parent
@@ -103,26 +103,9 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in tables.DOCS.glob("*.md") if page.name not in readme] == []
 
 
-def member_names(value):
-    if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    for each in value if isinstance(value, list) else ():
-        yield from member_names(each)
-
-
-def test_every_json_member_is_documented(aieprof):
-    aieprof("demo", "-o", "run")
-    aieprof("plan", "stalls", "--design", "run", "-o", "plan")
-    documented = set(re.findall(r"`(\w+)`", (tables.DOCS / "json.md").read_text()))
+def test_every_json_member_is_documented():
+    pages = (tables.DOCS / f"{name}.md" for name in ("json", "kernels", "estimate"))
+    documented = set(re.findall(r"`(\w+)`", "".join(page.read_text() for page in pages)))
     documented |= {f"inclusive_{name}" for name in documented} | {"rest"}
-    for command in (
-        "report run",
-        "whatif run",
-        "diff run run --fail-over 5",
-        "check plan/pass-1/xrt.ini --design run",
-        "plan dma --design run",
-        "metrics",
-    ):
-        document = json.loads(aieprof(*command.split(), "--format", "json").stdout)
-        assert set(member_names(document)) - documented == set(), command
+    members = [line for line in surface.pinned() if line.startswith("json ")]
+    assert sorted(line for line in members if re.split("[ .]", line)[-1] not in documented) == []
