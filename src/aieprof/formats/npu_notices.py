@@ -9,6 +9,7 @@ from aieprof.formats.mlir.choosing import PLACED_DESIGN, BuildFit
 from aieprof.formats.trace.capture import Capture
 from aieprof.formats.trace.launches import SAME_START_CYCLES
 from aieprof.notices import Notice, counted, listed
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.profile import Profile
 from aieprof.profile.traces import Trace
 
@@ -144,8 +145,8 @@ def _device_summary(build: Build, profile: Profile, total: int) -> str:
     functions = f" ({listed(kernel.function for kernel in kernels)})" if kernels else ""
     summary = f"@{build.device}{functions} took {cycles:,} cycles, {cycles / total:.0%} of them all"
     for trace in profile.traces:
-        starts = trace.runs.only(trace.mask_of("INSTR_EVENT_0"))
-        calls, extent = sum(starts.slot_cycles()), starts.extent(0xFF)
+        starts = trace.mask_of("INSTR_EVENT_0")
+        calls, extent = EventRuns.total_cycles([trace.runs], starts), trace.runs.extent(starts)
         if calls > 1 and extent:
             return f"{summary}, with a call every {(extent[1] - 1 - extent[0]) / (calls - 1):,.0f}"
     return summary
