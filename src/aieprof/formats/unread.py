@@ -6,12 +6,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from aieprof.errors import InputError
+from aieprof.formats import console
 from aieprof.formats.reading import InputFile
 from aieprof.formats.simulator.records import is_x86_summary
 from aieprof.formats.vitis import archives
 from aieprof.notices import Notice, counted, listed
 
-_VALUES_LINE = re.compile(r"\s*(TLAST|([-+]?[\d.]+(e[-+]?\d+)?[\s,]*)*)", re.I)
+_NO_PART_OF_A_VALUE = re.compile(r"[^-+\d.e\s,]")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_GRAPH_HEADER = re.compile(rb"#include *[<\"]adf\.h")
 _COMPILERS_FOLDER = re.compile(
     r"(^|/)(Work[^/]*/(aie|arch|config|noc|options|ps|pthread|reports|temp)|_x|[^/]*\.prj)/"
 )
@@ -34,13 +37,22 @@ def _is_x86_output(file: InputFile) -> bool:
 
 
 def _is_unstamped_data(file: InputFile) -> bool:
-    lines = file.text.splitlines()[:8]
-    numbers = any(map(str.isdigit, file.text[:200])) and len(lines) > 1
-    return numbers and all(_VALUES_LINE.fullmatch(line[:200]) for line in lines[:-1])
+    whole_lines = file.text.rpartition("\n")[0].lower().replace("tlast", "")
+    is_text = b"\0" not in file.head and len(whole_lines.split()) > 1
+    return is_text and not _NO_PART_OF_A_VALUE.search(whole_lines)
 
 
 def _is_compiler_log(file: InputFile) -> bool:
     return bool(re.search(rb"AI Engine Compiler|\[(aiecompiler|v\+\+) \d+-\d+\]", file.head))
+
+
+def _is_failed_compilation(file: InputFile) -> bool:
+    return _is_compiler_log(file) and console.holds(file, [b"Compilation Failed"])
+
+
+def _is_graph_console(file: InputFile) -> bool:
+    """The graph API prints this on a board as well as in the simulator."""
+    return console.may_be_console(file) and b"Waiting for core(s) of graph" in file.head
 
 
 def _has_suffix(*suffixes: str) -> Callable[[InputFile], bool]:
@@ -53,8 +65,19 @@ X86_OUTPUT = UnreadKind(
     "Compile with --target=hw, and run aiesimulator --profile.",
     _is_x86_output,
 )
+_FAILED_COMPILATION = UnreadKind(
+    "the log of a compilation that failed",
+    "Mend the error that the log gives and compile again. Then run aiesimulator --profile.",
+    _is_failed_compilation,
+)
 _KINDS = (
     X86_OUTPUT,
+    UnreadKind(
+        "a Git LFS pointer in place of the file",
+        "Run `git lfs pull` to get the content.",
+        lambda file: file.head.startswith(_LFS_POINTER),
+    ),
+    _FAILED_COMPILATION,
     UnreadKind(
         "an xclbin without the AI Engine's metadata",
         "Give the Work folder or libadf.a or, for Ryzen AI, the design's MLIR.",
@@ -66,6 +89,7 @@ _KINDS = (
         _is_unstamped_data,
     ),
     UnreadKind("a log of the compiler, which times no run", _SIMULATE, _is_compiler_log),
+    UnreadKind("console output with none of the simulator's lines", _SIMULATE, _is_graph_console),
     UnreadKind(
         "a waveform database, whose format AMD does not publish",
         "Run aiesimulator --dump-vcd NAME for the same signals.",
@@ -102,6 +126,18 @@ def contents(files: Sequence[InputFile]) -> str:
     """For the end of "it holds no design": what it holds instead, if that is known."""
     known = [text for kind, text in _described(files).items() if kind]
     return f", only {'; '.join(known)}" if known else ""
+
+
+def remedy(files: Sequence[InputFile]) -> str:
+    """What to do about a folder that gave nothing, going by these files in it."""
+    if any(map(_is_failed_compilation, files)):
+        return _FAILED_COMPILATION.remedy
+    if any(_is_compiler_log(file) or _GRAPH_HEADER.search(file.head) for file in files):
+        return (
+            "Compile the graph with --target=hw, and run aiesimulator --profile, which writes "
+            "profile_funct_C_R.txt and profile_instr_C_R.txt."
+        )
+    return "Name the folder that the run wrote to. `aieprof demo` makes an example."
 
 
 def unread_notices(files: Sequence[InputFile]) -> list[Notice]:

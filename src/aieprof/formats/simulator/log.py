@@ -10,6 +10,7 @@ from aieprof.files import read_text
 from aieprof.formats import console
 from aieprof.formats.reading import InputFile
 from aieprof.formats.simulator.plio import PICOSECONDS
+from aieprof.formats.simulator.printed_timings import printed_timings
 from aieprof.formats.simulator.records import (
     DIRECTIONS,
     NUMBER,
@@ -26,9 +27,9 @@ _MARKS = (
     b"Loading device config from:",
     b"Simulation Finished, Sim result",
     b"| Average Throughput",
-    b"Waiting for core(s) of graph",
+    b"IP-INFO: ",
 )
-"""Only the simulator prints these."""
+"""Only the simulator prints these. The graph API's own lines appear on a board too."""
 _BANNER = re.compile(r"^\s*AI Engine Simulator\s+Version \d", re.M)
 _START = re.compile(r"AIEsim feature license is found|Loading device config from:")
 _RELEASE = "AIEsim feature license is released"
@@ -36,10 +37,6 @@ _END = re.compile(rf"Total Simulation time {NUMBER} ([fpnum]?s)\b")
 _END_IN_2021 = re.compile(rf"@ *{NUMBER} */ *main\.sc_main *: *Simulation finished")
 """There each line has the simulated time, in nanoseconds."""
 _RATE_ROW = re.compile(rf"([^|]+)\| *(IN|OUT) *\| *{NUMBER} *MB(?:ps|/s)", re.I)
-_TIMING = re.compile(
-    r"\d *(cycles?|[num]s|[MG]B(ps|/s)|[MG]sps|samples/s)\b|(cycles?|latency|throughput)\W+\d", re.I
-)
-_OWN_LINE = re.compile(r"Total Simulation time|\| *(IN|OUT) *\||\b(INFO|WARNING|WRN|MSG)\b|\bme\[")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +71,8 @@ def is_log(file: InputFile) -> bool:
     """By its name, or by what only the simulator prints. A console may show that far down."""
     if file.path.name.lower() == _USUAL_NAME or _BANNER.search(file.text[:2048]):
         return True
-    return console.may_be_console(file) and console.holds(file, _MARKS)
+    quotes_a_run = file.path.stem.lower() == "readme" and not file.named
+    return not quotes_a_run and console.may_be_console(file) and console.holds(file, _MARKS)
 
 
 def read_log(path: Path) -> SimulatorLog:
@@ -113,7 +111,7 @@ def read_log(path: Path) -> SimulatorLog:
         outputs=data_files(r"Starting to receive data into file:(.*)"),
         rates=rates,
         iterations=max(counts) if counts and min(counts) > 0 else None,
-        printed_timings=tuple(_printed_timings(text)),
+        printed_timings=printed_timings(text),
         earlier_runs=len(earlier),
     )
 
@@ -153,9 +151,3 @@ def _printed_rates(text: str) -> Iterator[StatedRate]:
     for line in text[title:].splitlines():
         if row := _RATE_ROW.match(line[indent:].lstrip("| \t")):
             yield StatedRate(row[1].strip(), DIRECTIONS[row[2].upper()], float(row[3]))
-
-
-def _printed_timings(text: str) -> Iterator[str]:
-    for line in text.splitlines():
-        if not _OWN_LINE.search(line) and _TIMING.search(line):
-            yield " ".join(line.strip("-=*# \t").split())[:160]

@@ -8,6 +8,7 @@ from aieprof.design.structure import Design
 from aieprof.design.symbols import Program, Symbol
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile, read_each
 from aieprof.formats.simulator.log import SimulatorLog
+from aieprof.formats.simulator.printed_timings import quoted
 from aieprof.formats.simulator.profile_writer import MODEL_AUTHOR
 from aieprof.formats.simulator.profiles import FILE_NAME
 from aieprof.formats.simulator.runs import Simulation, choose_run, kind_of
@@ -110,11 +111,10 @@ def _log_notices(log: SimulatorLog) -> Iterator[Notice]:
             "last. Save another's part to a file of its own to report on it.",
         )
     if log.printed_timings:
-        quoted = (f'"{line}"' for line in log.printed_timings)
         yield Notice.info(
             "printed-timings",
-            f"The design's own code printed {listed(quoted)}. These are in {log.path.name}, and "
-            "aieprof has not checked them.",
+            f"The design's own code printed {quoted(log.printed_timings)}. These are in "
+            f"{log.path.name}, and aieprof has not checked them.",
         )
     if log.stall_table and not log.finished:
         return  # It did not crash, and the analysis says why it ended.
