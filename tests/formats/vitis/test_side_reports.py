@@ -55,3 +55,18 @@ def test_the_array_of_an_unknown_part_is_not_guessed(tmp_path):
     design, notices = work.read(work.save(tmp_path, {"scsim_config.json": config}))
     assert design is None
     assert "xcve2302" in notices["unreadable-file"]
+
+
+def test_the_simulators_config_places_a_mapped_graph_that_has_no_control_config(tmp_path):
+    files = work.work_folder_of_2021()
+    del files["Work/ps/c_rts/aie_control_config.json"]
+    blocks = [
+        {"name": name, "pl_freq": 2.5e8, "axi_stream": [STREAM | {"direction": direction}]}
+        for name, direction in (("in", "pl_to_me"), ("out", "me_to_pl"))
+    ]
+    simulator = {"SimulationConfig": SIMULATOR["SimulationConfig"] | {"pl_ip_block": blocks}}
+    files["Work/config/scsim_config.json"] = simulator
+    design, _ = work.read(work.save(tmp_path, files))
+    ends = [(each.source.node, each.sinks[0].node) for each in design.connections]
+    assert ends == [("In", "g.fir"), ("g.fir", "Out")]
+    assert (design.clock_mhz, design.kernels[0].tile) == (1000, (4, 1))

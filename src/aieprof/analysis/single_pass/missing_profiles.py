@@ -7,7 +7,8 @@ from aieprof.analysis.figures import Figures
 from aieprof.analysis.rows import PortRow
 from aieprof.analysis.simulation import hides_its_kernel, profiled_cores
 from aieprof.analysis.thresholds import SATURATED
-from aieprof.design.structure import Direction, PortKind
+from aieprof.arch.generations import Generation
+from aieprof.design.structure import Design, Direction, PortKind
 from aieprof.notices import counted
 from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Source
@@ -30,11 +31,21 @@ def kernels_hidden_in_main(figures: Figures) -> Verdict | None:
 
 def build_alone(figures: Figures) -> Verdict | None:
     profile = figures.profile
-    is_versal = profile.design and any(p.kind is PortKind.PLIO for p in profile.design.ports)
-    if not is_versal or profile.has_measurements or profile.source:
+    if not (profile.design and _is_of_vitis(profile.design)):
+        return None
+    if profile.has_measurements or profile.source:
         return None
     message = f"These files hold a build and no run. To see what takes the time, add {PROFILES}."
     return Verdict(Limit.UNKNOWN, None, message, next_step="aieprof annotate RUN")
+
+
+def _is_of_vitis(design: Design) -> bool:
+    """Only Vitis has PLIOs, names its kernels for XRT's settings or builds for the first AIE."""
+    return (
+        any(port.kind is PortKind.PLIO for port in design.ports)
+        or any(kernel.selector for kernel in design.kernels)
+        or design.geometry.generation is Generation.AIE
+    )
 
 
 def ports_alone(figures: Figures) -> Verdict | None:

@@ -144,8 +144,9 @@ def check_graph(design: Design) -> None:
         features += "; and more" if len(design.unmodelled) > 4 else ""
         raise CannotModelError(f"the graph uses what is not modelled: {features}", by_hand)
     if not design.connections:
+        lack = "names the kernels but not their connections" if design.kernels else "has no graph"
         raise CannotModelError(
-            f"{design.origin or 'the design'} names the kernels but not their connections",
+            f"{design.origin or 'the design'} {lack}",
             "Give a Work folder that has reports/compiler_report.json, libadf.a, or "
             "MLIR that has object FIFOs or flows.",
         )

@@ -11,7 +11,7 @@ from aieprof.formats.reading import InputFile, read_each
 from aieprof.formats.vitis import archives, builds, side_reports, symbols
 from aieprof.formats.vitis.compiler_report import design_in_report
 from aieprof.formats.vitis.control_config import design_in_config
-from aieprof.formats.vitis.mapped_graph import as_compiler_report
+from aieprof.formats.vitis.mapped_graph import design_in_mapped_graph
 from aieprof.formats.vitis.metadata import json_of
 from aieprof.formats.vitis.parameters import with_parameters
 from aieprof.notices import Notice
@@ -87,6 +87,8 @@ def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | N
     if design is None and (geometry := symbols.implied_geometry(files)):
         design = Design(geometry, origin=str(files[0].path))
     if design is None:
+        # The compiler leaves Map_Report.csv beside the sources, where it outlives the build.
+        files = [file for file in files if file.named or _kind_of(file) != _DesignFile.FULL_NAMES]
         if files and not (by_kind[_DesignFile.CONFIG] or by_kind[_DesignFile.REPORT]):
             message = (
                 f"{files[0].path} does not say which array the design is for, so it is left out. "
@@ -127,13 +129,14 @@ def _graph(by_kind: _ByKind, config: Design | None, notices: list[Notice]) -> De
     if reports := by_kind[_DesignFile.REPORT]:
         return _first(reports, lambda file: design_in_report(json_of(file), config), notices)
     dma_report = _first(by_kind[_DesignFile.DMA_REPORT], json_of, notices)
-    if config is None or dma_report is None:
+    # A simulator's config that cannot be read is reported where the clock is looked for.
+    simulators = by_kind[_DesignFile.SIMULATOR_CONFIG]
+    array = config or _first(simulators, side_reports.read_simulator_config, [])
+    if array is None or dma_report is None:
         return None
     return _first(
         by_kind[_DesignFile.MAPPED_GRAPH],
-        lambda file: design_in_report(
-            as_compiler_report(json_of(file), dma_report, config), config
-        ),
+        lambda file: design_in_mapped_graph(json_of(file), dma_report, array),
         notices,
     )
 

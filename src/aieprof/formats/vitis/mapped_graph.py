@@ -1,19 +1,32 @@
 """Restates the mapped graph of Vitis 2021 as the compiler report that later releases write.
 
 Those releases leave the graph in `Work/temp/*_mapped.json`, and its DMA channels in
-`dma_lock_report.json`. The members are known from a real build of 2021.1.
+`dma_lock_report.json`. The members are known from real builds of 2021.1.
 """
 
 from dataclasses import replace
 
-from aieprof.design.structure import Design, Direction, PortKind
+from aieprof.design.structure import Design, Direction, Port, PortKind
 from aieprof.formats.json_tree import Node
+from aieprof.formats.vitis.compiler_report import design_in_report
 from aieprof.formats.vitis.netlist import BANK_BYTES
 
 _Object = dict[str, object]
 
 
-def as_compiler_report(graph: Node, dma_report: Node, config: Design) -> Node:
+def design_in_mapped_graph(graph: Node, dma_report: Node, config: Design) -> Design:
+    """The design, added to what the control config or the simulator's config gave."""
+    config = replace(config, ports=tuple(_named(port, graph) for port in config.ports))
+    return design_in_report(_as_compiler_report(graph, dma_report, config), config)
+
+
+def _named(port: Port, graph: Node) -> Port:
+    """The simulator's config knows a port only by the id of its block."""
+    logical_name = graph["blockInstances"][port.name]["logicalName"].maybe(Node.text)
+    return replace(port, name=logical_name, logical_name=logical_name) if logical_name else port
+
+
+def _as_compiler_report(graph: Node, dma_report: Node, config: Design) -> Node:
     instances = {
         key: _as_object(instance) | {"qualifiedName": _block_name(key, graph, config)}
         for key, instance in graph["blockInstances"].members().items()
