@@ -39,3 +39,51 @@ def test_the_unread_files_of_a_project_are_named_in_one_note(tmp_path):
     for words in ("x86sim.aierun_summary", "in.txt (port data", "1 other file (notes)"):
         assert words in note
     assert "g.ii" not in note
+
+
+def test_wide_lines_of_signed_values_are_port_data(tmp_path):
+    # Cut off at any sign, such a line once took a pattern for ever to refuse.
+    lines = [" ".join(["1234567"] * width + ["-7654321"] * 40) for width in range(20, 28)]
+    with pytest.raises(AieprofError, match="port data without time stamps"):
+        aieprof.load(write(tmp_path, {"gold.txt": "\n".join(lines) + "\n"}) / "gold.txt")
+
+
+def test_a_binary_file_that_starts_like_numbers_is_no_port_data(tmp_path):
+    with pytest.raises(AieprofError) as refusal:
+        aieprof.load(write(tmp_path, {"guidance.pb3": b"\n7\n\x0fAIE Compilation\x1a$59d9"}))
+    assert "port data" not in str(refusal.value)
+
+
+def test_a_git_lfs_pointer_is_not_taken_for_its_file(tmp_path):
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0a1b\nsize 9000000\n"
+    with pytest.raises(AieprofError, match=r"Git LFS pointer.*git lfs pull"):
+        aieprof.load(write(tmp_path, {"libadf.a": pointer}) / "libadf.a")
+
+
+def test_a_project_whose_compilation_failed_is_told_so(tmp_path):
+    log = "INFO: [aiecompiler 77-404] Executing\n" * 400 + "Compilation Failed\n"
+    with pytest.raises(AieprofError, match=r"AIECompiler\.log .*failed.*compile again"):
+        aieprof.load(write(tmp_path, {"AIECompiler.log": log}))
+
+
+def test_a_project_with_no_build_is_told_which_file_and_flag_it_lacks(tmp_path):
+    files = {
+        "graph.h": "#include <adf.h>\n",
+        "Map_Report.csv": "CLUSTER,INSTANCES,TILE\n\nBUFFER,FROM_INSTANCE.PORT,TO\n",
+    }
+    with pytest.raises(AieprofError, match=r"aiesimulator --profile.*profile_funct_C_R\.txt"):
+        aieprof.load(write(tmp_path, files))
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("uart.log", "Waiting for core(s) of graph g to finish execution ...\n"),
+        ("README", "You will see:\nLoading device config from: /tools/VC1902.json\n"),
+    ],
+)
+def test_a_boards_console_or_a_readme_is_no_simulation_that_crashed(tmp_path, name, line):
+    files = {"aiesimulator_output/data/out.txt": port_text([1000, 2000]), name: line}
+    profile = aieprof.load(write(tmp_path, files))
+    assert [path.name for path in profile.files] == ["out.txt"]
+    assert "simulation-unfinished" not in messages(profile.notices)
