@@ -216,5 +216,5 @@ def _refuse_nothing(profile: Profile, given: _Given) -> None:
             given.paths[0],
             "it holds no trace, counter file, simulator output or design"
             + unread.contents(given.unread),
-            "Name the folder that the run wrote to. `aieprof demo` makes an example.",
+            unread.remedy(given.unread),
         )
