@@ -145,8 +145,13 @@ def _listing_notices(listing: _Listing, present: set[str]) -> Iterator[Notice]:
             f"{name} lists {listed(needed)}, which the folder lacks. What they measured is not "
             "in this report. Copy them from the board.",
         )
-    others = [each for each in listing.names if each in absent and each not in needed]
-    if others:
+    if traces := [each for each in absent if each.endswith("_trace.csv") and each not in needed]:
+        yield Notice.info(
+            "missing-files",
+            f"{name} lists {listed(traces)}, which the folder lacks. Copy every host trace here "
+            "to have the wall time split.",
+        )
+    if others := [each for each in absent if each not in (*needed, *traces)]:
         yield Notice.info(
             "missing-files",
             f"{name} lists {listed(others)}, which the folder lacks. This report "

@@ -139,3 +139,21 @@ def test_an_empty_list_of_layer_timers_is_refused(tmp_path):
     (tmp_path / "record_timer_ts.json").write_text('{"header": {}, "record_timer_ts": [\n\n]}')
     with pytest.raises(AieprofError, match="holds no timer record"):
         load(tmp_path)
+
+
+def test_full_width_brackets_in_a_header_change_nothing(aieprof, tmp_path):
+    text = SUMMARY.translate({ord("("): 0xFF08, ord(")"): 0xFF09})
+    document = report(aieprof, save(tmp_path, summary=text))
+    assert totals(document["compute_units"]) == {"mover_1": (4, 8)}
+
+
+def test_a_table_that_lacks_a_column_is_reported(aieprof, tmp_path):
+    text = summary(UNITS.replace("Total Time (ms)", "Total"))
+    assert "host-lines-skipped" in codes(report(aieprof, save(tmp_path, summary=text)))
+
+
+def test_the_waits_of_several_threads_are_no_share_of_the_run(aieprof, tmp_path):
+    text = summary(CALLS.replace("1.2e-05", "400"))
+    message = report(aieprof, save(tmp_path, summary=text))["verdict"]["message"]
+    assert "Several threads" in message
+    assert "%" not in message

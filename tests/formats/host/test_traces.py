@@ -195,3 +195,40 @@ def test_any_damage_gives_an_error_or_parts_that_add_up(tmp_path, place, lost, j
         assert "native_trace.csv" in str(error)
     else:
         assert sum(part.ms for part in wall.parts) == pytest.approx(wall.span_ms or 0)
+
+
+BOTH_LAYERS = [
+    (3, "WRITE_BUFFER", ",4096,0x0,1,0x7f00", 20, 25),
+    (3, "WRITE_BUFFER", ",4096", 21, 23),
+    (0, "KERNEL_ENQUEUE", ",1,1,1,0", 30, 40),
+]
+
+
+@pytest.mark.parametrize("separator", [",", ";"])
+@pytest.mark.parametrize(
+    ("names", "ms"),
+    [(["hal_host_trace"], 2), (["opencl_trace"], 5), (["hal_host_trace", "opencl_trace"], 2)],
+)
+def test_what_both_layers_record_counts_once(aieprof, tmp_path, names, ms, separator):
+    opencl = host_trace([("clFinish", 29, 42)], HAL.replace("HAL", "OpenCL"), BOTH_LAYERS)
+    texts = {
+        "hal_host_trace": host_trace([("xclExecWait", 31, 41)], HAL, BOTH_LAYERS),
+        "opencl_trace": opencl.replace(",1,API_CALL", ",1,OPENCL_API_CALL"),
+    }
+    files = {name: texts[name].replace(",", separator) for name in names}
+    wall = report(aieprof, save(tmp_path, **files))["wall"]
+    assert [(row["count"], row["bytes"], row["ms"]) for row in wall["transfers"]] == [(1, 4096, ms)]
+    assert [row["calls"] for row in wall["enqueues"]] == [1]
+
+
+def test_the_empty_trace_of_an_unused_card_is_no_damage(aieprof, tmp_path):
+    document = report(
+        aieprof, save(tmp_path, native_trace=host_trace(ONE_LAUNCH), device_trace_1="")
+    )
+    assert "not-read" in codes(document)
+    assert "unreadable-file" not in codes(document)
+
+
+def test_the_timeline_of_an_old_release_is_named(aieprof, tmp_path):
+    old = "Timeline Trace\nGenerated on: 2020-10-16 01:00:00\n"
+    assert "not-read" in codes(report(aieprof, save(tmp_path, timeline_trace=old)))

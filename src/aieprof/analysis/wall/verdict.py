@@ -9,7 +9,7 @@ from aieprof.analysis.wall.launch import LaunchSplit
 from aieprof.analysis.wall.split import Part, Role, role_of
 from aieprof.analysis.wall.wording import as_percent, in_ms
 from aieprof.notices import counted
-from aieprof.profile.host import NS_PER_MS, StreamTotal
+from aieprof.profile.host import NS_PER_MS, CallTotal, StreamTotal
 
 _MOST = 0.5
 _MUCH_STALLED = 0.2
@@ -153,8 +153,7 @@ def _without_a_bound(wall: WallTime) -> Iterator[str]:
         yield f"Of XRT's calls, {call.name} took longest: {in_ms(call.total_ms)}."
         wait = next((each for each in wall.calls if role_of(each.name) is Role.WAITS), None)
         if wait and run_ms:
-            share = as_percent(wait.total_ms / run_ms)
-            yield f"The host waited in {wait.name} for {in_ms(wait.total_ms)} ({share})."
+            yield _summed_wait(wait, run_ms)
     if wall.units:
         yield _busiest_unit(wall).strip()
     if wall.layers:
@@ -165,6 +164,14 @@ def _without_a_bound(wall: WallTime) -> Iterator[str]:
         yield f"By {fit.samples:,} time stamps, the array's clock ran at {fit.mhz:.2f} MHz."
     if not wall.parts:
         yield "Without a trace of the host's calls, the wall time cannot be split."
+
+
+def _summed_wait(wait: CallTotal, run_ms: float) -> str:
+    """A summary adds up the calls of all threads, which may wait at once."""
+    if wait.total_ms > run_ms:
+        return f"Several threads waited at once in {wait.name}, so its total exceeds the run."
+    share = as_percent(wait.total_ms / run_ms)
+    return f"The host waited in {wait.name} for at most {in_ms(wait.total_ms)} ({share})."
 
 
 def _evidence(wall: WallTime) -> Iterator[Evidence]:

@@ -67,9 +67,13 @@ class PairedTrace:
         return NamedIntervals(markers["time"], markers["time"], *self._names(markers["extra"]))
 
     def moves(self) -> Iterator[BufferMoves]:
+        """With both traces on, each holds both layers' transfers. These are its own layer's."""
+        is_opencl = _is_of(self._type, ["OPENCL_API_CALL"]).any()
         for direction in ("write", "read", "copy"):
             word = f"{direction.upper()}_BUFFER"
-            sized = _is_of(self._type, [word, f"{word}_P2P"])
+            hal, opencl = _is_of(self._type, [word]), _is_of(self._type, [f"{word}_CL"])
+            own, other = (opencl, hal) if is_opencl else (hal, opencl)
+            sized = (own if own.any() else other) | _is_of(self._type, [f"{word}_P2P"])
             # The native trace writes a transfer as a call, on a row of its own.
             without_size = _is_of(self._type, [f"LOP_{word}"]) | self._on_row(f"{direction}s")
             if (kept := sized | without_size).any():

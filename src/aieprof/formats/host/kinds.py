@@ -18,6 +18,7 @@ class FileKind(Enum):
     LAYER_NAMES = auto()
     POWER = auto()
     NOC = auto()
+    OLD_TIMELINE = auto()
 
 
 _MARKS = {
@@ -26,6 +27,7 @@ _MARKS = {
     FileKind.LAYER_TIMERS: r'\A\s*\{.*"record_timer_ts"\s*:',
     FileKind.LAYER_NAMES: r'\A\s*\{\s*"events"\s*:(?=.*"op_type")(?=.*"start")',
     FileKind.POWER: r'^[ "]*timestamp\W{1,4}12v_aux_curr',
+    FileKind.OLD_TIMELINE: r'\A[ "]*Timeline Trace\W+Generated on',
 }
 _NAMES = {
     FileKind.TRACE: r"(\d+-)?((native|hal_host|opencl|lop|device)_trace_?\d*|user_events)\.csv",

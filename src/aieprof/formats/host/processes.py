@@ -21,10 +21,13 @@ from aieprof.profile.host import HostRun, NamedIntervals
 from aieprof.profile.profile import Profile, Source
 
 _CLOCK_SLACK_S = 60
+_DEVICE_TRACE = re.compile(r"device_trace_\d+")
 _FULL_MARKERS = {"Device Trace Buffer Full", "Device Trace FIFO Full"}
 _NOT_READ = {
     FileKind.POWER: "the board's power and temperature sensors, none of which isolates the array",
     FileKind.NOC: "NoC counters, for which XRT 2022.1 wrote made-up numbers",
+    FileKind.OLD_TIMELINE: "the timeline of XRT 2020 and before, whose totals are in "
+    "profile_summary.csv",
 }
 
 _Files = dict[FileKind | None, list[InputFile]]
@@ -52,7 +55,7 @@ def read_processes(files: Sequence[InputFile]) -> Profile:
 def _read_folder(files: _Files, notices: list[Notice]) -> list[HostRun]:
     """The folder's runs, the latest first. XRT leaves an earlier run's files where they are."""
     by_pid = defaultdict(list)
-    for vtf in read_each(files[FileKind.TRACE], read_vtf, notices):
+    for vtf in read_each(_written_traces(files, notices), read_vtf, notices):
         by_pid[vtf.header.get("pid")].append(vtf)
         notices += vtf.notices
     processes = sorted(by_pid.values(), key=lambda own: _begun(own) or datetime.min, reverse=True)
@@ -70,6 +73,18 @@ def _read_folder(files: _Files, notices: list[Notice]) -> list[HostRun]:
     latest = _with_timers(runs[0] if runs else HostRun(()), files, notices)
     notices += _unread_notices(files)
     return [latest, *runs[1:]] if latest.files else []
+
+
+def _written_traces(files: _Files, notices: list[Notice]) -> list[InputFile]:
+    """XRT opens a trace for every card, and leaves it empty if the program did not use that one."""
+    traces = files[FileKind.TRACE]
+    unused = [file for file in traces if not file.head and _DEVICE_TRACE.search(file.path.name)]
+    if not (unused and any(file.head for file in (*traces, *files[FileKind.SUMMARY]))):
+        return traces
+    names = listed(file.path.name for file in unused)
+    message = f"XRT wrote nothing to {names}, as for a card that the program did not use."
+    notices.append(Notice.info("not-read", message))
+    return [file for file in traces if file not in unused]
 
 
 def _begun(traces: Sequence[Vtf]) -> datetime | None:
@@ -101,12 +116,14 @@ def _traced_run(files: Sequence[Vtf], notices: list[Notice]) -> HostRun:
         key=lambda own: (any(each.bytes is not None for each in own), len(own)),
         default=[],
     )
+    # The HAL trace repeats OpenCL's enqueues.
+    enqueues = sorted((trace.enqueues() for trace in host), key=len)
     return HostRun(
         files=tuple(vtf.path for vtf in files),
         extent=(min(e[0] for e in extents), max(e[1] for e in extents)) if extents else None,
         calls=NamedIntervals.joined(calls),
         moves=tuple(moves),
-        enqueues=NamedIntervals.joined(trace.enqueues() for trace in host),
+        enqueues=NamedIntervals.joined(enqueues[-1:]),
         ranges=NamedIntervals.joined(trace.ranges() for trace in host),
         markers=markers,
         monitors=tuple(monitor for trace in device for monitor in trace.monitors()),
@@ -125,7 +142,7 @@ def _traces(files: Sequence[Vtf]) -> list[list[Vtf]]:
         if len(vtf.events) and beginning in seen:
             continue  # A copy under another name.
         seen.add(beginning)
-        device = re.search(r"device_trace_\d+", vtf.path.name)
+        device = _DEVICE_TRACE.search(vtf.path.name)
         traces[title, device and device[0]].append(vtf)
     # The light OpenCL trace repeats the calls of the full one.
     light = [key for key in traces if key[0].startswith("low overhead")]

@@ -1,6 +1,7 @@
 """The totals in XRT's `summary.csv`: calls, compute units, streams and the program's run time."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -125,8 +126,12 @@ class _Tables:
 
     def _records(self, title: str, *columns: str) -> Iterator[dict[str, str]]:
         for table in self.tables:
-            if title in table.title and set(columns) <= set(table.columns):
+            if title not in table.title:
+                continue
+            if set(columns) <= set(table.columns):
                 yield from (dict(zip(table.columns, row, strict=False)) for row in table.rows)
+            elif columns[0] in table.columns and columns[1] in table.columns:
+                self.skipped += len(table.rows)
 
     def totals(self, title: str, name: str, count: str, time: str) -> tuple[CallTotal, ...]:
         """A compute unit has a row for each work size, and those are added up."""
@@ -174,4 +179,4 @@ def _stream(
 
 
 def _column_key(text: str) -> str:
-    return re.sub(r"</?\w+>|\s", "", text).lower()
+    return re.sub(r"</?\w+>|\s", "", unicodedata.normalize("NFKC", text)).lower()

@@ -37,13 +37,18 @@ TYPES = (
     "LOP_WRITE_BUFFER",
     "OPENCL_API_CALL",
     "READ_BUFFER",
+    "READ_BUFFER_CL",
     "READ_BUFFER_P2P",
     "USER_MARKER",
     "USER_RANGE",
     "WRITE_BUFFER",
+    "WRITE_BUFFER_CL",
     "WRITE_BUFFER_P2P",
 )
-"""The host's event types, sorted. A device's events go by their row, and have the type -1."""
+"""The host's event types, sorted. A device's events go by their row, and have the type -1.
+
+The ending `_CL` is ours. XRT gives OpenCL's transfers the HAL's types, but adds their address.
+"""
 
 EVENT = np.dtype(
     [("id", "i8"), ("opener", "i8"), ("time", "i8"), ("row", "i4"), ("type", "i1"), ("extra", "i8")]
@@ -61,7 +66,9 @@ _LINE = np.dtype(
         ("extra", "i8"),
     ]
 )
+_LET_IT_END = "XRT writes its traces when the program ends normally, so let it end by itself."
 _CHUNK_CHARACTERS = 1 << 20
+_OPENCL_TRANSFER = re.compile(r"_BUFFER(?<!COPY_BUFFER)(?=,\d+,0X)")
 _SECTIONS = ("HEADER", "STRUCTURE", "MAPPING", "EVENTS")
 _ANY_EVENT = re.compile(
     r"(\d{1,18}),(\d{1,18}),(-?\d{1,12}(?:\.\d*)?(?:E[-+]?\d\d?)?),(\d{1,9}),([A-Z][A-Z_\d]*)"
@@ -95,8 +102,7 @@ def read_vtf(file: InputFile) -> Vtf:
     if separator is None:
         if file.text.strip():
             raise InputError(path, "it lacks the HEADER section of an XRT trace", REMEDY)
-        remedy = "XRT writes its traces when the program ends normally, so let it end by itself."
-        raise InputError(path, "it is empty", remedy)
+        raise InputError(path, "it is empty", _LET_IT_END)
     vtf = Vtf(path)
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
         lines_read = _read_head(stream, separator, vtf)
@@ -123,7 +129,8 @@ def _read_head(stream: TextIO, separator: str, vtf: Vtf) -> int:
         elif (string_id := _id_of(cells[0])) is not None:
             whole = line.partition(separator)[2].strip().rstrip(separator)
             vtf.strings[string_id] = whole if len(cells) > 2 else cells[1]
-    raise InputError(vtf.path, "it has no EVENTS section, so it was cut short", REMEDY)
+    remedy = f"{_LET_IT_END} If it did, copy the file again."
+    raise InputError(vtf.path, "it has no EVENTS section, so it was cut short", remedy)
 
 
 def _add_structure(cells: list[str], open_groups: list[str], vtf: Vtf) -> None:
@@ -194,7 +201,7 @@ def _clean_lines(text: str, separator: str, lines_before: int, damaged: _Damage)
     """The events as XRT would have written them. Other lines are counted in `damaged`."""
     for number, line in enumerate(text.split("\n"), lines_before + 1):
         cells = [cell.replace(",", ".").removesuffix(".0") for cell in cells_of(line, separator)]
-        match = _ANY_EVENT.match(",".join(cells))
+        match = _ANY_EVENT.match(_with_opencl_types(",".join(cells)))
         if match and abs(float(match[3])) < LATEST_MS:
             yield ",".join(match.groups("0")) + "\n"
         elif cells:
@@ -211,7 +218,7 @@ def _parsed(text: str) -> NDArray[Any]:
         raise ValueError("a type may be quoted or padded")
     if "X" in text:
         # The light OpenCL trace has a thread's address where the others have a size.
-        text = text.replace(",0X", ",0,")
+        text = _with_opencl_types(text).replace(",0X", ",0,")
     # Some closing lines have no sixth cell.
     padded = (text.replace("\n", ",0\n") + ",0").split("\n")
     columns = range(len(_LINE.names or ()))
@@ -224,6 +231,10 @@ def _parsed(text: str) -> NDArray[Any]:
     events["time"] = np.rint(lines["ms"] * NS_PER_MS)
     events["type"] = _type_numbers(lines["type"])
     return events
+
+
+def _with_opencl_types(text: str) -> str:
+    return _OPENCL_TRANSFER.sub("_BUFFER_CL", text)
 
 
 def _type_numbers(types: NDArray[np.bytes_]) -> NDArray[np.intp]:
