@@ -90,6 +90,8 @@ class FailedCommand:
     registers: Mapping[str, int] = field(default_factory=dict)
     """The firmware's report, under XRT's names."""
     page_faults: int = 0
+    abandoned: bool = False
+    """Whether XRT's wait was ended while the launch had no final state."""
 
     @property
     def timed_out(self) -> bool:

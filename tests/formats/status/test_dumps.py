@@ -159,7 +159,7 @@ def test_a_dump_that_gives_nothing(load, content, cause):
 
 
 def test_a_text_report_of_an_array_that_is_off(load):
-    with pytest.raises(AieprofError, match="status report that lists no tile"):
+    with pytest.raises(AieprofError, match="status report that gives no tile"):
         load("AIE\n  No AIE columns are active on the device\n")
 
 

@@ -182,3 +182,36 @@ def test_cut_and_mixed_messages_give_a_report_or_an_error(analyze):
         except AieprofError:
             continue
     assert reports > 100
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "  what():  qds_device::wait() unexpected command state",
+        "amdxdna 0000:c6:00.1: amdxdna_tdr_work: Device isn't making progress... Count 7",
+        f"{DRIVER}TDR timeout detected",
+    ],
+)
+def test_the_other_words_for_a_timeout(analyze, line):
+    analysis = analyze(f"Running.\n{line}\n")
+    assert (analysis.hang.cause, analysis.verdict.kind) == ("timeout", "unknown")
+
+
+def test_a_drivers_error_without_a_launch_is_quoted_only_if_its_file_is_named(analyze, tmp_path):
+    (tmp_path / "dmesg.txt").write_text(f"{DRIVER}Init hwctx failed, ret -22\n")
+    with pytest.raises(AieprofError, match="Init hwctx failed, ret -22"):
+        aieprof.load(tmp_path / "dmesg.txt")
+    assert "dmesg.txt" not in str(analyze(TABLE).notices)
+
+
+def test_a_disabled_core_in_the_stall_table_is_idle(analyze):
+    table = TABLE.replace("(8,1) ->", "(8,2) -> Core Disabled detected at T=9.000000 ps\n(8,1) ->")
+    cores = {row.tile: (row.state, row.since_ps) for row in analyze(table).hang.cores}
+    assert (cores[8, 2], cores[7, 1]) == (("idle", None), ("stalled", 4_000_000))
+
+
+def test_a_pasted_block_in_the_npus_words_keeps_its_idle_core_and_its_row(analyze):
+    block = (
+        "Core [ 4]\nColumn : 3\nRow : 4\nCore:\nStatus : Disable\nProgram Counter : 0x00000000\n"
+    )
+    assert [(row.tile, row.state) for row in analyze(block).hang.cores] == [((3, 4), "idle")]

@@ -35,12 +35,8 @@ def failed_command(moment: Moment, profile: Profile) -> Hang | None:
     command = moment.snapshot.command
     if command is None or moment.snapshot.cores:
         return None
-    if command.timed_out:
-        message = "The launch timed out."
-    elif command.state:
-        message = f"The launch ended in {command.state}."
-    else:
-        message = "The NPU's driver logged an error."
+    message = _ending(command)
+    timed_out = command.timed_out or (command.abandoned and not command.state)
     if command.page_faults:
         message += (
             f" The NPU caused {counted(command.page_faults, 'page fault')}, so a DMA used an "
@@ -48,16 +44,28 @@ def failed_command(moment: Moment, profile: Profile) -> Hang | None:
         )
     elif command.registers.get("fatal_error_type"):
         message += " The firmware reports a fatal error of its own."
-    elif command.timed_out:
+    elif timed_out:
         message += (
             " The message shows no core's state, so it does not tell a hang from a slow run: by "
             "default the driver resets a context after 2 s without progress."
         )
     fault = command.page_faults or command.registers.get("fatal_error_type")
-    cause = HangCause.TIMEOUT if command.timed_out and not fault else HangCause.ERROR
+    cause = HangCause.TIMEOUT if timed_out and not fault else HangCause.ERROR
     if cause is HangCause.TIMEOUT:
         message += " A trace of the run would show who waits for whom."
     return Hang(cause, Verdict(Limit.UNKNOWN, None, message, _registers(command)))
+
+
+def _ending(command: FailedCommand) -> str:
+    if command.timed_out:
+        return "The launch timed out."
+    if command.state == "ERT_CMD_STATE_ABORT":
+        return f"The launch ended in {command.state}, as it does after a timeout on older drivers."
+    if command.state:
+        return f"The launch ended in {command.state}."
+    if command.abandoned:
+        return "The driver ended the wait before the launch completed, most likely for a timeout."
+    return "The NPU's driver logged an error."
 
 
 def _registers(command: FailedCommand) -> tuple[Evidence, ...]:
@@ -85,7 +93,10 @@ def no_stall(moment: Moment, profile: Profile) -> Hang | None:
         )
         return _hang(moment, profile, HangCause.RUNNING, message)
     if not moment.tiles_in(CoreState.DONE):
-        message = "No core is enabled, so the host has not started the graph, or has reset it."
+        message = (
+            f"Every {'core' if snapshot.complete else 'listed core'} is disabled or in reset, as "
+            "when the host has not started the graph, or has reset it."
+        )
         return _hang(moment, profile, HangCause.NOT_STARTED, message)
     message = "The graph has finished" if snapshot.complete else "The listed cores have finished"
     if idle := moment.tiles_in(CoreState.IDLE):
@@ -110,6 +121,10 @@ def stalls_alone(moment: Moment, profile: Profile) -> Hang:
     if stalled:
         counts = listed(f"{count:,} {state}" for state, count in states.most_common())
         sentences.append(f"The file shows {counts} {'core' if states.total() == 1 else 'cores'}.")
+    elif idle := moment.tiles_in(CoreState.IDLE):
+        sentences.append(
+            f"No core waits. Tile {listed(idle, 3)} is disabled: it has ended, or never started."
+        )
     elif not graphs:
         sentences.append("No core's state is listed.")
     timed = [(core.since_ps, tile) for tile, core in stalled.items() if core.since_ps is not None]

@@ -25,7 +25,7 @@ _POSSIBLE = {
     Terminus.OUTPUT: "nothing reads output {}",
     Terminus.DONE: "{} has finished too early",
     Terminus.RUNNING: "{} is still at work",
-    Terminus.IDLE: "{} was not started",
+    Terminus.IDLE: "the core of {} is not enabled",
     Terminus.UNSEEN: "{} is held up by something that the file does not show",
 }
 
@@ -169,7 +169,7 @@ class WaitExplainer:
         if last := self._proven(Terminus.IDLE):
             message = (
                 f"The graph waits: {self._step(last[0])}, and the core of {last[0].on.node} is not "
-                "enabled. Check that the host runs its graph."
+                "enabled. Check that the host runs its graph, and for enough iterations."
             )
             return self._ending(HangCause.UNDECIDED, Limit.UNKNOWN, message, last[0])
         return None

@@ -19,6 +19,8 @@ NPU_MARKS = (
     "Firmware timeout state",
     "amdxdna",
     "Kernel did not complete",
+    "unexpected command state",
+    "DRM_IOCTL_AMDXDNA",
 )
 TEST_LIBRARY_MARKS = (", timer is ",)
 

@@ -12,7 +12,7 @@ from aieprof.formats import console
 from aieprof.formats.reading import Context, InputFile
 from aieprof.formats.status import kinds
 from aieprof.formats.status.examine_text import read_examine_text
-from aieprof.formats.status.npu_messages import read_npu_messages
+from aieprof.formats.status.npu_messages import driver_error, read_npu_messages
 from aieprof.formats.status.stall_table import read_stall_table
 from aieprof.formats.status.x86_deadlock import read_x86_deadlock
 from aieprof.formats.status.xrt_tiles import REMEDY
@@ -24,6 +24,10 @@ from aieprof.profile.status import CoreStatus, Reporter, Snapshot, TileStatus
 # Source: Xilinx/mlir-aie 065f22ef18, `mlir_aie_print_tile_status` in test_library.cpp.
 _CORE_LINE = re.compile(
     r"Core \[(\d{1,3}), (\d{1,3})\] status is ([\dA-F]{8}), timer is \d+,\s+PC\s+is\s+([\dA-F]{8})"
+)
+_DRIVER_REMEDY = (
+    "If an earlier launch hung, give that program's output with the whole of `dmesg`. If no "
+    "program can start, reload the amdxdna driver."
 )
 
 
@@ -46,7 +50,11 @@ def read_messages(file: InputFile, context: Context) -> Profile:
         if has(marks) and (snapshot := read(text, path)):
             parts.append(Profile(source, snapshots=(snapshot,)))
     if not parts and has(kinds.REPORT_HEADINGS):
-        raise InputError(path, "it is a status report that lists no tile", REMEDY)
+        raise InputError(path, "it is a status report that gives no tile's state", REMEDY)
+    # A system log that merely lies beside a run may hold errors of any age.
+    if not parts and file.named and (error := driver_error(text)):
+        cause = f'it holds an error of the driver, "{error}", but the state of no launch or core'
+        raise InputError(path, cause, _DRIVER_REMEDY)
     return replace(combine(parts), files=(path,))
 
 

@@ -1,6 +1,7 @@
 """What XRT, mlir-aie's hosts and the NPU's driver print when a launch does not complete.
 
-Sources: Xilinx/XRT 963c58ee22, xrt_kernel.cpp; amd/xdna-driver, aie2_ctx.c and aie2_error.c.
+Sources: Xilinx/XRT 963c58ee22, xrt_kernel.cpp and hw_queue.cpp; amd/xdna-driver, aie2_ctx.c,
+aie2_error.c and its watchdog (TDR).
 """
 
 import re
@@ -21,7 +22,15 @@ _STATES = {
     "8": _TIMEOUT,
     "9": "ERT_CMD_STATE_NORESPONSE",
 }
-_DRIVER_TIMEOUT = re.compile(r"Firmware timeout state|Dumping ctx |txn_op_idx\s*=\s*0x")
+_DRIVER_TIMEOUT = re.compile(
+    r"Firmware timeout state|Dumping ctx |txn_op_idx\s*=\s*0x"
+    r"|Device isn.t making progress|TDR timeout detected|aie2_set_cmd_timeout"
+)
+_ABANDONED = re.compile(r"wait\(\)\s+unexpected\s+command\s+state")
+_DRIVER_ERROR = re.compile(
+    r"DRM_IOCTL_AMDXDNA\w+ IOCTL failed.{0,80}|amdxdna.{0,60}\*ERROR\* (.{1,120})"
+    r"|Received Hw err.{0,40}"
+)
 _REGISTERS = {
     "txn_op_idx": "TXN OP ID",
     "ctx_pc": "Context PC",
@@ -60,10 +69,17 @@ def read_npu_messages(text: str, path: Path) -> Snapshot | None:
         )
         for tile, events in errors.items()
     }
-    command = FailedCommand(state, registers, len(_PAGE_FAULT.findall(text)))
-    if not (state or tiles or command.page_faults):
+    page_faults, abandoned = len(_PAGE_FAULT.findall(text)), bool(_ABANDONED.search(text))
+    if not (state or tiles or page_faults or abandoned):
         return None
+    command = FailedCommand(state, registers, page_faults, abandoned)
     return Snapshot(Reporter.NPU, path, tiles, command=command)
+
+
+def driver_error(text: str) -> str | None:
+    """The driver's first complaint, which need not be about a launch."""
+    found = _DRIVER_ERROR.search(text)
+    return found and (found[1] or found[0]).strip()
 
 
 def _errors(text: str) -> Iterator[tuple[Tile, str]]:

@@ -15,7 +15,7 @@ _LONGEST_ROW = 160
 _ANNOUNCEMENTS = ("in Hang State for", "are in stalled state")
 _HEADING = "Core Stall Status"
 _TIME = r"(\d{1,20}(?:\.\d{1,9})?(?:e\+?\d\d?)?)([pnum]s)"
-_ROW = re.compile(r"\((\d{1,3}),(\d{1,3})\)->([a-z]{1,12}?)stall")
+_ROW = re.compile(r"\((\d{1,3}),(\d{1,3})\)->(?:coredisabled|([a-z]{1,12}?)stall)")
 _KINDS = {
     "lock": StallKind.LOCK,
     "stream": StallKind.STREAM,
@@ -40,6 +40,9 @@ def read_stall_table(text: str, path: Path) -> Snapshot | None:
     tiles: dict[Tile, TileStatus] = {}
     for row, end in zip(rows, [*(each.start() for each in rows[1:]), len(table)], strict=False):
         tile, detail = Tile(int(row[1]), int(row[2])), table[row.end() : end][:_LONGEST_ROW]
+        if row[3] is None:
+            tiles[tile] = TileStatus(CoreStatus(CoreState.IDLE))
+            continue
         earlier = tiles.get(tile, TileStatus()).core
         stalls = (*(earlier.stalls if earlier else ()), *_stalls(row[3], detail))
         since_ps = _picoseconds("t=", detail)

@@ -23,6 +23,8 @@ REMEDY = "Take the dump again while the run hangs: `aieprof plan hang` says how.
 
 _LOCK_STATES = {state.value: state for state in LockState}
 _EVENT_MODULES = {"core": Module.CORE, "memory": Module.MEMORY, "pl": Module.INTERFACE}
+_NPU_FLAG = re.compile(r"disable|lock_stall_[nsew]")
+"""Only info_aie2.cpp writes these, and its rows are absolute."""
 _NUMBER = re.compile(r"0x[\da-f]{1,8}|\d{1,10}")
 
 
@@ -40,10 +42,13 @@ def dump_profile(
     design = context.design
     generation = context.generation or (design.geometry.generation if design else shown)
     tiles: dict[Tile, TileStatus] = {}
+    # A pasted report may lack the table that says which tiles run kernels.
+    has_table = any(map(_runs_a_kernel, graph_tiles))
     # One graph's core may be another's DMA tile, and is then listed twice.
     for node in sorted(graph_tiles, key=_runs_a_kernel):
         status = _tile_status(node, generation or Generation.AIE)
-        unused = status.core and status.core.state is CoreState.IDLE and not _runs_a_kernel(node)
+        idle = status.core and status.core.state is CoreState.IDLE
+        unused = idle and has_table and not _runs_a_kernel(node)
         tiles[_place(node)] = replace(status, core=None) if unused else status
     absolute = _has_absolute_rows(graph_tiles)
     tiles = placed(tiles, path, context, notices, generation=shown, absolute=absolute)
@@ -77,6 +82,8 @@ def _runs_a_kernel(node: Node) -> bool:
 
 def _has_absolute_rows(nodes: Sequence[Node]) -> bool | None:
     """XRT 2021 gives cores absolute rows, but not the memories beside them. None if unclear."""
+    if any(_NPU_FLAG.fullmatch(flag) for flag in _flags(nodes)):
+        return True
     cores = [node for node in nodes if _number(node["memory_row"]) is not None]
     steps = {_place(node).row - node["memory_row"].integer() for node in cores}
     if -1 in steps or any(node["bd_info"].present for node in nodes):
@@ -91,10 +98,14 @@ def _generation(nodes: Sequence[Node]) -> Generation | None:
     for node in nodes:
         for value in _locks(node).values():
             return Generation.AIE if isinstance(value, LockState) else Generation.AIE_ML
-    flags = {flag.strip().lower() for node in nodes for flag in _words(node["core"]["status"])}
+    flags = _flags(nodes)
     if "enable" in flags:
         return Generation.AIE_ML
     return Generation.AIE if "enabled" in flags else None
+
+
+def _flags(nodes: Sequence[Node]) -> set[str]:
+    return {flag.strip().lower() for node in nodes for flag in _words(node["core"]["status"])}
 
 
 def _tile_status(node: Node, generation: Generation) -> TileStatus:
