@@ -7,9 +7,9 @@ import numpy as np
 from aieprof.arch.generations import Module, Tile
 from aieprof.formats.trace.encoder import encode_event_time, interleave
 from aieprof.formats.trace.packets import Unit
-from aieprof.formats.trace.words import padded_text
 from aieprof.profile.runs import EventRuns
 from aieprof.profile.traces import Slot, Trace
+from tests.formats.trace.captures import padded_text
 
 CORE = Tile(1, 2)
 KERNEL_SLOTS = "INSTR_EVENT_0,INSTR_EVENT_1,INSTR_VECTOR,LOCK_STALL,PORT_RUNNING_0"

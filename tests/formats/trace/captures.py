@@ -32,3 +32,8 @@ def save(path, *parts):
 
 def notices(capture):
     return {notice.code: notice.message for notice in capture.notices}
+
+
+def padded_text(words):
+    """As mlir-aie's host code writes `trace.txt`: eight digits to a line."""
+    return words.astype(">u4").tobytes().hex("\n", 4).encode() + b"\n"

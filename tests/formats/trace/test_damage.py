@@ -7,8 +7,16 @@ from hypothesis import strategies as st
 
 from aieprof.errors import InputError
 from aieprof.formats.trace.capture import read_capture
-from aieprof.formats.trace.words import padded_text
-from tests.formats.trace.captures import CORE, MEMORY, OTHER_CORE, notices, packet, start, stop
+from tests.formats.trace.captures import (
+    CORE,
+    MEMORY,
+    OTHER_CORE,
+    notices,
+    packet,
+    padded_text,
+    start,
+    stop,
+)
 from tests.formats.trace.reference import asserted
 
 # Each packet opens with Repeats of the slot that the packet before it ended on.

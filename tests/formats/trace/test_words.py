@@ -9,8 +9,8 @@ from aieprof.errors import InputError
 from aieprof.formats.reading import InputFile
 from aieprof.formats.trace import hex_text
 from aieprof.formats.trace.capture import looks_like_trace, read_capture
-from aieprof.formats.trace.words import padded_text, read_words, xrt_text
-from tests.formats.trace.captures import notices, packet, start, stop
+from aieprof.formats.trace.words import read_words, xrt_text
+from tests.formats.trace.captures import notices, packet, padded_text, start, stop
 
 WORDS = np.array(packet(start(0x41A65), "0010e1 a82804") + packet("70", stop(9)) + [0] * 8, "u4")
 PADDED = padded_text(WORDS)
