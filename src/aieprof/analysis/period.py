@@ -23,7 +23,6 @@ def steady_period(
     times: Cycles,
     per_iteration: int = 1,
     breaks: Sequence[int] = (),
-    without_waits: Cycles | None = None,
     waits: Callable[[Cycles, Cycles], Cycles] | None = None,
 ) -> Period | None:
     """The median gap between each time and the one an iteration later.
@@ -36,8 +35,6 @@ def steady_period(
     """
     sample = _middle(times[np.newaxis, ::per_iteration])
     rows = np.diff(sample)
-    if without_waits is not None:
-        rows = np.concatenate([rows, np.diff(_middle(without_waits[np.newaxis, ::per_iteration]))])
     if waits:
         rows = np.concatenate([rows, rows - waits(sample[0, :-1], sample[0, 1:])])
     pattern = int(_patterns(rows).max())

@@ -17,13 +17,13 @@ from aieprof.formats.xrt_trace.marks import (
 )
 from aieprof.formats.xrt_trace.slots import SlotNamer
 from aieprof.notices import Notice, counted
+from aieprof.profile.call_limits import CALL_LIMIT, PASS_CALL_LIMIT, too_many_calls
 from aieprof.profile.counters import name_tiles
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, PcTrace, Trace
 
-MARK_LIMIT = 10_000_000
-"""Calls and returns of one core. Their addresses alone would fill 45 MB of trace buffer."""
-PASS_MARK_LIMIT = 50_000_000
+MARK_LIMIT = 2 * CALL_LIMIT
+"""Calls and returns of one core. Their addresses alone would fill 90 MB of trace buffer."""
 
 
 class FunctionTracer:
@@ -32,7 +32,7 @@ class FunctionTracer:
     def __init__(self, pc_traces: Sequence[PcTrace]) -> None:
         self.calls: list[Calls] = []
         self._pc_traces = {(trace.tile, trace.launch): trace for trace in pc_traces}
-        self._room = PASS_MARK_LIMIT
+        self._room = 2 * PASS_CALL_LIMIT
         self._too_many: list[Tile] = []
         self._without_symbols: list[Tile] = []
         self._other_symbols: list[Tile] = []
@@ -41,7 +41,7 @@ class FunctionTracer:
         self._inlined: dict[str, None] = {}
 
     def add(self, trace: Trace, namer: SlotNamer) -> None:
-        count = count_marks(trace.slots, trace.runs.mask, trace.runs.count.astype(np.int64))
+        count = count_marks(trace.slots, trace.runs.slot_cycles())
         if trace.mask_of("INSTR_CALL"):
             self._inlined |= dict.fromkeys(_inlined_kernels(namer))
         if count > min(self._room, MARK_LIMIT):
@@ -61,7 +61,7 @@ class FunctionTracer:
 
     def _addresses(self, trace: Trace, marks: Marks, namer: SlotNamer) -> Cycles:
         pcs = self._pc_traces.get((trace.tile, trace.launch))
-        if pcs is None or not 0 < count_marks(pcs.slots, pcs.mask, pcs.count) <= MARK_LIMIT:
+        if pcs is None or not 0 < count_marks(pcs.slots, pcs.slot_cycles()) <= MARK_LIMIT:
             return np.full(len(marks), NO_ADDRESS, np.int64)
         core, memory = namer.config.units[Module.CORE], namer.config.units[trace.module]
         start = namer.event(Module.CORE, core.start_event)
@@ -85,12 +85,7 @@ class FunctionTracer:
 
     def notices(self) -> Iterator[Notice]:
         if self._too_many:
-            yield Notice.warning(
-                "too-many-calls",
-                f"The functions of {name_tiles(self._too_many)} are left out: the limit is "
-                f"{MARK_LIMIT:,} calls and returns for a core and {PASS_MARK_LIMIT:,} in all. "
-                "Trace a shorter run.",
-            )
+            yield too_many_calls(self._too_many)
         if self._without_address:
             count = self._unknown_calls
             yield Notice.warning(

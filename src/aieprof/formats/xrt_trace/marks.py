@@ -4,13 +4,14 @@ The two streams share no index, so they are lined up from a common start or a co
 events were lost, the order of calls and returns must leave only one reading.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import PcTrace, Slot, Trace
 
 NO_ADDRESS = -1
@@ -39,20 +40,21 @@ class Marks:
         return list(pairwise([0, *self.breaks.tolist(), len(self)]))
 
 
-def count_marks(slots: tuple[Slot, ...], mask: NDArray[np.uint8], count: Cycles) -> int:
-    """How many marks these frames unfold to; 0 unless both kinds are traced."""
-    kinds = _masks(slots)
-    return sum(int(count[mask & kind > 0].sum()) for kind in kinds) if all(kinds) else 0
+def count_marks(slots: tuple[Slot, ...], slot_cycles: Sequence[int]) -> int:
+    """How many marks a trace unfolds to; 0 unless both kinds are traced."""
+    cycles = {slot.event: each for slot, each in zip(slots, slot_cycles, strict=False)}
+    return cycles[_CALL] + cycles[_RETURN] if cycles.keys() >= {_CALL, _RETURN} else 0
 
 
 def timed_marks(trace: Trace) -> Marks:
     call, back = _masks(trace.slots)
-    runs = trace.runs.only(call | back)
-    count = runs.count.astype(np.int64)
-    step = np.arange(count.sum()) - np.repeat(np.cumsum(count) - count, count)
-    time = np.repeat(runs.time, count) + step * np.repeat(runs.period, count)
-    is_call, frame = _split(np.repeat(runs.mask, count), call, back)
-    time = time[frame]
+    kinds, times = [np.empty(0, np.bool_)], [np.empty(0, np.int64)]
+    for batch in trace.runs.batches(call | back):
+        cycles = batch.each_cycle()
+        is_call, frame = _split(cycles.mask, call, back)
+        kinds.append(is_call)
+        times.append(cycles.time[frame])
+    is_call, time = np.concatenate(kinds), np.concatenate(times)
     return Marks(is_call, time, np.searchsorted(time, sorted(end for _, end in trace.gaps)))
 
 
