@@ -1,8 +1,10 @@
 """Measures whole processes, and prints each figure beside its target."""
 
 import os
+import resource
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +12,8 @@ from pathlib import Path
 
 AIEPROF = (sys.executable, "-m", "aieprof")
 CORPUS = Path(os.environ.get("AIEPROF_CORPUS", Path(__file__).parents[2] / "shared")) / "corpus"
+MEMORY_CAP_KB = 4_000_000
+"""As `ulimit -v` takes it. Every stated limit can be reached within this."""
 # An installed package has its bytecode, so let a checkout keep it too.
 _ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 
@@ -21,23 +25,41 @@ class Cost:
     peak_mb: float
 
 
-def measure(command: Sequence[str | Path], repeats: int = 3) -> Cost:
+def measure(
+    command: Sequence[str | Path], repeats: int = 3, *, status: int | None = 0, capped: bool = True
+) -> Cost:
     """The cheapest of several runs, since other load only ever adds to the cost.
 
+    Each must end with this `status`, unless that is None. `capped` holds it to `MEMORY_CAP_KB`.
     A child's peak starts at its parent's, so make large inputs in another process.
     """
-    return min((_run(command) for _ in range(repeats)), key=lambda cost: cost.cpu_seconds)
+    return min(
+        (_run(command, status, capped) for _ in range(repeats)), key=lambda cost: cost.cpu_seconds
+    )
 
 
-def _run(command: Sequence[str | Path]) -> Cost:
+def _run(command: Sequence[str | Path], expected: int | None, capped: bool) -> Cost:
     began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=_ENVIRONMENT)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(
+            command,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            env=_ENVIRONMENT,
+            preexec_fn=_cap if capped else None,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if expected not in (None, process.returncode):
+            errors.seek(0)
+            sys.stderr.write(errors.read().decode(errors="replace"))
+            raise subprocess.CalledProcessError(process.returncode, command)
     cpu_seconds = usage.ru_utime + usage.ru_stime
     return Cost(cpu_seconds, time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+
+def _cap() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (1024 * MEMORY_CAP_KB,) * 2)
 
 
 def show(

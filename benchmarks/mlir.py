@@ -1,11 +1,11 @@
 """Times `report` on a small capture whose design has thousands of object FIFOs."""
 
-import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.captures import SMALL
 from benchmarks.measure import AIEPROF, measure, show
-from benchmarks.trace import BASELINE, CAPTURE, COPIES, SMALL, repeated
+from benchmarks.trace import baseline_seconds
 from tests.formats.mlir.samples import TRACE_OPS, device
 
 FIFOS = 5000
@@ -27,12 +27,8 @@ def design(count: int) -> str:
 
 
 def main() -> None:
-    if not CAPTURE.is_file():
-        sys.exit(f"{CAPTURE} is absent. Set AIEPROF_CORPUS to the folder that holds corpus/.")
     with tempfile.TemporaryDirectory() as name:
-        text = repeated(Path(name, "trace.txt"), b"", CAPTURE.read_bytes(), COPIES)
-        baseline = measure([sys.executable, "-c", BASELINE, text]).cpu_seconds
-        show("B", baseline, "s")
+        baseline = baseline_seconds()
         seconds = []
         for count in (FIFOS, 4 * FIFOS):
             path = Path(name, "aie.mlir")

@@ -1,13 +1,12 @@
 """Times `whatif`'s ranking on runs of one chain of 400 kernels."""
 
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.measure import AIEPROF, measure, show
 from benchmarks.model import ITERATIONS, Shape, design
-from benchmarks.trace import BASELINE, CAPTURE, COPIES, repeated
+from benchmarks.trace import baseline_seconds
 
 PORT = "width_bits = 64"
 SHORT_RUN = 24
@@ -23,12 +22,8 @@ def chains() -> dict[str, str]:
 
 
 def main() -> None:
-    if not CAPTURE.is_file():
-        sys.exit(f"{CAPTURE} is absent. Set AIEPROF_CORPUS to the folder that holds corpus/.")
     with tempfile.TemporaryDirectory() as scratch:
-        text = repeated(Path(scratch, "trace.txt"), b"", CAPTURE.read_bytes(), COPIES)
-        baseline = measure([sys.executable, "-c", BASELINE, text]).cpu_seconds
-        show("B", baseline, "s")
+        baseline = baseline_seconds()
         for name, source in chains().items():
             path, run = Path(scratch, f"{name}.toml"), Path(scratch, name)
             path.write_text(source.replace(f"= {ITERATIONS}\n", f"= {SHORT_RUN}\n"))

@@ -27,7 +27,7 @@ EVENTS = ("event28_active", "event26_lock_stall", "event37_instr_vector", "event
 SIGNALS = (*BUSY_SIGNALS, *(f"cm.event_trace.{event}" for event in EVENTS))
 
 
-def write_vcd(folder: Path) -> Path:
+def write_vcd(folder: Path, size: int = VCD_BYTES) -> Path:
     """Cores that call one kernel every 400 cycles, with the profiles that name its addresses."""
     generator = random.Random(1)
     path = folder / "run.vcd"
@@ -44,7 +44,7 @@ def write_vcd(folder: Path) -> Path:
             for cycle in range(400)
         ]
         cycle = 0
-        while stream.tell() < VCD_BYTES:
+        while stream.tell() < size:
             stream.write(f"#{cycle * PERIOD_PS}\n{iteration[cycle % 400]}")
             cycle += 1
     return path

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from aieprof.files import MEGABYTE
 from aieprof.formats.reading import HEAD_BYTES, InputFile
 
-LIMIT_BYTES = 1000 * MEGABYTE
+LIMIT_BYTES = 500 * MEGABYTE
 """Kernels and hosts print into a console, so it can be large."""
 NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 
@@ -41,7 +41,9 @@ def holds(file: InputFile, marks: Sequence[bytes]) -> bool:
             file.path.open("rb") as stream,
             mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):
-            return any(content.find(mark, 0, LIMIT_BYTES) >= 0 for mark in marks)
+            # A file beyond the limit can only be refused, which should not take long.
+            end = len(content) if len(content) <= LIMIT_BYTES else MEGABYTE
+            return any(content.find(mark, 0, end) >= 0 for mark in marks)
     except OSError:
         return False
 

@@ -19,7 +19,7 @@ from aieprof.formats.reading import Context
 from aieprof.notices import Notice
 from aieprof.profile.profile import Profile, Source
 
-MAX_BYTES = 4000 * MEGABYTE
+MAX_BYTES = 2000 * MEGABYTE
 _LONGEST_HEADER_LINE = 4096
 
 
