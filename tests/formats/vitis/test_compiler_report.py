@@ -71,6 +71,20 @@ def test_a_packet_switch_is_seen_through_even_if_it_loops(tmp_path):
     assert design.unmodelled == ()
 
 
+def test_packets_broadcast_to_two_splits_are_one_multicast_for_each_output(tmp_path):
+    report = work.compiler_report()
+    report["blockTypes"]["split"] = {"type": "pktsplit"}
+    report["nets"] = {}
+    for split, sink in (("left", "fir_pi0"), ("right", "tap_pi0")):
+        report["blockInstances"][split] = {"blockType": "split"}
+        report["portInstances"][f"{split}_po0"] = {"blockInstance": split}
+        work.connect(report, "in_po0", f"{split}_pi0")
+        work.connect(report, f"{split}_po0", sink)
+    (feed,) = read(tmp_path, report)[0].connections
+    assert [sink.node for sink in feed.sinks] == ["g.fir", "g.tap"]
+    assert (feed.source.node, feed.packet_streams) == ("g.in", ("left",))
+
+
 def test_whatever_could_change_timing_unseen_is_listed(tmp_path):
     report = work.compiler_report()
     report["nets"]["net3"] |= {"fifoDepth": 32}

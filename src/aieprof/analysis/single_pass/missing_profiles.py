@@ -92,6 +92,8 @@ def _port_timings(figures: Figures) -> Iterator[str]:
     if slowest.period_ns and slowest.frames:
         frames = counted(slowest.frames, "frame")
         yield f"{slowest.name} sends {frames}, one every {slowest.period_ns:,.1f} ns."
+    elif slowest.steady_beats_per_us:
+        yield f"{slowest.name} sends one stream, at {slowest.steady_beats_per_us:,.1f} beats/us."
 
 
 def _share_in_frames(row: PortRow) -> float | None:

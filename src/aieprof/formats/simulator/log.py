@@ -29,7 +29,10 @@ _MARKS = (
     b"| Average Throughput",
     b"IP-INFO: ",
 )
-"""Only the simulator prints these. The graph API's own lines appear on a board too."""
+"""Only the simulator prints these."""
+_WAITING = b"Waiting for core(s) of graph"
+"""The graph API prints this on a board too, but there without the simulator's words on stalls."""
+_STALL_MARKS = (b"in Hang State", b"Core Stall Status", b" stall ->")
 _BANNER = re.compile(r"^\s*AI Engine Simulator\s+Version \d", re.M)
 _START = re.compile(r"AIEsim feature license is found|Loading device config from:")
 _RELEASE = "AIEsim feature license is released"
@@ -72,7 +75,11 @@ def is_log(file: InputFile) -> bool:
     if file.path.name.lower() == _USUAL_NAME or _BANNER.search(file.text[:2048]):
         return True
     quotes_a_run = file.path.stem.lower() == "readme" and not file.named
-    return not quotes_a_run and console.may_be_console(file) and console.holds(file, _MARKS)
+    if quotes_a_run or not console.may_be_console(file):
+        return False
+    return console.holds(file, _MARKS) or (
+        console.holds(file, [_WAITING]) and console.holds(file, _STALL_MARKS)
+    )
 
 
 def read_log(path: Path) -> SimulatorLog:

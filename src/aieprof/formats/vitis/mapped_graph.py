@@ -22,6 +22,8 @@ def design_in_mapped_graph(graph: Node, dma_report: Node, config: Design) -> Des
 
 def _named(port: Port, graph: Node) -> Port:
     """The simulator's config knows a port only by the id of its block."""
+    if port.logical_name != port.name:
+        return port
     logical_name = graph["blockInstances"][port.name]["logicalName"].maybe(Node.text)
     return replace(port, name=logical_name, logical_name=logical_name) if logical_name else port
 

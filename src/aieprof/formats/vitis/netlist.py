@@ -122,22 +122,33 @@ class Netlist:
 
     def _routes(self, source: _Pin, unmodelled: set[str]) -> Iterator[_NetRoute]:
         """The direct sinks as one multicast, then those at each output of a packet switch."""
-        pins: list[tuple[_Pin, _NetRoute]] = [(source, _NetRoute((), (), ()))]
+        outputs: list[tuple[list[_Pin], _NetRoute]] = [([source], _NetRoute((), (), ()))]
         passed: set[str] = set()
-        for pin, before in pins:
-            nets = (*before.nets, *(net for _, net in self._nets.get(pin, ())))
-            sinks = [sink for sink, _ in self._nets.get(pin, ())]
-            switches = [s.block for s in sinks if self.blocks[s.block].kind in _PACKET_BLOCKS]
-            direct = tuple(sink for sink in sinks if sink.block not in switches)
+        for pins, before in outputs:
+            leaving = [each for pin in pins for each in self._nets.get(pin, ())]
+            nets = (*before.nets, *(net for _, net in leaving))
+            kinds = {sink.block: self.blocks[sink.block].kind for sink, _ in leaving}
+            direct = tuple(sink for sink, _ in leaving if kinds[sink.block] not in _PACKET_BLOCKS)
             yield _NetRoute(direct, nets, before.packet_streams)
-            for switch in switches:
-                if switch in passed:
-                    continue
-                passed.add(switch)
-                if (self.blocks[pin.block].kind, self.blocks[switch].kind) == (_MERGE, _SPLIT):
-                    unmodelled.add("packets from a merge to a split, whose routes are in the data")
-                onward = _NetRoute((), nets, (*before.packet_streams, self.blocks[switch].name))
-                pins += [(_Pin(switch, port), onward) for port in self._ports_of.get(switch, ())]
+            splits, merges = (
+                [block for block in kinds if kinds[block] == kind and block not in passed]
+                for kind in _PACKET_BLOCKS
+            )
+            passed.update(splits, merges)
+            if splits and self.blocks[pins[0].block].kind == _MERGE:
+                unmodelled.add("packets from a merge to a split, whose routes are in the data")
+            for switches in filter(None, (splits, *([merge] for merge in merges))):
+                name = self.blocks[switches[0]].name
+                onward = _NetRoute((), nets, (*before.packet_streams, name))
+                outputs += [(alike, onward) for alike in self._ports_by_number(switches)]
+
+    def _ports_by_number(self, switches: Sequence[str]) -> list[list[_Pin]]:
+        """A packet that is broadcast to several splits leaves each by the same output."""
+        by_number: dict[str, list[_Pin]] = {}
+        for switch in switches:
+            for port in self._ports_of.get(switch, ()):
+                by_number.setdefault(port.rpartition("_")[2], []).append(_Pin(switch, port))
+        return list(by_number.values())
 
     def _connection(
         self, source: _Pin, route: _NetRoute, nodes: Mapping[str, GraphNode], unmodelled: set[str]
