@@ -89,7 +89,9 @@ def _gain(steady: Steady, ddr: DdrLoad, costs: Mapping[str, float], of_ddr: floa
     """The most that it saves to take these shares from the ports, by name, and from DDR."""
     left = (port.total - costs[port.link.name] for port in ddr.ports)
     remaining = max(steady.top_load, ddr.share - of_ddr, *left)
-    return max(min(max(of_ddr, *costs.values()), 1 - remaining), 0)
+    # The machine's limits are uncertain, so any of these may be the one that fills the period.
+    parts = (costs[port.link.name] / port.total for port in ddr.ports)
+    return max(min(max(of_ddr / ddr.share, *parts), 1 - remaining), 0)
 
 
 def _names(ports: list[GmioLoad]) -> str:
