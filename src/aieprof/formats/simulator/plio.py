@@ -17,7 +17,7 @@ from aieprof.formats.reading import InputFile
 from aieprof.notices import Notice
 from aieprof.profile.simulation import PortTransfers
 
-LIMIT_BYTES = 2000 * MEGABYTE
+LIMIT_BYTES = 400 * MEGABYTE
 PICOSECONDS = {"fs": 1e-3, "ps": 1.0, "ns": 1e3, "us": 1e6, "ms": 1e9, "s": 1e12}
 
 _REMEDY = "Use the file as the simulator wrote it."

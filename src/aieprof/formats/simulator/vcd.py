@@ -19,7 +19,7 @@ from aieprof.formats.reading import InputFile
 from aieprof.notices import Notice
 from aieprof.profile.runs import Cycles
 
-LIMIT_BYTES = 20_000 * MEGABYTE
+LIMIT_BYTES = 2000 * MEGABYTE
 
 _REMEDY = "Run aiesimulator with --dump-vcd again, or copy the file again."
 _XZ_MAGIC = b"\xfd7zXZ\0"
