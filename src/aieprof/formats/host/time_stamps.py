@@ -13,7 +13,7 @@ from aieprof.formats.host.kinds import REMEDY, TIME_STAMPS_MAGIC
 from aieprof.formats.reading import InputFile
 from aieprof.profile.host import TimerSamples
 
-LIMIT_BYTES = 500 * MEGABYTE
+LIMIT_BYTES = 250 * MEGABYTE
 
 _HEADER_BYTES, _PACKET_SIZE_AT = 96, 88
 _PACKET_MAGIC, _PACKET_HEADER_BYTES = 0xC1FC1FC1, 32
