@@ -126,3 +126,12 @@ def test_a_damaged_report_is_refused_as_a_report(aieprof, tmp_path):
     result = aieprof("diff", saved(tmp_path, "old.json", k=("fir", 100)), tmp_path / "new.json")
     assert result.exit_code == 2
     assert "new.json:1: it is not JSON" in result.stderr
+
+
+@pytest.mark.parametrize(("period", "status"), [(None, 1), (1000, 0)])
+def test_unfinished_cores_fail_the_gate_without_a_period(aieprof, tmp_path, period, status):
+    before = saved(tmp_path, "a.json", a=("fir", 9))
+    after = saved(tmp_path, "b.json", period, a=("fir", 9))
+    notice = {"severity": "warning", "code": "cores-unfinished", "message": "It was waiting."}
+    after.write_text(json.dumps(json.loads(after.read_text()) | {"notices": [notice]}))
+    assert aieprof("diff", before, after, "--fail-over", 5).exit_code == status

@@ -71,7 +71,10 @@ class Summary:
     @property
     def hung(self) -> bool:
         """Whether the run stopped short, be it in a deadlock, at a port or on an error."""
-        return self.verdict == "deadlock" or any(each.code in _STOPPED for each in self.cautions)
+        codes = {each.code for each in self.cautions}
+        # An endless graph is stopped by a time-out too, but has a period.
+        cut_short = "cores-unfinished" in codes and self.period is None
+        return self.verdict == "deadlock" or cut_short or not codes.isdisjoint(_STOPPED)
 
     @property
     def period(self) -> Figure | None:

@@ -5,6 +5,7 @@ A victim waits and so has a low load: only the origin of the waiting fills the p
 """
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.conclusions import Verdict
 from aieprof.analysis.figures import Figures
@@ -14,6 +15,9 @@ from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.verdict import buffering, ddr, outside, remarks, saturation, supply, undecided
 from aieprof.analysis.verdict.deadlock import deadlock
 from aieprof.analysis.verdict.one_call import one_call
+
+if TYPE_CHECKING:
+    from aieprof.analysis.wall.figures import WallTime
 
 RUN_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
     deadlock,
@@ -53,8 +57,12 @@ REMARKS: tuple[Callable[[Figures, Verdict], Verdict], ...] = (
 """Each may add to the verdict that a load rule gave on a measured run."""
 
 
-def decide(figures: Figures) -> Verdict:
-    """The verdict on a measured run."""
+def decide(figures: Figures, wall: "WallTime | None" = None) -> Verdict:
+    """The verdict on a measured run. It is about the host if nothing in the array was measured."""
+    if wall and not figures.profile.has_measurements:
+        from aieprof.analysis.wall.verdict import host_verdict
+
+        return host_verdict(wall)
     if verdict := _first(RUN_RULES, figures):
         return verdict
     if (verdict := classify(figures.loads)) is None:
