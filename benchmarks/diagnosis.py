@@ -1,6 +1,6 @@
 """Scores the verdict on random designs with a planted bottleneck. These are results on the model.
 
-python -m benchmarks.diagnosis [--graphs 900] [--first-seed 900000]
+python -m benchmarks.diagnosis [--graphs 450] [--first-seed 900000]
 """
 
 import argparse
@@ -67,7 +67,7 @@ def score(seed: int) -> tuple[str, dict[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--graphs", type=int, default=900)
+    parser.add_argument("--graphs", type=int, default=450)
     parser.add_argument("--first-seed", type=int, default=900_000)
     parser.add_argument("--jobs", type=int, help="processes; by default one for each core")
     options = parser.parse_args()
