@@ -27,8 +27,9 @@ def test_json_has_every_member_of_the_contract(aieprof, trace):
     assert report["tiles"][0]["shares"] == {"vector": 240 / 5000, "lock_stall": 6 * 295 / 5000}
 
 
-def test_text_opens_with_trust_and_fits_80_columns(aieprof, trace):
+def test_text_opens_with_the_answer_and_fits_80_columns(aieprof, trace):
     text = aieprof("report", trace, "--clock-mhz", 1250).stdout
+    assert text.splitlines()[2].startswith("Verdict: ")
     assert text.index("Capture (no damage found)") < text.index("Period: 500 cycles (400 ns)")
     row = next(line for line in text.splitlines() if line.startswith("  event0..event1"))
     assert row.split()[3:] == ["6", "600", "100", "100", "100", "100", "80"]

@@ -50,4 +50,5 @@ def _explain(profile: "Profile") -> str:
     analysis, page = analyze(profile), Page(terminal_width())
     overview.verdict(analysis, page)
     hang.bystanders(analysis, page)
+    overview.trust(analysis, page)
     return page.text()

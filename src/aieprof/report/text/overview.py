@@ -1,9 +1,9 @@
-"""The top of the report: what was read, how far it can be trusted, and what it comes to."""
+"""The top of the report: the answer, what was read, and how far it can be trusted."""
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Evidence, Finding
 from aieprof.analysis.rows import Period
-from aieprof.notices import Severity, counted
+from aieprof.notices import Notice, Severity, counted
 from aieprof.profile.profile import Profile, Source
 from aieprof.report.terminal import notice_lines, paragraph
 from aieprof.report.text.page import Page, number, percent
@@ -32,12 +32,22 @@ def title(profile: Profile, page: Page) -> None:
     page.lines += [page.styled(line, bold=True) for line in paragraph(", ".join(facts), page.width)]
 
 
+def errors(analysis: Analysis, page: Page) -> None:
+    """The files that could not be used. They come first, since the verdict goes without them."""
+    if unusable := _notices(analysis, Severity.ERROR):
+        page.lines += ["", *notice_lines(unusable, page.width)]
+
+
 def trust(analysis: Analysis, page: Page) -> None:
-    cautions = [notice for notice in analysis.notices if notice.severity != Severity.INFO]
-    page.heading("Capture", "(read with care)" if cautions else "(no damage found)")
-    page.lines += notice_lines(cautions, page.width, "  ")
+    sound = all(notice.severity is Severity.INFO for notice in analysis.notices)
+    page.heading("Capture", "(no damage found)" if sound else "(read with care)")
+    page.lines += notice_lines(_notices(analysis, Severity.WARNING), page.width, "  ")
     if held := contents(analysis):
         page.say(held)
+
+
+def _notices(analysis: Analysis, severity: Severity) -> list[Notice]:
+    return [notice for notice in analysis.notices if notice.severity is severity]
 
 
 def contents(analysis: Analysis) -> str:
@@ -74,10 +84,15 @@ def contents(analysis: Analysis) -> str:
 
 
 def verdict(analysis: Analysis, page: Page) -> None:
-    page.heading(f"Verdict: {analysis.verdict.kind}")
+    warnings = _notices(analysis, Severity.WARNING)
+    caution = f"(with {counted(len(warnings), 'warning')} below)" if warnings else ""
+    page.heading(f"Verdict: {analysis.verdict.kind}", caution)
     page.say(analysis.verdict.message)
     for evidence in analysis.verdict.evidence:
         page.say(f"{evidence.name}: {evidence_value(evidence)}", "    - ")
+
+
+def period(analysis: Analysis, page: Page) -> None:
     if period := analysis.period:
         clock = analysis.profile.clock
         time = f" ({number(clock.nanoseconds(period.cycles))} ns)" if clock else ""
@@ -113,7 +128,7 @@ def gain_parts(finding: Finding) -> tuple[str, str, str]:
 
 
 def notes(analysis: Analysis, page: Page) -> None:
-    remarks = [notice for notice in analysis.notices if notice.severity == Severity.INFO]
+    remarks = _notices(analysis, Severity.INFO)
     if remarks:
         page.heading("Notes")
     for notice in remarks:

@@ -1,4 +1,4 @@
-"""Puts the sections in order: trust first, then conclusions, then the figures behind them."""
+"""Puts the sections in order: the answer, how far to trust it, then the figures behind it."""
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.report.terminal import printable
@@ -18,7 +18,11 @@ from aieprof.report.text import (
 from aieprof.report.text.page import Page
 
 _SECTIONS = (
+    overview.errors,
     overview.verdict,
+    overview.trust,
+    tiles.unmeasured_design,
+    overview.period,
     critical_path.critical_path,
     hang.hang,
     overview.findings,
@@ -39,11 +43,7 @@ _SECTIONS = (
 
 def render_text(analysis: Analysis, page: Page, run_arguments: str) -> str:
     """`run_arguments` names the run in the commands that are suggested at the end."""
-    profile = analysis.profile
-    overview.title(profile, page)
-    overview.trust(analysis, page)
-    if profile.design and not (profile.has_measurements or profile.snapshots):
-        tiles.design_summary(profile.design, page)
+    overview.title(analysis.profile, page)
     for section in _SECTIONS:
         section(analysis, page)
     if steps := _next_steps(analysis, run_arguments):

@@ -8,7 +8,7 @@ from aieprof.analysis.heat import Heat, heat
 from aieprof.analysis.rows import TileRow
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
-from aieprof.notices import counted
+from aieprof.notices import counted, listed
 from aieprof.report.columns import KERNELS, TILE_SHARES, TILE_SIZES, Column
 from aieprof.report.text.page import Page, number
 from aieprof.report.text.tables import add_table
@@ -61,6 +61,10 @@ def tiles(analysis: Analysis, page: Page) -> None:
     classes = {core.tile: core.stands_for for core in analysis.loads.cores.values()}
     stood_for = set() if page.everything else {tile for same in classes.values() for tile in same}
     rows = [row for row in rows if row.tile not in stood_for]
+    blank = []
+    if timed and not page.everything:
+        blank = [row for row in rows if not (row.cycles or row.shares)]
+        rows = [row for row in rows if row.cycles or row.shares]
     groups = [[row] for row in rows] if page.fits(rows) else _by_kernel(rows, analysis)
     shown = page.first_of(groups)
     remark = "shares of the whole capture" if any(row.shares for row in rows) else ""
@@ -84,6 +88,9 @@ def tiles(analysis: Analysis, page: Page) -> None:
     for tile, same in classes.items():
         if same:
             page.say(f"{tile} stands for {counted(len(same), 'untraced core')} with its program.")
+    for cycles, lack in ((None, "Not measured"), (0, "Idle throughout")):
+        if places := [row.tile for row in blank if row.cycles == cycles]:
+            page.say(f"{lack}: {listed(places)}.")
 
 
 def _by_kernel(rows: Sequence[TileRow], analysis: Analysis) -> list[list[TileRow]]:
@@ -97,8 +104,14 @@ def _by_kernel(rows: Sequence[TileRow], analysis: Analysis) -> list[list[TileRow
     return list(groups.values())
 
 
-def design_summary(design: Design, page: Page) -> None:
+def unmeasured_design(analysis: Analysis, page: Page) -> None:
     """For files that describe a design and measure nothing."""
+    profile = analysis.profile
+    if profile.design and not (profile.has_measurements or profile.snapshots):
+        design_summary(profile.design, page)
+
+
+def design_summary(design: Design, page: Page) -> None:
     page.heading("Design")
     parts = (
         counted(len(design.kernels), "kernel")
