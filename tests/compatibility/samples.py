@@ -9,7 +9,6 @@ from aieprof.arch.generations import Module
 from aieprof.cli.main import cli
 from aieprof.formats.trace.encoder import encode_event_pc, interleave
 from aieprof.formats.trace.packets import Unit
-from aieprof.formats.trace.words import padded_text
 from tests.analysis.single_pass.test_verdict import ONE_ITERATION
 from tests.analysis.steady.gemm_runs import gemm_trace
 from tests.captures import CORE, KERNEL_SLOTS, pulses, runs_of, write_capture
@@ -17,6 +16,7 @@ from tests.formats.host import writing as host
 from tests.formats.mlir import gemm
 from tests.formats.simulator import samples as simulator
 from tests.formats.status import writing as status
+from tests.formats.trace.captures import padded_text
 from tests.kernels import fir
 
 JSON_COMMANDS = [
