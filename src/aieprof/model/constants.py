@@ -65,13 +65,11 @@ class TileTraits:
     last_switch_cycles: int
     """The crossing to a local port."""
     last_switch_words: int
-    staggered: bool
-    """Whether the memory lies east of the core in one row and west of it in the next."""
 
 
 # AM009 and AM020. The later generations are assumed to be as AIE-ML.
-_AIE = TileTraits(32 * 1024, 16, 2, 4, 4, 8, staggered=True)
-_AIE_ML = TileTraits(64 * 1024, 16, 1, 0, 3, 6, staggered=False)
+_AIE = TileTraits(32 * 1024, 16, 2, 4, 4, 8)
+_AIE_ML = TileTraits(64 * 1024, 16, 1, 0, 3, 6)
 TILE_TRAITS = dict.fromkeys(Generation, _AIE_ML) | {Generation.AIE: _AIE}
 
 

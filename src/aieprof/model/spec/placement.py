@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from aieprof.arch.core_status import Side, memory_at
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.geometry import Geometry
 from aieprof.design.structure import Access
@@ -98,11 +99,9 @@ def checked_tile(place: tuple[int, int], geometry: Geometry, module: Module, key
 
 
 def reachable_memories(geometry: Geometry, core: Tile) -> list[Tile]:
-    """The tiles whose memory a core can use, its own first (AM009, AM020)."""
-    column, row = core
-    odd_row = (row - geometry.first_core_row) % 2
-    side = 1 if TILE_TRAITS[geometry.generation].staggered and odd_row else -1
-    near = (core, Tile(column + side, row), Tile(column, row + 1), Tile(column, row - 1))
+    """The tiles whose memory a core can use, its own first."""
+    sides = (Side.EAST, Side.WEST, Side.NORTH, Side.SOUTH)
+    near = dict.fromkeys([core, *(memory_at(geometry.generation, core, side) for side in sides)])
     return [tile for tile in near if Module.MEMORY in geometry.modules_at(tile)]
 
 
