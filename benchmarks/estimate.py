@@ -3,7 +3,6 @@
 B is as in `benchmarks.trace`.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from aieprof.model.spec.loading import spec_text
 from benchmarks.machines import gemm, lanes
 from benchmarks.measure import AIEPROF, measure, show
 from benchmarks.model import SHAPES, Shape, design
-from benchmarks.trace import BASELINE, CAPTURE, COPIES, repeated
+from benchmarks.trace import baseline_seconds
 
 _MOST_B, _MOST_MB = 5, 300
 _GMIO = 'kind = "gmio"'
@@ -27,13 +26,9 @@ def designs() -> dict[str, str]:
 
 
 def main() -> None:
-    if not CAPTURE.is_file():
-        sys.exit(f"{CAPTURE} is absent. Set AIEPROF_CORPUS to the folder that holds corpus/.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        text = repeated(folder / "trace.txt", b"", CAPTURE.read_bytes(), COPIES)
-        baseline = measure([sys.executable, "-c", BASELINE, text]).cpu_seconds
-        show("B", baseline, "s")
+        baseline = baseline_seconds()
         for title, content in designs().items():
             path = folder / "design.toml"
             path.write_text(content, encoding="utf-8")
