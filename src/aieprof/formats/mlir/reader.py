@@ -23,7 +23,7 @@ from aieprof.formats.mlir.transactions import is_transactions, read_transactions
 from aieprof.formats.reading import InputFile
 from aieprof.notices import listed
 
-MAX_BYTES = 256 * MEGABYTE
+MAX_BYTES = 100 * MEGABYTE
 
 
 def claims(file: InputFile) -> bool:
