@@ -6,10 +6,10 @@ from aieprof.analysis.rows import Distribution
 from aieprof.analysis.simulation import (
     function_rows,
     is_wrapper,
-    simulation_notices,
     stalling_instructions,
     tile_rows,
 )
+from aieprof.analysis.simulation_notices import simulation_notices
 from tests.formats.simulator.samples import (
     FUNCTIONS,
     function_text,

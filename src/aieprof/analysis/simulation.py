@@ -105,7 +105,7 @@ def tile_rows(profile: Profile) -> list[TileRow]:
                 core.cycles,
                 core.instructions,
                 core.program_bytes,
-                _shares(core),
+                stall_shares(core),
             )
     return [rows[tile] for tile in sorted(rows)]
 
@@ -238,7 +238,7 @@ def unreturned(core: CoreTotals) -> list[tuple[str, int]]:
     return [item for item in _by_function(core)[0].most_common() if item[0] in uncalled]
 
 
-def _shares(core: CoreTotals) -> dict[str, float]:
+def stall_shares(core: CoreTotals) -> dict[str, float]:
     """Only the instruction profile tells stalls, and only if `cycles` covers all of them."""
     stalled = sum(each.stall_cycles for each in core.by_instruction)
     if not core.by_instruction or not core.cycles or stalled > core.cycles or unreturned(core):
@@ -304,7 +304,7 @@ def _unattributed(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
     shares = {
         core.tile: sum(each.cycles for each in core.by_instruction) / core.cycles
         for core in cores
-        if core.cycles and _shares(core)
+        if core.cycles and stall_shares(core)
     }
     if short := [tile for tile, share in shares.items() if share < _ATTRIBUTED_SHARE]:
         yield Notice.info(

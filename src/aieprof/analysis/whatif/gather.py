@@ -106,7 +106,8 @@ def _usable_design(analysis: Analysis) -> Design:
     if not (profile.has_measurements or analysis.verdict.kind is Limit.DEADLOCK):
         raise CannotModelError(
             "these files hold no trace, counters or simulator profile",
-            "Add a run's folder. `aieprof plan overview --design Work` gives settings for one.",
+            "Add a run's folder, such as aiesimulator --profile writes. `aieprof estimate` "
+            "predicts from the build alone.",
         )
     clock_mhz = profile.clock.mhz if profile.clock else design.clock_mhz
     # Symbols are large, and every job of a sweep carries the design.
