@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -125,8 +124,9 @@ def _annotation(
 ) -> Annotation:
     annotation = Annotation(builds, annotated_parts(builds, kernel))
     notices: list[Notice] = []
-    lines = chain((row.line for row in annotation.lines), (row.line for row in annotation.loops))
-    recorded = {line.path for line in lines if line and line.is_users}
+    lines = [row.line for part in annotation.slowest for row in part.lines]
+    loop_lines = [row.line for row in annotation.shown_loops if row.line]
+    recorded = {line.path for line in (*lines, *loop_lines) if line.is_users}
     sources = read_sources(recorded, named_sources, found.source_candidates(), notices)
     annotation = replace(annotation, sources=sources)
     notices = [*gap_notices(annotation), *notices]

@@ -57,6 +57,28 @@ def test_spills():
     assert gains(kernel(body, before=[MAC])) == {"loop-spills": 100 / 208}
 
 
+def test_a_spill_also_costs_the_empty_bundles_that_wait_for_it():
+    body = ["VLDA.SPIL wr0, [sp, #-32]", *["NOP"] * 10, MAC]
+    assert gains(kernel(body, before=[LOAD, MAC]))["loop-spills"] == 100 * 8 / 1209
+
+
+def test_bundles_that_a_branch_skips_are_no_gain():
+    part = kernel([f"BEQZ r1, #last; {MAC}", "NOP x5", "NOP x50", "NOP"], before=["MOV r1, #0"])
+    assert gains(part) == {"loop-not-pipelined": 100 * 6 / 708}
+
+
+def test_waiting_for_a_stream_outranks_the_schedule():
+    text = "kernel():\nMOV ls, #a; MOV le, #a; MOV lc, #10\na: MOV0 r0, SS.md0[ 8] * 10 + 83\n"
+    part = Program(f"{text}RET lr * 1\nNOP x5").annotated("kernel", measured=True)
+    assert gains(part) == {"loop-waits": 83 / 100}
+
+
+def test_the_log_does_not_change_the_limit_that_the_listing_gives():
+    body = [f"{LOAD}; {MAC}", *[MAC] * 8, "NOP"]
+    blocks = (None, log_block(3, 10, 10, 9))
+    assert [kernel(body, block=block).loops[0].limit for block in blocks] == ["multiply"] * 2
+
+
 def test_scalar_code():
     part = kernel(["LDA.u16 r5, [p1], #2", "NOP", "ST.s16 r5, [p2], #2"])
     assert "moves one value in 3 cycles" in part.findings[0].message

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aieprof.analysis.kernels.annotation import annotated_parts
+from aieprof.annotating import annotate
 from aieprof.arch.generations import Generation
 from aieprof.errors import InputError
 from aieprof.formats.kernels.compiler_log import parse_log
@@ -56,7 +57,7 @@ def elf_code(content):
 def test_listing_objdump_and_elf_give_the_same_code(program):
     expected = shape(program.build().code)
     for code in (
-        parse_listing(PATH, program.listing(), []),
+        parse_listing(PATH, program.listing(), {}, []),
         parse_objdump(PATH, program.objdump(), {}, []),
         elf_code(program.elf()),
     ):
@@ -68,7 +69,7 @@ def test_a_cut_text_gives_only_whole_functions(program, data, chess):
     lines = (program.listing() if chess else program.objdump()).splitlines(keepends=True)
     text = "".join(lines[: data.draw(st.integers(0, len(lines)))])
     with suppress(InputError):
-        code = parse_listing(PATH, text, []) if chess else parse_objdump(PATH, text, {}, [])
+        code = (parse_listing if chess else parse_objdump)(PATH, text, {}, [])
         assert shape(code) == shape(program.build().code)[: len(code.routines)]
 
 
@@ -80,7 +81,7 @@ def test_damaged_text_is_read_or_refused(program, data, chess):
         noise = data.draw(st.text("0123456789abcdefx#:;<>[., \n", max_size=6))
         text = text[:start] + noise + text[start + data.draw(st.integers(0, 30)) :]
     with suppress(InputError):
-        code = parse_listing(PATH, text, []) if chess else parse_objdump(PATH, text, {}, [])
+        code = (parse_listing if chess else parse_objdump)(PATH, text, {}, [])
         for part in annotated_parts([CoreBuild(None, code)], None):
             assert all(loop.body_bundles > 0 for loop in part.loops)
 
@@ -101,22 +102,114 @@ def test_a_listing_that_lacks_a_row_loses_that_function_with_a_notice():
     program = Program("a():\nADD r1, r1, #1\nSUB r1, r1, r2\nRET lr\nNOP x5\nb():\nRET lr\nNOP x5")
     lines = [line for line in program.listing().splitlines() if "SUB" not in line]
     notices = []
-    code = parse_listing(PATH, "\n".join(lines), notices)
+    code = parse_listing(PATH, "\n".join(lines), {}, notices)
     assert [routine.name for routine in code.routines] == ["b"]
     assert [notice.code for notice in notices] == ["listing-cut"]
 
 
-def test_the_listing_of_an_object_file_is_refused():
+def test_two_listings_in_one_file_are_refused():
     one = Program("a():\nRET lr\nNOP x5", start=0).listing()
-    with pytest.raises(InputError, match="linked program"):
-        parse_listing(PATH, one + one, [])
+    with pytest.raises(InputError, match="start again"):
+        parse_listing(PATH, one + one, {}, [])
 
 
-def test_an_objdump_without_relocations_is_refused():
-    text = Program("f():\n.LBB0_1: JNZ r0, #.LBB0_1\nNOP x5\nRET lr\nNOP x5", Generation.AIE2P)
-    lines = [line for line in text.objdump().splitlines() if "R_AIE" not in line]
-    with pytest.raises(InputError, match="-drz"):
-        parse_objdump(PATH, "\n".join(lines), {}, [])
+OBJECT_LISTING = """
+.text_segment_name
+.text global 16 scale
+.function_start
+    0 0x00 0x00 0x00 0x03 MOV.u20 ls, #(ZLS_Fscale_16 + 0)
+    4 0x00 0x00 0x01 0x03 MOV.u20 le, #(ZLS_Fscale_16 + 0)
+    8 0x00 0x00 0x02 0x03 MOV.u20 p0, #table
+   12 0x00 0x00 0x03 0x03 MOV.s12 lc, #40
+.label ZLS_Fscale_16
+.begin_of_loop
+.end_of_loop
+   16 0x00 0x00 0x04 0x03 VST wr0, [p0], #32
+   20 0x00 0x00 0x05 0x03 J #_Z4tailv
+   24 0x00 0x01 NOP
+   26 0x00 0x01 NOP
+   28 0x00 0x01 NOP
+   30 0x00 0x01 NOP
+   32 0x00 0x01 NOP
+.text_segment_name
+.text weak 16 _Z4tailv
+.function_start
+    0 0x00 0x00 0x06 0x03 RET lr
+    4 0x00 0x01 NOP
+    6 0x00 0x01 NOP
+    8 0x00 0x01 NOP
+   10 0x00 0x01 NOP
+   12 0x00 0x01 NOP
+"""
+
+
+@pytest.mark.parametrize("address", [0, 800])
+def test_the_listing_of_an_object_file_goes_by_its_symbols(address):
+    code = parse_listing(PATH, OBJECT_LISTING, {"scale": address}, [])
+    scale, _ = annotated_parts([CoreBuild(None, code)], None)
+    assert [(loop.start_pc, loop.trips_per_entry) for loop in scale.loops] == [(address + 16, 40)]
+    assert scale.estimate.max_cycles == 4 + 40 + 6 + 6
+
+
+NEST = """
+f():
+    MOV r0, #3
+    .LBB0_1: MOVXM ls, #.LBB0_2
+    MOVXM le, #.L_LEnd0
+    MOV lc, #8
+    .LBB0_2: VLDA x0, [p0], #64
+    .L_LEnd0: VST x0, [p1], #64
+    ADD r0, r0, #-1
+    JNZ r0, #.LBB0_1
+    NOP x5
+    RET lr
+    NOP x5
+"""
+
+
+@pytest.mark.parametrize("lost", ["R_AIE", "R_AIE_1\t.LBB0_1"])
+def test_an_objdump_that_lacks_relocations_keeps_its_hardware_loops_and_invents_none(lost):
+    lines = Program(NEST, Generation.AIE2P).objdump().splitlines()
+    notices = []
+    code = parse_objdump(PATH, "\n".join(each for each in lines if lost not in each), {}, notices)
+    (part,) = annotated_parts([CoreBuild(None, code)], None)
+    assert [(loop.kind, loop.scheduled_ii) for loop in part.loops] == [("hardware", 2)]
+    assert part.estimate.max_cycles is None
+    assert [notice.code for notice in notices] == ["relocations-missing"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(" ", "\N{NO-BREAK SPACE}"), ("\t", "    "), ("#", "\x1b[0;31m#"), ("\n", "\x1b[0m\r\n")],
+)
+def test_an_objdump_copied_from_a_terminal_or_a_page_reads_the_same(old, new):
+    text = Program(NEST, Generation.AIE2P).objdump()
+    assert parse_objdump(PATH, text.replace(old, new), {}, []) == parse_objdump(PATH, text, {}, [])
+
+
+def test_loops_that_were_flattened_leave_the_log():
+    early = 'HW do-loop #9 in "../fir.cc", line 8: (loop #13) :'
+    text = f"{early}\ncritical cycle of length 8\n-> {early} 15 cycles\nflatten loops : #13 #8\n"
+    (schedule,) = parse_log(text + log(log_block(5, 40, 30, 20, id=9)))
+    assert (schedule.line.number, schedule.ii) == (5, 40)
+
+
+@pytest.mark.parametrize(
+    ("generation", "ls", "le"),
+    [
+        (Generation.AIE, 0b011000 << 14 | 200, 0b011011 << 14 | 208),
+        (Generation.AIE_ML, 0b0000111 << 11 | 100, 0b1000111 << 11 | 104),
+        (Generation.AIE2P, 0b0001111 << 11 | 100, 0b0110111 << 11 | 104),
+    ],
+)
+def test_an_elf_alone_gives_a_loop_the_line_of_its_set_up(tmp_path, generation, ls, le):
+    text = "f():\nMOV ls, #.LBB0_1 @ f.cc:7\nMOV le, #.L_LEnd0 @ f.cc:7\nADD r1, r1, #1 @ f.cc:4\n"
+    text += ".LBB0_1: ST r1, [p0] @ f.cc:8\nST r1, [p1]\n.L_LEnd0: ST r1, [p2]\nRET lr\nNOP x5"
+    program = Program(text, generation, start=188)
+    for row, bits in zip(program.rows, (ls, le), strict=False):
+        row.code = row.code[:1] + bits.to_bytes(3, "little")
+    (tmp_path / "core_0_2.elf").write_bytes(program.elf())
+    assert [str(loop.line) for loop in annotate(tmp_path).loops] == ["f.cc:7"]
 
 
 def test_an_elf_alone_gives_no_ii_for_a_loop_with_a_branch():
@@ -180,7 +273,7 @@ def test_an_objects_calls_go_by_name():
 def test_a_listing_cut_between_functions_is_noticed():
     text = Program("a():\nJAL #b\nNOP x5\nRET lr\nNOP x5\nb():\nRET lr\nNOP x5").listing()
     notices = []
-    parse_listing(PATH, text.partition(".label b")[0], notices)
+    parse_listing(PATH, text.partition(".label b")[0], {}, notices)
     assert [notice.code for notice in notices] == ["listing-cut"]
 
 

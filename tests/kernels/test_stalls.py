@@ -30,8 +30,18 @@ CASES = {
         "lock",
     ),
     "into a callee": ("JAL #f\nNOP x2\ncause: ST r1, [p0]\nNOP x2\nf():\nNOP + 9", "memory"),
-    "a stream write": ("LDA r1, [p0]\nMOV1 MS.md0[10], r4, #1\nNOP\nNOP + 9", "unknown"),
-    "nothing that waits": ("NOP x8\nNOP + 9", "unknown"),
+    "a stream write, as no conflict lasts so long": (
+        "LDA r1, [p0]\ncause: MOV1 MS.md0[10], r4, #1\nNOP\nNOP + 9",
+        "stream",
+    ),
+    "a stream write or a conflict": (
+        "LDA r1, [p0]; LDB r2, [p1]\nMOV1 MS.md0[10], r4, #1\nNOP\nNOP + 9",
+        "unknown",
+    ),
+    "one of two stream writes": ("MOV1 MS.md0[10], r4, #1 x2\nNOP + 9", "stream"),
+    "the cascade": ("cause: VMOV MCD, bm0\nNOP x4\nNOP + 9", "cascade"),
+    "a stream or the cascade": ("VMOV MCD, bm0\nMOV1 MS.md0[10], r4, #1\nNOP + 9", "unknown"),
+    "nothing that waits": ("ADD r1, r1, #1\nNOP + 9", "unknown"),
 }
 
 
@@ -42,9 +52,19 @@ def test_causes_on_aie(text, cause):
     assert (stall.cause, stall.cause_pc, stall.cycles) == (cause, program.labels.get("cause"), 9)
 
 
-def test_later_generations_get_no_guess_but_idling_is_no_stall():
-    text = "kernel():\nACQ r0, r1\nNOP x4\nNOP + 9\nDONE\nNOP\nNOP + 500"
-    program = Program(text, Generation.AIE_ML)
-    stalls = traced_stalls(program.build(measured=True))
-    assert [stall.cause for stall in stalls] == ["unknown", "done"]
-    assert program.annotated("kernel", measured=True).row.stall_cycles == 9
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("cause: ACQ r0, r1\nLDA r1, [p0]\nNOP x3\nNOP + 900", "lock"),
+        ("ACQ r0, r1\nLDA r1, [p0]\nNOP x3\nNOP + 2", "unknown"),
+        ("ACQ r0, r1\nNOP x20\ncause: LDA r1, [p0]\nNOP x3\nNOP + 2", "memory"),
+        ("LDA r1, [p0]\nNOP x3\nNOP + 900", "unknown"),
+        ("ACQ r0, r1\nMOV r0, SS + 900", "unknown"),
+        ("cause: VMOV bmh0, SCD\nNOP + 900", "cascade"),
+        ("cause: DONE\nNOP\nNOP + 900", "done"),
+    ],
+)
+def test_later_generations_get_a_cause_only_where_no_other_is_possible(text, cause):
+    program = Program(f"kernel():\n{text}", Generation.AIE_ML)
+    (stall,) = traced_stalls(program.build(measured=True))
+    assert (stall.cause, stall.cause_pc) == (cause, program.labels.get("cause"))

@@ -1,6 +1,6 @@
 """The instruction sets: how long a bundle is, what it can hold, and when results arrive."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from aieprof.arch.generations import Generation
@@ -9,7 +9,7 @@ DELAY_SLOTS = 5
 """Bundles that still run after a jump, a call or a return, on every generation."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class InstructionSet:
     elf_flags: int
     model_version: str
@@ -24,12 +24,21 @@ class InstructionSet:
     lock_stall_offset: int | None
     """How many bundles after the acquire the simulator charges its wait. None if not known."""
     memory_stall_offset: int | None
+    loop_registers: Mapping[str, str]
+    """The bits that name `ls` and `le` in a long move. The address follows them."""
+    address_bits: slice
+    """Which bits of a 16-bit address those are, counted from the most significant."""
 
     def size_of(self, first_byte: int) -> int:
         return self.bundle_bytes[first_byte & 0xF]
 
+    def may_write(self, encoding: bytes, register: str, address: int) -> bool:
+        """Whether a bundle holds the bits of a move of this address to `ls` or `le`."""
+        bits = f"{int.from_bytes(encoding, 'little'):0{8 * len(encoding)}b}"
+        return self.loop_registers[register] + f"{address:016b}"[self.address_bits] in bits
 
-# Lengths, latencies and offsets were measured on the compilers' listings and the simulator's
+
+# Lengths, latencies, offsets and bits were read off the compilers' listings and the simulator's
 # profiles (docs/kernels.md says on which). Load widths: UG1079, AM020 and mlir-aie's guide.
 INSTRUCTION_SETS = {
     Generation.AIE: InstructionSet(
@@ -41,6 +50,8 @@ INSTRUCTION_SETS = {
         multiply_latency=3,
         lock_stall_offset=5,
         memory_stall_offset=3,
+        loop_registers={"ls": "011000", "le": "011011"},
+        address_bits=slice(2, 16),
     ),
     Generation.AIE_ML: InstructionSet(
         elf_flags=2,
@@ -51,6 +62,8 @@ INSTRUCTION_SETS = {
         multiply_latency=2,
         lock_stall_offset=None,
         memory_stall_offset=None,
+        loop_registers={"ls": "0000111", "le": "1000111"},
+        address_bits=slice(4, 15),
     ),
     Generation.AIE2P: InstructionSet(
         elf_flags=3,
@@ -61,6 +74,8 @@ INSTRUCTION_SETS = {
         multiply_latency=2,
         lock_stall_offset=None,
         memory_stall_offset=None,
+        loop_registers={"ls": "0001111", "le": "0110111"},
+        address_bits=slice(4, 15),
     ),
 }
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
-from aieprof.program.flow import ControlFlow, flow_of
+from aieprof.program.flow import BoundWrite, ControlFlow, flow_of
 from aieprof.program.operations import Operation, Role, operations_in
 
 _RUNTIME = re.compile(r"main_init|cxa_finalize|fini|start|GLOBAL__sub_I.*")
@@ -61,9 +61,10 @@ class Routine:
     """In address order, and never empty."""
     marked_loops: tuple[tuple[int, int], ...] = ()
     """The first and last bundle of each hardware loop that symbols or a listing's marks give."""
-
     jump_targets: frozenset[int] = frozenset()
     """By an ELF's labels, which are all that shows a branch where there is no assembly."""
+    bound_writes: tuple[BoundWrite, ...] = ()
+    """By the bits of an ELF's bundles, where there is no assembly."""
 
     def __hash__(self) -> int:
         return hash((self.name, self.bundles[0], self.bundles[-1], len(self.bundles)))
@@ -80,6 +81,10 @@ class Routine:
     def is_main(self) -> bool:
         """Whether it is the generated function that takes locks and calls the kernels."""
         return _MAIN.fullmatch(self.name) is not None
+
+    @property
+    def is_mlir_aie_main(self) -> bool:
+        return self.is_main and self.name != "main"
 
     @property
     def is_users(self) -> bool:

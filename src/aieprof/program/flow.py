@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from aieprof.arch.vliw import DELAY_SLOTS
 from aieprof.program.operations import CONTROL, Operation, Role, immediate
@@ -19,6 +19,15 @@ _MOST_COPIES = 8
 class LoopKind(StrEnum):
     HARDWARE = "hardware"
     BRANCH = "branch"
+
+
+class BoundWrite(NamedTuple):
+    """A write of `ls` or `le`, which hold a hardware loop's first and last address."""
+
+    bundle: int
+    """Its index."""
+    register: str
+    address: int | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,10 +186,9 @@ class ControlFlow:
         return operand[1:-1] if operand.startswith("<") else self._constant(operand, index)
 
     @cached_property
-    def _bounds(self) -> list[tuple[int, str, int | None]]:
-        """Each write of `ls` or `le`: its index, the register and the address written."""
-        return [
-            (index, operation.operands[0], self._constant(source, index))
+    def _bounds(self) -> list[BoundWrite]:
+        return list(self.routine.bound_writes) or [
+            BoundWrite(index, operation.operands[0], self._constant(source, index))
             for index, bundle in enumerate(self.bundles)
             for operation in bundle.operations
             if _destination(operation) in ("ls", "le") and (source := _copied(operation))

@@ -74,7 +74,7 @@ class Operation:
     @property
     def holds_address(self) -> bool:
         """Whether it has room for an address that the linker fills in. A bundle has one at most."""
-        return self.role in CONTROL or self.mnemonic == "MOVXM"
+        return self.role in CONTROL or self.mnemonic == "MOVXM" or self.suffix == "u20"
 
     @property
     def is_vector(self) -> bool:

@@ -68,9 +68,8 @@ class Annotation:
         """The largest gain first."""
         rows = [row for part in self.parts for row in part.findings]
         for loop in self.logged_loops:
-            rows += loop_findings(
-                LoopFacts(loop, loop.scheduled_ii or 0, None, None, None, None, ())
-            )
+            ii = loop.scheduled_ii or 0
+            rows += loop_findings(LoopFacts(loop, ii, ii, None, None, None, None, ()))
         return ranked(rows)
 
     @cached_property
@@ -84,6 +83,15 @@ class Annotation:
             if part.scope.is_users or part.findings or alone:
                 by_name.setdefault(part.row.function, []).append(part)
         return list(by_name.values())
+
+    @property
+    def slowest(self) -> list[AnnotatedKernel]:
+        """Each kernel on the core that stands for all, whose rows are the ones shown."""
+        return [cores[0] for cores in self.distinct_kernels]
+
+    @property
+    def shown_loops(self) -> list[LoopRow]:
+        return [*(row for part in self.slowest for row in part.loops), *self.logged_loops]
 
 
 def annotated_parts(builds: Iterable[CoreBuild], kernel: str | None) -> list[AnnotatedKernel]:

@@ -22,6 +22,7 @@ from aieprof.analysis.kernels.rows import (
 from aieprof.analysis.kernels.scopes import KernelScope, scopes_of
 from aieprof.analysis.kernels.source_lines import bundle_rows, line_rows
 from aieprof.analysis.kernels.stall_rows import stall_rows, stall_uses
+from aieprof.analysis.kernels.stalls import Cause
 from aieprof.analysis.kernels.static.estimates import CallEstimate, Estimator, KnownEstimates
 from aieprof.analysis.kernels.timing import Timing
 from aieprof.program.build import CoreBuild
@@ -135,11 +136,11 @@ class AnnotatedKernel:
 
     @cached_property
     def findings(self) -> list[FindingRow]:
+        # mlir-aie's cores may do their work in the core's own function.
+        if not (self.scope.is_users or self.scope.routine.is_mlir_aie_main):
+            return []
         loops = list(self._loop_facts())
         if not self.scope.is_users:
-            # mlir-aie's cores may do their work in the core's own function.
-            if not self.scope.routine.is_main or self.scope.name == "main":
-                return []
             loops = [each for each in loops if each.row.kind is LoopKind.HARDWARE]
         rows = [row for facts in loops for row in loop_findings(facts)]
         return [*rows, *self._emulated_float()]
@@ -168,7 +169,6 @@ class AnnotatedKernel:
 
     def _loop_facts(self) -> Iterator[LoopFacts]:
         instructions = self.core.build.code.instructions
-        vector_bytes = instructions.vector_bytes if instructions else None
         for row in self.loops:
             if row.scheduled_ii is None or row.start_pc is None or row.end_pc is None:
                 continue
@@ -182,8 +182,28 @@ class AnnotatedKernel:
             if trips and entries and row.folded_iterations:
                 trips += entries * row.folded_iterations
             body = range(row.start_pc, row.end_pc + 1)
-            stalls = [each for each in self.stalls if (each.cause_pc or each.pc) in body]
-            yield LoopFacts(row, row.scheduled_ii, trips, entries, total, vector_bytes, stalls)
+            stalls = [
+                each
+                for each in self.stalls
+                if (each.cause_pc or each.pc) in body
+                and (self.scope.exact or each.cause is not Cause.LOCK)
+            ]
+            bundles = self._mean_bundles(row.start_pc, row.scheduled_ii)
+            yield LoopFacts(
+                row, row.scheduled_ii, bundles, trips, entries, total, instructions, stalls
+            )
+
+    def _mean_bundles(self, start_pc: int, length: int) -> float:
+        """How many of a loop's bundles a trip runs. All of them, if it is not known."""
+        routine = self.scope.routine
+        first = routine.index_of[start_pc]
+        runs = [
+            self.core.timing.count(routine, index).executions
+            if self.row.cycles
+            else self._estimate.executions.get((routine.flow, index), 0)
+            for index in range(first, first + length)
+        ]
+        return min(sum(runs) / runs[0], length) if runs[0] else length
 
     def _emulated_float(self) -> Iterator[FindingRow]:
         scope, code = self.scope, self.core.build.code

@@ -1,6 +1,6 @@
 """What holds each loop back, and the most that mending it could save."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from aieprof.analysis.conclusions import Evidence
@@ -8,10 +8,12 @@ from aieprof.analysis.kernels.rows import CLEARLY_ABOVE, FindingRow, LoopRow, St
 from aieprof.analysis.kernels.slots import SLOT_WIDTHS
 from aieprof.analysis.kernels.stalls import Cause
 from aieprof.arch.generations import Tile
+from aieprof.arch.vliw import InstructionSet
 from aieprof.notices import counted, listed
 
 _SMALLEST_GAIN = 0.02
 _FILL_SHARE = 0.15
+_AWAITED = {Cause.STREAM: "a stream", Cause.CASCADE: "the cascade", Cause.LOCK: "a lock"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +22,13 @@ class LoopFacts:
 
     row: LoopRow
     ii: int
+    mean_bundles: float
+    """Those that a trip runs, which are fewer than `ii` if a branch skips some."""
     trips: float | None
     entries: float | None
     total: float | None
     """The function's cycles, over the same calls as `trips` and `entries`."""
-    vector_bytes: int | None
+    instructions: InstructionSet | None
     stalls: Sequence[StallRow]
     """Those that its bundles cause."""
 
@@ -71,8 +75,7 @@ def loop_findings(loop: LoopFacts) -> Iterator[FindingRow]:
     schedule = _scalar(loop) or _branching(loop)
     if loop.row.straight:
         schedule = schedule or _dependence(loop) or _not_pipelined(loop) or _one_slot(loop)
-    others: tuple[Callable[[LoopFacts], FindingRow | None], ...] = (_few_trips, _spills, _one_bank)
-    for finding in (schedule, *(rule(loop) for rule in others)):
+    for finding in (schedule, _few_trips(loop), _spills(loop), _one_bank(loop), _waits(loop)):
         if finding and (finding.gain is None or finding.gain >= _SMALLEST_GAIN):
             yield finding
 
@@ -95,16 +98,17 @@ def emulated_float(
 
 def _scalar(loop: LoopFacts) -> FindingRow | None:
     use = loop.row.per_trip
-    if not (use and use.scalar_bytes and loop.vector_bytes) or use.vector_operations or use.calls:
+    if not (use and use.scalar_bytes and loop.instructions) or use.vector_operations or use.calls:
         return None
+    vector_bytes = loop.instructions.vector_bytes
     length = counted(loop.ii, "cycle" if loop.row.straight else "bundle")
     return loop.finding(
         "scalar-loop",
         f"is scalar: it {use.work()} in {length}, while one vector load or store moves "
-        f"{loop.vector_bytes} bytes in a cycle.",
+        f"{vector_bytes} bytes in a cycle.",
         "Work on whole vectors, with aie::load_v, aie::store_v or a vector iterator. Mark the "
         "pointers __restrict, so that trips can overlap.",
-        loop.share(loop.ii - use.scalar_bytes / 2 / loop.vector_bytes, loop.trips),
+        loop.share(loop.mean_bundles - use.scalar_bytes / 2 / vector_bytes, loop.trips),
         bytes_a_trip=use.scalar_bytes,
     )
 
@@ -118,7 +122,7 @@ def _branching(loop: LoopFacts) -> FindingRow | None:
         f"is not pipelined, since its body has a {'call' if use.calls else 'branch'}. The body has "
         f"{loop.ii} bundles, and its slots would allow {use.bound}.",
         "Inline what it calls, and turn its conditions into aie::select or move them out of it.",
-        loop.share(loop.ii - use.bound, loop.trips),
+        loop.share(loop.mean_bundles - use.bound, loop.trips),
         lower_bound=use.bound,
     )
 
@@ -211,8 +215,10 @@ def _spills(loop: LoopFacts) -> FindingRow | None:
     use = loop.row.per_trip
     if use is None or not use.stack_accesses:
         return None
-    # Each frees at most one cycle, and none of them shortens the work of the multiplier.
-    saved = min(use.stack_accesses, loop.ii - max(use.vector_multiplies, 1))
+    # Each frees its own cycle, and the empty ones in which the loop may be waiting for it.
+    latency = loop.instructions.load_latency if loop.instructions else loop.ii
+    waiting = min(use.empty_bundles, use.stack_accesses * (latency - 1))
+    saved = min(use.stack_accesses + waiting, loop.mean_bundles - max(use.vector_multiplies, 1))
     return loop.finding(
         "loop-spills",
         f"goes to the stack {counted(use.stack_accesses, 'time')} a trip, for values that do not "
@@ -241,6 +247,22 @@ def _one_bank(loop: LoopFacts) -> FindingRow | None:
         "or with mem_bank in mlir-aie.",
         loop.share(cycles, 1 if loop.row.trips else None),
         memory_stall_cycles=cycles,
+    )
+
+
+def _waits(loop: LoopFacts) -> FindingRow | None:
+    stalls = [stall for stall in loop.stalls if stall.cause in _AWAITED]
+    if not stalls:
+        return None
+    cycles, worst = sum(each.cycles for each in stalls), max(stalls, key=lambda each: each.cycles)
+    operation = f" ({worst.assembly})" if worst.assembly else ""
+    return loop.finding(
+        "loop-waits",
+        f"waits for {counted(cycles, 'cycle')}, mostly for {_AWAITED[worst.cause]}{operation}.",
+        "A better schedule does not shorten that. Speed up the other end, which aieprof report "
+        "can name.",
+        loop.share(cycles, 1 if loop.row.trips else None),
+        waiting_cycles=cycles,
     )
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from aieprof.analysis.kernels.annotation import Annotation
-from aieprof.analysis.kernels.stalls import Cause
-from aieprof.arch.generations import Generation
+from aieprof.analysis.kernels.cores import AnnotatedCore
+from aieprof.analysis.kernels.stalls import Cause, Stall
 from aieprof.notices import Notice, listed
 from aieprof.profile.counters import name_tiles
 from aieprof.program.build import CoreBuild
@@ -15,15 +15,16 @@ _LOOP_STATEMENT = re.compile(r"\b(for|while|do|goto|chess_\w+|[A-Z][A-Z_]{2,}\s*
 
 
 def gap_notices(annotation: Annotation) -> Iterator[Notice]:
-    builds = list(dict.fromkeys(part.core.build for part in annotation.parts))
+    cores = list(dict.fromkeys(part.core for part in annotation.parts))
     if annotation.logged_loops:
         yield Notice.info(
             "listing-missing",
             "A log alone also lists the loops of functions that were never linked, and an inlined "
             "kernel's twice. The core's .lst or ELF would tell which are in the program.",
         )
-    yield from _missing_files(annotation, builds)
-    yield from _open_waits(annotation, builds)
+    yield from _missing_files(annotation, [core.build for core in cores])
+    yield from _open_waits(cores)
+    yield from _doubtful_causes([stall for core in cores for stall in core.timing.stalls])
     yield from _changed_sources(annotation)
 
 
@@ -50,7 +51,8 @@ def _missing_files(annotation: Annotation, builds: Sequence[CoreBuild]) -> Itera
             "Vitis writes it to Work/aie/C_R/Release/C_R. With mlir-aie, compile with -g.",
         )
     # The compiler schedules no other loop as a whole.
-    loops = [row for part in kernels for row in part.loops if row.straight]
+    logging = (part for part in annotation.slowest if _may_have_log(part.core.build))
+    loops = [row for part in logging for row in part.loops if row.straight]
     if loops and all(row.critical_cycle is None for row in loops):
         message = (
             "Chess's log, Work/aie/C_R/C_R.log, would add each loop's dependence and resource "
@@ -72,13 +74,20 @@ def _missing_files(annotation: Annotation, builds: Sequence[CoreBuild]) -> Itera
         )
 
 
-def _open_waits(annotation: Annotation, builds: Sequence[CoreBuild]) -> Iterator[Notice]:
-    ended = {row.tile for row in annotation.stalls if row.cause is Cause.DONE}
+def _may_have_log(build: CoreBuild) -> bool:
+    """Peano writes none, and mlir-aie keeps none of Chess's."""
+    by_mlir_aie = any(routine.is_mlir_aie_main for routine in build.code.routines)
+    return build.schedules is not None or (build.code.linked and not by_mlir_aie)
+
+
+def _open_waits(cores: Sequence[AnnotatedCore]) -> Iterator[Notice]:
     gaps = {}
-    for build in builds:
+    for core in cores:
+        build = core.build
+        ended = any(stall.cause is Cause.DONE for stall in core.timing.stalls)
         charged = sum(count.cycles for count in build.counts.values())
         total = build.total_cycles or 0
-        if build.tile and build.tile not in ended and charged < _ATTRIBUTED_SHARE * total:
+        if build.tile and not ended and charged < _ATTRIBUTED_SHARE * total:
             gaps[build.tile] = (total - charged, total)
     if gaps:
         gap, total = max(gaps.values())
@@ -88,20 +97,26 @@ def _open_waits(annotation: Annotation, builds: Sequence[CoreBuild]) -> Iterator
             "cycles are charged to no instruction. A wait that is still open when the run ends is "
             "on no row, so the stalls are a lower bound.",
         )
-    unknown = any(row.cause is Cause.UNKNOWN for row in annotation.stalls)
-    if unknown:
-        which = "stream writes and the cascade"
-        if annotation.generation is not Generation.AIE:
-            which = "any stall on this generation"
+
+
+def _doubtful_causes(stalls: Sequence[Stall]) -> Iterator[Notice]:
+    if causes := sorted({stall.cause for stall in stalls if stall.by_elimination}):
+        yield Notice.info(
+            "stall-cause-inferred",
+            f"The cause of some {listed(causes)} stalls was found by elimination: nothing else in "
+            "the pipeline could wait that long.",
+        )
+    if any(stall.cause is Cause.UNKNOWN for stall in stalls):
         yield Notice.info(
             "stall-cause-unknown",
-            f"Some stalls have no cause: it is not known where the simulator charges {which}.",
+            "Some stalls have no cause, since the bundles before them could wait for several "
+            "things, or for none. --bundles shows them.",
         )
 
 
 def _changed_sources(annotation: Annotation) -> Iterator[Notice]:
     changed = []
-    for line in dict.fromkeys(row.line for row in annotation.loops if row.line):
+    for line in dict.fromkeys(row.line for row in annotation.shown_loops if row.line):
         text = annotation.sources.get(line.path)
         near = text[max(line.number - 2, 0) : line.number] if text else []
         if text and (line.number > len(text) or not _LOOP_STATEMENT.search(" ".join(near))):

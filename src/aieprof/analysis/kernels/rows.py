@@ -135,14 +135,14 @@ class LoopRow(_InSource):
             return "stalls"
         if not self.straight:
             return "branches"
-        bounds = {
-            **(self.per_trip.cycles_by_slot if self.per_trip else {}),
-            "dependence": self.critical_cycle or 0,
-            "resources": self.resource_bound or 0,
-        }
-        name = max(bounds, key=bounds.__getitem__)
-        if bounds[name] * CLEARLY_ABOVE > self.scheduled_ii:
-            return name
+        slots = self.per_trip.cycles_by_slot if self.per_trip else {}
+        busiest = sorted(slots.items(), key=lambda slot: -slot[1])[:1]
+        # Breaking a dependence wins little where the slots are full too. In this order, one more
+        # file can only name the resource, and never changes the answer.
+        bounds = (*busiest, ("resources", self.resource_bound), ("dependence", self.critical_cycle))
+        for name, bound in bounds:
+            if bound and bound * CLEARLY_ABOVE > self.scheduled_ii:
+                return name
         return "schedule" if self.critical_cycle else None
 
     @property

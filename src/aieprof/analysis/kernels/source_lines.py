@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from aieprof.analysis.kernels.loop_lines import loop_line
 from aieprof.analysis.kernels.rows import BundleRow, LineRow
 from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.static.estimates import CallEstimate
@@ -16,7 +17,7 @@ def line_rows(
 ) -> Iterator[LineRow]:
     """In source order. A stall counts on the lines of its cause, and a call on its caller's."""
     routine = scope.routine
-    lines = known.users
+    lines = _without_lines_above_loops(scope, known)
     stalled: dict[int, float] = defaultdict(float)
     for stall in timing.stalls_in(scope):
         stalled[routine.index_of[stall.cause_pc or stall.pc]] += stall.cycles
@@ -42,6 +43,23 @@ def line_rows(
             round(stalls, 2) if measured else None,
             round(static, 2) if estimate.cycles else None,
         )
+
+
+def _without_lines_above_loops(
+    scope: KernelScope, known: RoutineLines
+) -> list[tuple[SourceLine, ...]]:
+    """Each bundle's lines. A spill in a loop may carry the line that first used its value."""
+    lines = list(known.users)
+    opening = lines[min(scope.indices)]
+    for loop in scope.loops:
+        head = loop_line(scope.flow, loop, known)
+        # What lies above the function's own first line is a helper that was inlined.
+        starts = [line for line in opening if head and line.path == head.path]
+        if head and starts:
+            for index in loop.indices:
+                inside = tuple(line for line in lines[index] if not max(starts) <= line < head)
+                lines[index] = inside or lines[index]
+    return lines
 
 
 def bundle_rows(

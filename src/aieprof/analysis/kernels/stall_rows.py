@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from aieprof.analysis.kernels.rows import StallRow
 from aieprof.analysis.kernels.scopes import KernelScope
-from aieprof.analysis.kernels.stalls import Cause, Stall
+from aieprof.analysis.kernels.stalls import Cause, Stall, causes_of
 from aieprof.analysis.kernels.static.state import STACK
 from aieprof.analysis.kernels.static.survey import first_uses
 from aieprof.analysis.kernels.timing import Timing
 from aieprof.program.build import CoreBuild
 from aieprof.program.lines import RoutineLines
-from aieprof.program.operations import MEMORY, Operation, Role, operations_in
+from aieprof.program.operations import operations_in
 
 _STALL_EVENTS = {
     "LOCK_STALL": Cause.LOCK,
@@ -18,7 +18,6 @@ _STALL_EVENTS = {
     "STREAM_STALL": Cause.STREAM,
     "CASCADE_STALL": Cause.CASCADE,
 }
-_CAUSING_ROLES = {Cause.LOCK: {Role.ACQUIRE}, Cause.MEMORY: MEMORY, Cause.DONE: {Role.DONE}}
 
 _Uses = Mapping[int, Sequence[int | None]]
 
@@ -42,7 +41,8 @@ def stall_rows(
         causing = [
             text.strip()
             for text in routine.bundles[index].assembly.split(";")
-            if any(_causes(operation, stall.cause) for operation in operations_in(text))
+            if stall.cause_pc
+            and any(stall.cause in causes_of(each) for each in operations_in(text))
         ]
         yield StallRow(
             build.tile,
@@ -64,12 +64,6 @@ def _traced(build: CoreBuild, scope: KernelScope) -> Iterator[StallRow]:
         for pc, cycles in sorted(by_pc.items()):
             if event in _STALL_EVENTS and scope.routine.index_of.get(pc) in scope.indices:
                 yield StallRow(build.tile, scope.name, pc, _STALL_EVENTS[event], None, cycles)
-
-
-def _causes(operation: Operation, cause: Cause) -> bool:
-    if cause is Cause.STREAM:
-        return "ss" in operation.ports
-    return operation.role in _CAUSING_ROLES.get(cause, ())
 
 
 def _buffers(build: CoreBuild, stall: Stall, uses: _Uses) -> tuple[str, ...]:

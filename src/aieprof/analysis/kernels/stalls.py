@@ -1,19 +1,24 @@
 """Traces each stall in an instruction profile back to the bundle that caused it.
 
 The simulator charges a stall to the bundle that was issuing when the pipeline stopped, which is
-a fixed number of bundles after the cause.
+a fixed number of bundles after the cause. Where that number is not known, the cause is found by
+elimination: it is among the operations that were in the pipeline.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import Bundle, Count, Routine
-from aieprof.program.operations import MEMORY, Role
+from aieprof.program.operations import MEMORY, Operation, Role
 
 _DONE_OFFSETS = range(1, 5)
-_PIPELINE_DEPTH = 8
+_PIPELINE_DEPTH = 12
+"""More bundles than any generation's pipeline holds."""
+_LONGEST_CONFLICT = 8
+"""The cycles that one access may wait for its bank. The longest in a real profile is 6."""
 
 _Place = tuple[Routine, int]
 
@@ -28,6 +33,15 @@ class Cause(StrEnum):
     UNKNOWN = "unknown"
 
 
+_ROLES = {Cause.LOCK: {Role.ACQUIRE}, Cause.MEMORY: MEMORY, Cause.DONE: {Role.DONE}}
+_CAUSE_BY_PORT = {
+    "ss": Cause.STREAM,
+    "ms": Cause.STREAM,
+    "scd": Cause.CASCADE,
+    "mcd": Cause.CASCADE,
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Stall:
     pc: int
@@ -37,6 +51,19 @@ class Stall:
     cycles: int
     function: str
     """The one that holds the cause."""
+    by_elimination: bool = False
+
+
+class _Origin(NamedTuple):
+    cause: Cause
+    place: _Place | None = None
+    by_elimination: bool = False
+
+
+def causes_of(operation: Operation) -> set[Cause]:
+    """What the operation can wait for."""
+    by_port = {_CAUSE_BY_PORT[port] for port in operation.ports}
+    return by_port | {cause for cause, roles in _ROLES.items() if operation.role in roles}
 
 
 def traced_stalls(build: CoreBuild) -> list[Stall]:
@@ -45,40 +72,60 @@ def traced_stalls(build: CoreBuild) -> list[Stall]:
     for pc, count in sorted(each for each in build.counts.items() if each[1].stall_cycles):
         routine = build.code.routine_at(pc)
         if routine and pc in routine.index_of:
-            cause, place = _cause(build, (routine, routine.index_of[pc]), count)
+            cause, place, by_elimination = _origin(build, (routine, routine.index_of[pc]), count)
             cause_pc, function = (
                 (_bundle(place).pc, place[0].name) if place else (None, routine.name)
             )
-            stalls.append(Stall(pc, cause, cause_pc, count.stall_cycles, function))
+            stalls.append(Stall(pc, cause, cause_pc, count.stall_cycles, function, by_elimination))
     return stalls
 
 
-def _cause(build: CoreBuild, charged: _Place, count: Count) -> tuple[Cause, _Place | None]:
+def _origin(build: CoreBuild, charged: _Place, count: Count) -> _Origin:
     before = [[charged]]
     for _ in range(_PIPELINE_DEPTH):
         before.append(list(_ran_before(build, before[-1])))
 
-    def holding(offset: int | None, *roles: Role) -> _Place | None:
-        places = [] if offset is None else before[offset]
-        return next((place for place in places if _bundle(place).has(*roles)), None)
+    def holding(cause: Cause, *offsets: int | None) -> list[_Place]:
+        """The bundles at these distances before the charged one that can wait for this."""
+        places = (place for each in offsets if each is not None for place in before[each])
+        return [place for place in dict.fromkeys(places) if _operations(place, cause)]
 
     instructions = build.code.instructions
-    if instructions and (place := holding(instructions.lock_stall_offset, Role.ACQUIRE)):
-        return Cause.LOCK, place
-    if place := next(filter(None, (holding(each, Role.DONE) for each in _DONE_OFFSETS)), None):
-        return Cause.DONE, place
-    if instructions is None or instructions.memory_stall_offset is None:
-        return Cause.UNKNOWN, None
-    if "ss" in _ports(charged):
-        return Cause.STREAM, charged
-    if place := holding(instructions.memory_stall_offset, *MEMORY):
-        # Where a wait to write a stream or to use the cascade is charged is not known, so near
-        # one only what a bank conflict can cost counts as memory.
-        near_port = any(_ports(each) - {"ss"} for places in before for each in places)
-        accesses = sum(each.role in MEMORY for each in _bundle(place).operations)
-        if not near_port or count.stall_cycles <= accesses * count.executions:
-            return Cause.MEMORY, place
-    return Cause.UNKNOWN, None
+    lock_offset = instructions and instructions.lock_stall_offset
+    memory_offset = instructions and instructions.memory_stall_offset
+    if places := holding(Cause.LOCK, lock_offset):
+        return _Origin(Cause.LOCK, places[0])
+    if places := holding(Cause.DONE, *_DONE_OFFSETS):
+        return _Origin(Cause.DONE, places[0])
+    if memory_offset and any("ss" in each.ports for each in _bundle(charged).operations):
+        return _Origin(Cause.STREAM, charged)
+    anywhere = range(len(before))
+    suspects = {
+        Cause.LOCK: [] if lock_offset else holding(Cause.LOCK, *anywhere),
+        Cause.MEMORY: holding(Cause.MEMORY, *([memory_offset] if memory_offset else anywhere)),
+        Cause.STREAM: holding(Cause.STREAM, *anywhere),
+        Cause.CASCADE: holding(Cause.CASCADE, *anywhere),
+    }
+    accesses = max(
+        (len(_operations(each, Cause.MEMORY)) for each in suspects[Cause.MEMORY]), default=0
+    )
+    conflict = accesses * count.executions
+    if memory_offset and accesses:
+        waiting = suspects[Cause.CASCADE] or any(map(_writes_stream, suspects[Cause.STREAM]))
+        if not waiting or count.stall_cycles <= conflict:
+            return _Origin(Cause.MEMORY, suspects[Cause.MEMORY][0])
+    if count.stall_cycles > _LONGEST_CONFLICT * conflict:
+        del suspects[Cause.MEMORY]
+    return _only_one(suspects)
+
+
+def _only_one(suspects: dict[Cause, list[_Place]]) -> _Origin:
+    """The cause if no other has a suspect, and its bundle if it has just one."""
+    possible = [(cause, places) for cause, places in suspects.items() if places]
+    if len(possible) != 1:
+        return _Origin(Cause.UNKNOWN)
+    cause, places = possible[0]
+    return _Origin(cause, places[0] if len(places) == 1 else None, by_elimination=True)
 
 
 def _ran_before(build: CoreBuild, places: list[_Place]) -> Iterator[_Place]:
@@ -116,5 +163,9 @@ def _bundle(place: _Place) -> Bundle:
     return place[0].bundles[place[1]]
 
 
-def _ports(place: _Place) -> set[str]:
-    return {port for operation in _bundle(place).operations for port in operation.ports}
+def _operations(place: _Place, cause: Cause) -> list[Operation]:
+    return [each for each in _bundle(place).operations if cause in causes_of(each)]
+
+
+def _writes_stream(place: _Place) -> bool:
+    return any("ms" in operation.ports for operation in _bundle(place).operations)

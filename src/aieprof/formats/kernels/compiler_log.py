@@ -14,7 +14,8 @@ _PART = re.compile(
     r"|critical cycle of length (?P<critical>\d{1,9})"
     r"|minimum length due to resources: (?P<resources>\d{1,9})"
     r"|after folding: (?P<folded_ii>\d{1,9}) +\(folded over (?P<folded>\d{1,9}) iteration"
-    r"|no folding: (?P<unfolded_ii>\d{1,9})",
+    r"|no folding: (?P<unfolded_ii>\d{1,9})"
+    r"|flatten loops :(?P<flattened>(?: #\d{1,9})+)",
     re.IGNORECASE,
 )
 _KINDS = {"hw": LoopKind.HARDWARE, "sw": LoopKind.BRANCH}
@@ -49,6 +50,14 @@ def parse_log(text: str) -> tuple[Schedule, ...]:
             final[*key, line] = None  # If the log ends here, no earlier pass stands in for this.
         elif ii := part["folded_ii"] or part["unfolded_ii"]:
             foldings.append((int(ii), int(part["folded"] or 0)))
+        elif part["flattened"]:
+            # They become part of the loop around them before the pass that pipelines.
+            gone = set(map(int, part["flattened"].split("#")[1:]))
+            final = {
+                known: each
+                for known, each in final.items()
+                if not (each and each.number in gone and each.folded is None)
+            }
         elif latest and part["critical"] and latest.critical_cycle is None:
             latest.critical_cycle = int(part["critical"])
         elif latest and part["resources"] and latest.resource_bound is None:

@@ -1,5 +1,6 @@
 """A core's ELF alone: its functions, the lengths of their bundles, and their hardware loops."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from aieprof.formats.kernels.elf_image import REMEDY, ElfImage, ElfSymbol
 from aieprof.formats.kernels.limits import check_length
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.program.code import Bundle, Code, DataSymbol, Routine
-from aieprof.program.flow import paired
+from aieprof.program.flow import BoundWrite, paired
 
 _MODEL_VERSION = "__AIE_ARCH_MODEL_VERSION__"
 
@@ -67,7 +68,22 @@ def _routine(
         raise InputError(path, f"the code of {name} is cut short or damaged", REMEDY)
     labels = _labels(image.symbols, symbol)
     targets = frozenset(address for label, address in labels if label.startswith(("TGT_", ".LBB")))
-    return Routine(name, bundles, _marked_loops(labels), targets)
+    loops = marked_loops(labels)
+    writes = tuple(_bound_writes(bundles, loops, instructions)) if image.linked else ()
+    return Routine(name, bundles, loops, targets, writes)
+
+
+def _bound_writes(
+    bundles: Sequence[Bundle], loops: Sequence[tuple[int, int]], instructions: InstructionSet
+) -> Iterator[BoundWrite]:
+    """For each loop, the last bundles before it that have the bits of its set-up."""
+    for start, end in loops:
+        before = range(bisect_left(bundles, start, key=lambda bundle: bundle.pc))
+        for register, address in (("ls", start), ("le", end)):
+            for index in reversed(before):
+                if instructions.may_write(bundles[index].encoding, register, address):
+                    yield BoundWrite(index, register, address)
+                    break
 
 
 def _bundles(pc: int, encoded: bytes, instructions: InstructionSet) -> Iterator[Bundle]:
@@ -88,7 +104,7 @@ def _labels(symbols: Sequence[ElfSymbol], function: ElfSymbol) -> list[tuple[str
     ]
 
 
-def _marked_loops(labels: Sequence[tuple[str, int]]) -> tuple[tuple[int, int], ...]:
+def marked_loops(labels: Sequence[tuple[str, int]]) -> tuple[tuple[int, int], ...]:
     """The first and last address of each hardware loop, from one function's labels."""
 
     def addresses(prefix: str) -> set[int]:

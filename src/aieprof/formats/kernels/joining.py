@@ -101,7 +101,7 @@ class _CoreReader:
 
         def chess(file: InputFile) -> _Listed:
             text = file.read_text(TEXT_BYTES)
-            return _Listed(file.path, parse_listing(file.path, text, self.notices))
+            return _Listed(file.path, parse_listing(file.path, text, addresses, self.notices))
 
         def peano(file: InputFile) -> _Listed:
             text = file.read_text(TEXT_BYTES)

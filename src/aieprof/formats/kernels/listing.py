@@ -1,7 +1,7 @@
-"""The listing (`.lst`) that Chess writes of a linked program."""
+"""The listing (`.lst`) that Chess writes of a linked program or an object file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -16,8 +16,11 @@ from aieprof.program.code import Bundle, Code, Routine
 from aieprof.program.flow import paired
 from aieprof.program.operations import Role
 
-_ROW = re.compile(r"[ \t]*(\d{1,7})[ \t]+((?:0x[0-9a-f]{2}[ \t]+){2,16})([a-z].*)", re.IGNORECASE)
+_ROW = re.compile(r"\s*(\d{1,7})\s+((?:0x[0-9a-f]{2}\s+){2,16})([a-z].*)", re.IGNORECASE)
 _LABEL = re.compile(r"\.label[ \t]+(\S+)")
+_DECLARATION = re.compile(r"\.text (?:global|local|weak) \d+ (\S+)")
+_SYMBOL = re.compile(r"#(?:\(([a-z_][^\s()]*) [+-] \d+\)|([a-z_][^\s,;\]]*))", re.IGNORECASE)
+_OBJECT_FILE = re.compile(r"^[ \t]*\.text_segment_name", re.MULTILINE)
 _FUNCTION_START = re.compile(r"^[ \t]*\.function_start[ \t]*$", re.MULTILINE)
 
 
@@ -25,17 +28,26 @@ def has_rows(text: str) -> bool:
     return any(_ROW.fullmatch(line) for line in text.splitlines())
 
 
-def parse_listing(path: Path, text: str, notices: list[Notice]) -> Code:
-    """The listing's functions. One that is cut short or lacks rows is left out, with a notice."""
+def parse_listing(
+    path: Path, text: str, addresses: Mapping[str, int], notices: list[Notice]
+) -> Code:
+    """The listing's functions. In an object file, those in `addresses` are moved there.
+
+    One that is cut short or lacks rows is left out, with a notice.
+    """
+    linked = _OBJECT_FILE.search(text) is None
     parts = _FUNCTION_START.split(text)
     check_length(path, text.count(" 0x"))
-    routines = [_routine(_name(before), body) for before, body in pairwise(parts)]
+    bodies = [(_name(before), body) for before, body in pairwise(parts)]
+    routines = [
+        _routine(name, body) if linked else _placed(name, body, addresses.get(name, 0))
+        for name, body in bodies
+    ]
     whole = whole_routines(path, [routine for routine in routines if routine], notices)
-    if any(earlier.pc >= later.pc for earlier, later in pairwise(whole)):
-        cause = "its addresses start again, as in the listing of an object file"
-        raise InputError(path, cause, "Give the listing of the linked program, not the .o.lst.")
+    if linked and any(earlier.pc >= later.pc for earlier, later in pairwise(whole)):
+        raise InputError(path, "its addresses start again", "Give one listing in each file.")
     encodings = (bundle.encoding for routine in whole for bundle in routine.bundles)
-    return Code(generation_of_bundles(encodings), whole)
+    return Code(generation_of_bundles(encodings), whole, linked)
 
 
 def whole_routines(
@@ -79,8 +91,8 @@ def _leads_beyond(routines: list[Routine], last_pc: int) -> bool:
 
 
 def _name(before: str) -> str:
-    """The last label before a function's start is its symbol."""
-    labels = _LABEL.findall(before)
+    """The last label before a function's start is its symbol. An object file declares it."""
+    labels = _DECLARATION.findall(before) or _LABEL.findall(before)
     symbol = next((each for each in reversed(labels) if "___func_begin" not in each), "?")
     return function_name(symbol)
 
@@ -96,12 +108,36 @@ def _routine(name: str, body: str) -> Routine | None:
     return Routine(name, tuple(bundles), tuple(paired(*marks.values()))) if bundles else None
 
 
+def _placed(name: str, body: str, address: int) -> Routine | None:
+    """A function of an object file at this address, with its symbols resolved."""
+    routine = _routine(name, body)
+    if routine is None:
+        return None
+    offset = address - routine.pc
+    labels = {
+        label: bundle.pc + offset
+        for bundle, directives in _rows(body)
+        for label in _LABEL.findall("\n".join(directives))
+    }
+
+    def resolved(symbol: re.Match[str]) -> str:
+        label = symbol[1] or symbol[2]
+        return f"#{labels[label]}" if label in labels else f"<{function_name(label)}>"
+
+    bundles = tuple(
+        Bundle(each.pc + offset, each.encoding, _SYMBOL.sub(resolved, each.assembly))
+        for each in routine.bundles
+    )
+    loops = tuple((start + offset, end + offset) for start, end in routine.marked_loops)
+    return Routine(name, bundles, loops)
+
+
 def _rows(body: str) -> Iterator[tuple[Bundle, list[str]]]:
     """Each bundle, with the directives before it, which describe it."""
     directives: list[str] = []
     for line in body.split("\n"):
         if row := _ROW.match(line):
-            encoding = bytes.fromhex(row[2].lower().replace("0x", ""))[::-1]
+            encoding = bytes(int(byte, 16) for byte in reversed(row[2].split()))
             assembly = " ".join(row[3].replace(";", "; ").split()).rstrip(";")
             yield Bundle(int(row[1]), encoding, assembly), directives
             directives = []

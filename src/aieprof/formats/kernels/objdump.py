@@ -8,6 +8,7 @@ from pathlib import Path
 from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import DELAY_SLOTS, INSTRUCTION_SETS, generation_of_bundles
 from aieprof.errors import InputError
+from aieprof.formats.kernels.elf import marked_loops
 from aieprof.formats.kernels.limits import check_length
 from aieprof.formats.kernels.listing import whole_routines
 from aieprof.formats.vitis.demangle import function_name
@@ -22,6 +23,8 @@ _ROW = re.compile(r"([0-9a-f]{1,8}):\s+((?:[0-9a-f]{2} ){1,15}[0-9a-f]{2})\s+([a
 _RELOCATION = re.compile(r"[0-9a-f]{1,8}:\s+R_AIE_\w+\s+(\S+)")
 _BLOCK_LABEL = re.compile(r"\.L|TGT_|ZL[SE]_|__ll\d")
 _UNRESOLVED = re.compile(r"#(?:0x)?0$")
+_UNKNOWN_SYMBOL = "?"
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _SYMBOL_REMARK = re.compile(r"\s<[^;]*>")
 
 
@@ -35,6 +38,11 @@ class _Listed:
     relocations: dict[int, list[str]] = field(default_factory=dict)
     elided: set[int] = field(default_factory=set)
     """Where `...` stands for a run of zero bytes."""
+
+    @property
+    def unresolved(self) -> set[int]:
+        """The rows that need a relocation and have none."""
+        return {row.pc for row in self.rows if _lacks_target(row)} - self.relocations.keys()
 
 
 def parse_objdump(
@@ -50,11 +58,13 @@ def parse_objdump(
     starts = [each.labels[0][1] for each in listed]
     relocated = any(each.relocations for each in listed)
     linked = not relocated and len(starts) > 1 and starts == sorted(set(starts))
-    if not (linked or relocated) and any(
-        _lacks_target(row) for each in listed for row in each.rows
-    ):
-        cause = "it is of an object file but has no relocations, so no loop or jump has a target"
-        raise InputError(path, cause, "Run llvm-objdump with -drz.")
+    if unresolved := [each.name for each in listed if each.unresolved]:
+        linked = False
+        message = (
+            f"In {path}, the jumps or loops of {unresolved[0]} have no target, so its branch loops "
+            "and its estimate may be missing. Run llvm-objdump with -drz."
+        )
+        notices.append(Notice.warning("relocations-missing", message))
     routines = [
         _routine(each, generation, 0 if linked else addresses.get(each.name, start) - start)
         for each, start in zip(listed, starts, strict=True)
@@ -64,10 +74,10 @@ def parse_objdump(
 
 def _functions(text: str) -> list[_Listed]:
     functions = [_Listed("", labels=[("", 0)])]
-    for line in map(str.strip, text.split("\n")):
-        current = functions[-1]
+    for printed in _COLOUR.sub("", text).split("\n"):
+        line, current = " ".join(printed.split()), functions[-1]
         if row := _ROW.fullmatch(line):
-            assembly = "; ".join(" ".join(part.split()) for part in row[3].split(";"))
+            assembly = "; ".join(part.strip() for part in row[3].split(";"))
             assembly = _SYMBOL_REMARK.sub("", assembly)
             current.rows.append(Bundle(int(row[1], 16), bytes.fromhex(row[2]), assembly))
         elif label := _LABEL.fullmatch(line):
@@ -85,7 +95,7 @@ def _functions(text: str) -> list[_Listed]:
 
 def _lacks_target(row: Bundle) -> bool:
     return any(
-        operation.role in CONTROL or operation.operands[0] == "le"
+        operation.role in CONTROL or operation.operands[0] in ("ls", "le")
         for operation in row.operations
         if operation.operands and _UNRESOLVED.match(operation.operands[-1])
     )
@@ -94,15 +104,17 @@ def _lacks_target(row: Bundle) -> bool:
 def _routine(listed: _Listed, generation: Generation | None, offset: int) -> Routine:
     labels = {name: address + offset for name, address in listed.labels}
     labels |= _hidden_labels(listed, labels)
+    relocations = {pc: [_UNKNOWN_SYMBOL] for pc in listed.unresolved} | listed.relocations
     bundles = [
         Bundle(
             row.pc + offset,
             row.encoding,
-            _resolved(row.assembly, listed.relocations.get(row.pc, []), labels),
+            _resolved(row.assembly, relocations.get(row.pc, []), labels),
         )
         for row in _with_nops(listed, generation)
     ]
-    return Routine(listed.name, tuple(bundles))
+    loops = marked_loops(list(labels.items())) if listed.unresolved else ()
+    return Routine(listed.name, tuple(bundles), loops)
 
 
 def _hidden_labels(listed: _Listed, labels: Mapping[str, int]) -> dict[str, int]:

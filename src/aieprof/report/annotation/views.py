@@ -205,7 +205,7 @@ def _loop_name(row: LoopRow, loops: Sequence[LoopRow]) -> str:
     """Indented by a dot for each loop around it."""
     outermost = min(each.nesting or 1 for each in loops)
     files = {each.line.file for each in loops if each.line}
-    name = str(row.kind)
+    name = f"{row.kind} {row.start_pc}" if len(loops) > 1 else str(row.kind)
     if row.line:
         name = f"line {row.line.number}" if len(files) == 1 and row.function else str(row.line)
     return ". " * ((row.nesting or 1) - outermost) + name

@@ -50,11 +50,19 @@ _UNARY: dict[str, Callable[..., int]] = {
     "ZE.16": lambda a: a & 0xFFFF,
     "EXTEND.u8": lambda a: a & 0xFF,
     "EXTEND.u16": lambda a: a & 0xFFFF,
+    "SE.8": lambda a: _signed(a, 8),
+    "SE.16": lambda a: _signed(a, 16),
+    "EXTEND.s8": lambda a: _signed(a, 8),
+    "EXTEND.s16": lambda a: _signed(a, 16),
     "MOV": int,
     "MOVA": int,
     "MOVS": int,
     "MOVX": int,
     "MOVXM": int,
+}
+_ACCUMULATING: dict[str, Callable[..., int]] = {
+    "MAC": lambda total, a, b: total + a * b,
+    "MSC": lambda total, a, b: total - a * b,
 }
 _FIRST_IF_ZERO = {"ITE_EQZ": True, "SEL.eqz": True, "ITE_NEZ": False, "SEL.nez": False}
 
@@ -94,7 +102,8 @@ def _effects(operation: Operation, instructions: InstructionSet) -> Iterator[Eff
     elif operation.role is Role.BRANCH and len(operands) == 3:
         yield from _assign(operands[0], _computed(operator.sub, [operands[1], "#1"]))
     elif operation.role in (Role.SCALAR, Role.MOVE, Role.VECTOR, Role.MULTIPLY) and operands:
-        latency = instructions.multiply_latency if operation.mnemonic == "MUL" else 1
+        multiplies = operation.mnemonic in ("MUL", *_ACCUMULATING)
+        latency = instructions.multiply_latency if multiplies else 1
         yield from _assign(operands[0], _result(operation), latency)
         if _TWO_RESULTS.fullmatch(operation.mnemonic) and len(operands) > 1:
             yield from _assign(operands[1], _unknown)
@@ -107,6 +116,8 @@ def _result(operation: Operation) -> _Source:
         return _computed(_ARITHMETIC[mnemonic], inputs)
     if (unary := _UNARY.get(full) or _UNARY.get(mnemonic)) and len(inputs) == 1:
         return _computed(unary, inputs)
+    if mnemonic in _ACCUMULATING and len(inputs) == 3:
+        return _computed(_ACCUMULATING[mnemonic], inputs)
     if mnemonic == "MOVT" and len(inputs) == 1:  # Sets the top 12 bits.
         both = [operation.operands[0], *inputs]
         return _computed(lambda low, top: low & ADDRESS_MASK | top << 20, both)
@@ -205,5 +216,6 @@ def _unknown(state: State) -> None:
     return None
 
 
-def _signed(value: int) -> int:
-    return (value + (1 << 31) & _WORD) - (1 << 31)
+def _signed(value: int, bits: int = 32) -> int:
+    half = 1 << bits - 1
+    return (value + half) % (2 * half) - half

@@ -9,7 +9,7 @@ from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.static.nests import NestWalk
 from aieprof.analysis.kernels.static.state import Span, State
 from aieprof.analysis.kernels.static.survey import Survey
-from aieprof.analysis.kernels.static.walk import ENDLESS, TooLongError
+from aieprof.analysis.kernels.static.walk import DATA_DEPENDENT, ENDLESS, TooLongError
 from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code, Routine
 from aieprof.program.flow import ControlFlow, Loop, Transfer
@@ -20,6 +20,9 @@ TOO_LONG = "it has too many trips of nested loops to walk"
 # About half a second for a function, and three for a core.
 _STEPS_A_FUNCTION = 250_000
 _STEPS_A_CORE = 1_500_000
+_SPACINGS = (0x8000, 0x9400)
+"""Between made-up pointer arguments. Trips that depend on two of them come out different."""
+_POINTER_ARGUMENTS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +58,26 @@ class Estimator:
             return self._walked(scope, instructions, [start or State()])
         key = self._with_callees(scope.routine)
         if key not in self.known:
-            self.known[key] = self._walked(scope, instructions, [State()])
+            self.known[key] = self._called(scope, instructions, [State()])
         estimate = self.known[key]
         # A trip count is often an argument, and a constant where the kernel is called.
         if estimate.reason not in (None, ENDLESS, TOO_LONG) and (starts := self._calls_of(scope)):
-            return self._walked(scope, instructions, starts)
+            return self._called(scope, instructions, starts)
         return estimate
+
+    def _called(
+        self, scope: KernelScope, instructions: InstructionSet, starts: list[State]
+    ) -> CallEstimate:
+        """A loop from a pointer to that pointer plus a constant has the same trips anywhere."""
+        estimate = self._walked(scope, instructions, starts)
+        if estimate.reason != DATA_DEPENDENT:
+            return estimate
+        trials = (
+            self._walked(scope, instructions, [_with_pointers(start, spacing) for start in starts])
+            for spacing in _SPACINGS
+        )
+        first = next(trials)
+        return first if first.cycles and first.cycles == next(trials).cycles else estimate
 
     @cached_property
     def _survey(self) -> Survey | None:
@@ -108,6 +125,14 @@ class Estimator:
             executions={place: count / calls for place, count in executions.items()},
             entries={loop: count / calls for loop, count in walk.entries.items()},
         )
+
+
+def _with_pointers(start: State, spacing: int) -> State:
+    """A copy with a made-up address in each pointer argument that is not known."""
+    state = start.copy()
+    for number in range(_POINTER_ARGUMENTS):
+        state.registers.setdefault(f"p{number}", (number + 1) * spacing)
+    return state
 
 
 class _ScopeWalk(NestWalk):
