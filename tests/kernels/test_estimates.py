@@ -26,6 +26,12 @@ def trips_after(text, generation=Generation.AIE):
     return program.annotated("kernel").loops[0].trips_per_call
 
 
+def test_a_branch_on_the_parity_of_a_trip_gives_one_total():
+    text = "MOV ls, #a; MOV le, #b; MOV lc, #50; MOV r1, #0; MOV r2, #1\na: BNEZ r1, #b\nNOP x35\n"
+    row = estimate(f"{text}b: XOR r1, r1, r2{RETURN}")
+    assert row.min_cycles == row.max_cycles == 1 + 50 * 7 + 25 * 30 + 6
+
+
 STRAIGHT = st.integers(1, 9).map(lambda bundles: ("straight", bundles))
 STRUCTURES = st.recursive(
     STRAIGHT | st.tuples(st.just("hardware"), st.integers(1, 5000), st.integers(1, 4)),

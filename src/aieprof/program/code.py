@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
 from aieprof.program.flow import BoundWrite, ControlFlow, flow_of
-from aieprof.program.operations import Operation, Role, operations_in
+from aieprof.program.operations import Operation, Role, operations_in, roles_in
 
 _RUNTIME = re.compile(r"main_init|cxa_finalize|fini|start|GLOBAL__sub_I.*")
 _MAIN = re.compile(r"main|(\w+_)?core_\d+_\d+")
@@ -38,7 +38,7 @@ class Bundle(NamedTuple):
         return operations_in(self.assembly)
 
     def has(self, *roles: Role) -> bool:
-        return any(operation.role in roles for operation in self.operations)
+        return not roles_in(self.assembly).isdisjoint(roles)
 
 
 class Count(NamedTuple):
@@ -50,6 +50,9 @@ class Count(NamedTuple):
     @property
     def stall_cycles(self) -> int:
         return max(self.cycles - self.executions, 0)
+
+
+NOT_RUN = Count()
 
 
 @dataclass(frozen=True)

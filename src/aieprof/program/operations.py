@@ -93,8 +93,13 @@ def is_nop(text: str) -> bool:
     return "NOP".startswith(text[:3].upper())
 
 
+@lru_cache(maxsize=1 << 15)
+def roles_in(assembly: str) -> frozenset[Role]:
+    return frozenset(operation.role for operation in operations_in(assembly))
+
+
 def has_role(assembly: str, role: Role) -> bool:
-    return any(operation.role is role for operation in operations_in(assembly))
+    return role in roles_in(assembly)
 
 
 def immediate(operand: str) -> int | None:

@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from aieprof.program.build import CoreBuild
-from aieprof.program.code import Bundle, Count, Routine
+from aieprof.program.code import NOT_RUN, Bundle, Count, Routine
 from aieprof.program.operations import MEMORY, Operation, Role
 
 _DONE_OFFSETS = range(1, 5)
@@ -91,8 +91,8 @@ def _origin(build: CoreBuild, charged: _Place, count: Count) -> _Origin:
         return [place for place in dict.fromkeys(places) if _operations(place, cause)]
 
     instructions = build.code.instructions
-    lock_offset = instructions and instructions.lock_stall_offset
-    memory_offset = instructions and instructions.memory_stall_offset
+    lock_offset = instructions.lock_stall_offset if instructions else None
+    memory_offset = instructions.memory_stall_offset if instructions else None
     if places := holding(Cause.LOCK, lock_offset):
         return _Origin(Cause.LOCK, places[0])
     if places := holding(Cause.DONE, *_DONE_OFFSETS):
@@ -133,7 +133,7 @@ def _ran_before(build: CoreBuild, places: list[_Place]) -> Iterator[_Place]:
     seen = set()
     for place in places:
         runs = [
-            (build.counts.get(_bundle(each).pc, Count()), each) for each in _before(build, place)
+            (build.counts.get(_bundle(each).pc, NOT_RUN), each) for each in _before(build, place)
         ]
         for count, each in sorted(runs, key=lambda run: -run[0].executions):
             if count.executions and _bundle(each).pc not in seen:

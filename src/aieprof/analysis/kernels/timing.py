@@ -6,7 +6,7 @@ from functools import cached_property
 from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.stalls import Cause, Stall, traced_stalls
 from aieprof.program.build import CoreBuild
-from aieprof.program.code import Count, Routine
+from aieprof.program.code import NOT_RUN, Count, Routine
 from aieprof.program.flow import ControlFlow, Loop, LoopKind
 
 _DEEPEST_CALLS = 64
@@ -23,7 +23,7 @@ class Timing:
         return traced_stalls(self.build)
 
     def count(self, routine: Routine, index: int) -> Count:
-        return self.build.counts.get(routine.bundles[index].pc, Count())
+        return self.build.counts.get(routine.bundles[index].pc, NOT_RUN)
 
     def trips(self, flow: ControlFlow, loop: Loop) -> int:
         return self.count(flow.routine, loop.first).executions
@@ -70,8 +70,8 @@ class Timing:
 
     def stalls_in(self, scope: KernelScope) -> list[Stall]:
         """Those whose cause is in the scope, or that are charged there and have no known cause."""
-        pcs = {scope.routine.bundles[index].pc for index in scope.indices}
-        return [each for each in self.stalls if (each.cause_pc or each.pc) in pcs]
+        index_of = scope.routine.index_of
+        return [s for s in self.stalls if index_of.get(s.cause_pc or s.pc) in scope.indices]
 
     def work(self, scope: KernelScope) -> tuple[int, int]:
         """The scope's cycles without callees, and how many of them are stalls.

@@ -34,6 +34,8 @@ class _Block:
 
 def parse_log(text: str) -> tuple[Schedule, ...]:
     """Each loop's last schedule. The earlier ones are passes before pipelining."""
+    if "do-loop" not in text.lower():  # Most logs of a large design only link.
+        return ()
     final: dict[tuple[str, str, SourceLine], Schedule | None] = {}
     open_blocks: dict[tuple[str, str], _Block] = {}
     foldings: list[tuple[int, int]] = []

@@ -22,6 +22,8 @@ _RETURNED = -1
 _DEEPEST_NESTING = 64
 _WORTH_SKIPPING = 64
 """The bundles left in a hardware loop above which its trips are multiplied and not walked."""
+_WORTH_BLURRING = 10_000
+"""The same for a body that branches. Skipping forgets the counter, on which a branch may depend."""
 _TAKEN_IF_ZERO = ("BEQZ", "JZ")
 
 Paths = dict[int, State]
@@ -92,6 +94,7 @@ class Walk:
 
     def run_loop(self, flow: ControlFlow, loop: Loop, entering: Paths) -> Paths:
         """The states that leave the loop."""
+        worth = _WORTH_SKIPPING if _is_straight(flow, loop) else _WORTH_BLURRING
         while True:
             steps = self.steps
             again, exits = self.region(flow, loop, entering)
@@ -100,7 +103,7 @@ class Walk:
             if exits or not _has_exit(flow, loop):
                 return self.run_unbounded(flow, loop, again, exits)
             left = again.registers.get("lc", 0) if loop.kind is LoopKind.HARDWARE else 0
-            if left > 2 and left * (steps - self.steps) > _WORTH_SKIPPING:
+            if left > 2 and left * (steps - self.steps) > worth:
                 again = self._skip_trips(flow, loop, again, left - 1)
             entering = {loop.first: again}
 
@@ -234,6 +237,9 @@ def _block(flow: ControlFlow, first: int, instructions: InstructionSet) -> _Bloc
         flow.transfers.get(last),
         next((loop for loop in hardware if loop.last == last), None),
     )
+
+
+_is_straight = lru_cache(maxsize=1024)(ControlFlow.is_straight)
 
 
 @lru_cache(maxsize=1024)
