@@ -12,8 +12,8 @@ from aieprof.analysis.kernels.measured import hottest_loop, inlined_kernels
 from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.formats.trace.encoder import encode_event_pc, interleave
 from aieprof.formats.trace.packets import Unit
-from aieprof.formats.trace.words import padded_text
 from tests.formats.mlir.samples import attribute_writes, device
+from tests.formats.trace.captures import padded_text
 from tests.kernels import fir
 from tests.kernels.programs import Program, log, log_block
 
