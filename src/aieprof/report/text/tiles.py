@@ -112,6 +112,8 @@ def unmeasured_design(analysis: Analysis, page: Page) -> None:
 
 
 def design_summary(design: Design, page: Page) -> None:
+    if not (design.kernels or design.ports or design.shared_buffers):
+        return  # Programs alone do not say what the graph holds.
     page.heading("Design")
     parts = (
         counted(len(design.kernels), "kernel")
