@@ -193,6 +193,11 @@ def compare(before: Summary, after: Summary) -> Comparison:
     named = [f for f in (*before.figures, *after.figures) if f.kind not in _WHOLES]
     related = any(change.kind not in _WHOLES for change in changes) or (changes and not named)
     if not related and not (before.hung or after.hung):
+        if empty := next((run for run in (before, after) if not run.figures), None):
+            raise AieprofError(
+                f"{empty.label} holds no time or rate to compare. `aieprof report` on it names "
+                "the file that is missing."
+            )
         raise AieprofError(
             f"{before.label} and {after.label} have no kernel, function or port in common, so "
             "there is nothing to compare. Check that both are runs of one design, and give "

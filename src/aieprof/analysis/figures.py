@@ -21,6 +21,7 @@ from aieprof.analysis.rows import (
     StallingInstruction,
     TileRow,
 )
+from aieprof.analysis.simulation_notices import simulation_notices
 from aieprof.analysis.steady.core_traces import core_trace
 from aieprof.analysis.steady.iterations import PacingCore, pacing_core
 from aieprof.analysis.steady.measured import measured_steady, with_steady_rate
@@ -93,7 +94,7 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
         tiles += counted.tiles
         ports += counted.ports
         notices += counted.notices
-    notices += [*simulation.simulation_notices(profile), *transfers.transfer_notices(profile)]
+    notices += [*simulation_notices(profile), *transfers.transfer_notices(profile)]
     notices += _unknowns(profile)
     return Figures(
         profile=profile,
@@ -218,11 +219,10 @@ def _unknowns(profile: Profile) -> Iterable[Notice]:
             "model", "These figures come from aieprof's timing model, not from hardware."
         )
     if not (profile.has_measurements or profile.host_runs or profile.snapshots):
-        yield Notice.warning(
-            "no-measurements",
-            "These files hold no trace, counters or simulator profile, so there is nothing timed "
-            "to report. `aieprof plan overview --design Work` gives settings that record some.",
-        )
+        lack = "These files hold no trace, counters or simulator profile, so nothing was measured."
+        plan = " `aieprof plan overview --design Work` gives settings that record some."
+        simulated = profile.source is Source.SIMULATOR
+        yield Notice.warning("no-measurements", lack if simulated else lack + plan)
     elif profile.design is None and (profile.counters or profile.calls or profile.cores):
         yield Notice.info(
             "no-design",

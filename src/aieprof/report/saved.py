@@ -104,6 +104,9 @@ def _functions(document: _Json) -> Iterator[Figure]:
         for index, calls in enumerate(groups or [row], 1):
             lengths = ("inclusive_median", "inclusive_mean", "median", "mean")
             value = next((calls[key] for key in lengths if calls.get(key) is not None), None)
+            if value is None and calls.get("inclusive_cycles"):
+                # A kernel that was inlined has a total, and no lengths of single calls.
+                value = calls["inclusive_cycles"] / calls["calls"]
             name = f"{row['name']} group {index}" if index > 1 else str(row["name"])
             spread = _number(calls.get("inclusive_stdev", calls.get("stdev")))
             if (cycles := _number(value)) is not None:

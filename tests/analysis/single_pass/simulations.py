@@ -33,8 +33,13 @@ _CODE = b"\x03\x00\x00\x00"
 """Only on the first generation does a bundle that starts so have four bytes."""
 
 
-def core(name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, inlined=False):
-    """A kernel of `work` cycles in all. One that reads `words` from a stream takes no locks."""
+def core(
+    name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, inlined=False, also=()
+):
+    """A kernel of `work` cycles in all. One that reads `words` from a stream takes no locks.
+
+    `also` lists bundles, each with its executions, that are part of the work.
+    """
     rows, function = [], "main"
 
     def emit(assembly, count=1, stall=0):
@@ -48,7 +53,9 @@ def core(name, work, *, lock_wait=0, stream_wait=0, words=0, calls=1, idle=500, 
     def kernel():
         if words:
             emit("MOV r0, SS.md0[ 8]", words, stream_wait)
-        emit("VMAC am0, xa, r0", work - words)
+        for assembly, count in also:
+            emit(assembly, count)
+        emit("VMAC am0, xa, r0", work - words - sum(count for _, count in also))
 
     if not words:
         emit("ACQ r0, #1, r1", calls)

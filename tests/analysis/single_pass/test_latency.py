@@ -117,6 +117,13 @@ def test_the_profile_of_an_early_core_is_not_the_designs_latency():
     assert measure_pass(replace(two_kernels(), cores=whole.cores[1:])).partial
 
 
+def test_part_of_the_latency_lacks_the_output_of_a_core_with_no_profile():
+    whole = two_kernels()
+    part = measure_pass(replace(whole, cores=whole.cores[:1]))
+    assert part.critical_path[-1].name == "g.a"
+    assert part.latency_cycles == pytest.approx(6000, abs=50)
+
+
 def test_a_wait_for_the_first_input_is_not_said_to_start_with_it():
     assert measure_pass(two_kernels()).span == "from first input to last output"
     assert measure_pass(two_kernels(late=20_000)).span == "from the cores' start to last output"

@@ -4,6 +4,10 @@ from dataclasses import replace
 import pytest
 
 import aieprof
+from aieprof.analysis.diff import compare
+from aieprof.design.structure import Access, Connection, Endpoint
+from aieprof.report.json_report import report_document
+from aieprof.report.saved import summary_of
 from tests.analysis.single_pass.simulations import MAIN, core, design, link, profile, two_kernels
 
 
@@ -31,6 +35,34 @@ def test_the_bytes_of_an_input_stream_come_from_the_instruction_profile():
     run = profile(design(link("in", "a", 0)), core("a", 7000, words=2500, stream_wait=3000))
     result = aieprof.whatif(run, "in.width_bits=128")
     assert result.predictions[0].latency == pytest.approx(7000, rel=0.03)
+
+
+def test_the_bytes_of_an_output_stream_need_no_port_file():
+    graph = design(link("in", "a", 0), link("a", "out", 0))
+    writes = [("VMOV1 WMS.md0[10], vdl0, #0", 50), ("MOV0 MS.md0[10], r1, #0", 4)]
+    run = profile(graph, core("a", 7000, words=100, stream_wait=200, also=writes))
+    assert measured_bytes(run) == {"in>a": 400, "a>out": 50 * 16 + 4 * 4}
+
+
+def test_the_bytes_of_a_cascade_come_from_the_instruction_profile():
+    ends = Endpoint("g.a", Access.CASCADE), (Endpoint("g.b", Access.CASCADE),)
+    graph = design(link("in", "a", 0), Connection("a>b", *ends), link("b", "out"))
+    a = core("a", 5000, words=100, stream_wait=200, also=[("VMOV MCD, am0", 30)])
+    b = core("b", 5000, also=[("VMOV am0, SCD", 30)])
+    assert measured_bytes(profile(graph, a, b))["a>b"] == 30 * 48
+
+
+def test_diff_compares_an_inlined_kernel_of_many_calls_by_its_mean():
+    graph = design(link("in", "a", 40))
+    runs = (profile(graph, core("a", work, calls=10, inlined=True)) for work in (6000, 3000))
+    before, after = (summary_of(report_document(aieprof.analyze(run)), "") for run in runs)
+    (change,) = (each for each in compare(before, after).changes if each.name == "g.a")
+    assert (change.before.value, change.after.value) == pytest.approx((600, 300), abs=MAIN)
+
+
+def measured_bytes(run):
+    rows = aieprof.whatif(run).inputs
+    return {row.name: row.value for row in rows if row.key == "bytes"}
 
 
 def test_a_long_run_with_no_port_file_is_checked_by_its_length():

@@ -4,14 +4,13 @@ The cores of a graph are enabled together, so they share a clock that starts the
 instruction profile adds up, on that clock, to the moment at which it released its last buffer.
 """
 
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from aieprof.analysis.kernels.stalls import Cause
 from aieprof.analysis.rows import FunctionRow
 from aieprof.analysis.simulation import ProfiledCore, is_wrapper, profiled_cores
+from aieprof.analysis.single_pass.port_traffic import Traffic, port_traffic
 from aieprof.analysis.steady.call_times import CallTime
 from aieprof.analysis.steady.record import Steady
 from aieprof.arch.generations import Tile
@@ -23,9 +22,6 @@ from aieprof.program.operations import Role, has_role, operations_in
 _START_UP = "_main_init"
 _LONGEST_CONFLICT = 3
 """Cycles that one bundle can lose to banks: it makes at most three accesses (UG1079)."""
-_STREAM_READ = re.compile(r"\b(W?)SS\b(\.\w+\[ *\d+\])?")
-_STREAM_READ_BYTES = {"": 4, "W": 16}
-"""UG1079: a core reads 32 bits of a stream, or 128 with the wide form."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +54,7 @@ class CoreWork:
     uses_locks: bool = False
     """This and what follows come from the instruction profile."""
     memory_stall: int = 0
-    stream_bytes: tuple[int, ...] = ()
-    """What it read from each of its input streams. Which stream is which is not known."""
+    traffic: Traffic = field(default_factory=dict)
 
     @property
     def calls(self) -> int:
@@ -128,7 +123,7 @@ def _work_of(core: ProfiledCore, profile: Profile) -> CoreWork:
         by_instruction=True,
         uses_locks=any(has_role(each.assembly, Role.RELEASE) for each in totals.by_instruction),
         memory_stall=memory_stall,
-        stream_bytes=_stream_bytes(totals.by_instruction),
+        traffic=port_traffic(totals.by_instruction, profile.generation),
     )
 
 
@@ -194,11 +189,3 @@ def _waits_and_conflicts(core: ProfiledCore) -> tuple[dict[int, int], int]:
 def _uses_streams(core: ProfiledCore) -> bool:
     texts = {each.assembly for each in core.totals.by_instruction}
     return any(operation.ports for text in texts for operation in operations_in(text))
-
-
-def _stream_bytes(instructions: Sequence[InstructionTotals]) -> tuple[int, ...]:
-    by_stream: Counter[str] = Counter()
-    for instruction in instructions:
-        for wide, stream in _STREAM_READ.findall(instruction.assembly):
-            by_stream[stream] += _STREAM_READ_BYTES[wide] * instruction.executions
-    return tuple(by_stream.values())

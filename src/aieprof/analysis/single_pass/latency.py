@@ -57,9 +57,11 @@ def measure_pass(
     iterations = min(core.iterations for core in cores.values())
     if (iterations > MOST_ITERATIONS and not any_length) or not _is_whole(profile, cores):
         return None
-    outputs = stamped_outputs(profile)
     clock_mhz = profile.clock.mhz if profile.clock else None
     unprofiled = _unprofiled_cores(profile, cores)
+    partial = bool(unprofiled) or not (_has_graph(profile) or _ends_with(cores))
+    # The outputs may then be those of a core without a profile.
+    outputs = [] if partial else stamped_outputs(profile)
     if profile.design and _has_graph(profile) and not unprofiled:
         chain = GraphWalk(Dataflow(profile.design, clock_mhz), cores, outputs).chain()
     else:
@@ -71,7 +73,6 @@ def measure_pass(
     if 2 * sum(step.cycles for step in path if step.name == UNPLACED.name) >= latency:
         return None
     method = " ".join(_method(profile, cores, input_stamped=stamped is not None))
-    partial = bool(unprofiled) or not (_has_graph(profile) or _ends_with(cores))
     span = _span(path, input_stamped=stamped is not None, partial=partial)
     return SinglePass(latency, path, iterations, cores, method, span, partial)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from aieprof.analysis.single_pass.core_work import CoreWork
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import WORD_BYTES, Dataflow, endpoints
-from aieprof.design.structure import Connection
+from aieprof.design.structure import Access, Connection
 from aieprof.profile.simulation import PortTransfers
 
 
@@ -41,7 +41,8 @@ class TransferCycles:
             actor = flow.actor(sink.node)
             if isinstance(actor, Tile) and connection.source.node in flow.ports:
                 core = self._cores.get(actor)
-                return self._cycles(connection, max(core.stream_bytes, default=0) if core else 0)
+                reads = core.traffic.get((Access.STREAM, False), ()) if core else ()
+                return self._cycles(connection, max(reads, default=0))
         return 0
 
     def input_queues(self) -> dict[str, float]:

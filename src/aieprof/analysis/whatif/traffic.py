@@ -73,19 +73,21 @@ def _core_bytes(figures: Figures, flow: Dataflow, connection: Connection) -> lis
 def _profiled_bytes(
     cores: Mapping[Tile, CoreWork], flow: Dataflow, connection: Connection
 ) -> list[int]:
-    """What its readers took by their instruction profiles, where no other stream can be meant."""
+    """What its ends moved by their instruction profiles, where no other one can be meant."""
     totals = []
-    for sink in connection.sinks:
-        core = cores.get(flow.kernels[sink.node].tile) if sink.node in flow.kernels else None
-        if core is None or sink.access is not Access.STREAM or not core.stream_bytes:
+    for end in flow.ends_of(connection):
+        core = cores.get(flow.kernels[end.node].tile) if end.node in flow.kernels else None
+        way = end.point.access, end.writes
+        if core is None or way not in core.traffic:
             continue
-        ends = flow.ends_at(core.tile)
-        streams = sum(end.point.access is Access.STREAM and not end.writes for end in ends)
-        if streams == 1:
-            totals.append(sum(core.stream_bytes))
-        elif streams == len(core.stream_bytes) and len({*core.stream_bytes}) == 1:
-            totals.append(core.stream_bytes[0])
-    return totals
+        amounts = core.traffic[way]
+        alike = sum((each.point.access, each.writes) == way for each in flow.ends_at(core.tile))
+        if alike == 1:
+            totals.append(sum(amounts))
+        elif alike == len(amounts) and len({*amounts}) == 1:
+            totals.append(amounts[0])
+    # A profile cuts a long bundle's text short, so an end can only count too little.
+    return [max(totals)] if totals else []
 
 
 def _smallest_amount(flow: Dataflow, connection: Connection) -> int:
