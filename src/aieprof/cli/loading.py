@@ -44,7 +44,7 @@ class Reading:
         for path in paths:
             if path.suffix.lower() == ".json":
                 _refuse_saved_report(path)
-        with progress_bar() as progress:
+        with progress_bar("Reading") as progress:
             profile = load(
                 *paths,
                 design=self.design,
