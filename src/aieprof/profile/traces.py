@@ -93,7 +93,7 @@ class PcTrace:
     pc: NDArray[np.uint16]
     mask: NDArray[np.uint8]
     count: NDArray[np.integer[Any]]
-    """How many cycles in a row each frame was recorded for."""
+    """How many cycles in a row each frame was recorded for. Widen it before multiplying."""
     breaks: tuple[int, ...] = ()
     """Indices of the frames that follow lost events."""
     start: int | None = None

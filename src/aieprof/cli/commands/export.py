@@ -55,7 +55,9 @@ def command(
     format_name = choose_format(format_name, output, _FORMATS)
     check_available(format_name)
     check_writable(output, force=force)
-    timeline = whole_timeline(reading.load(*paths))
+    profile = reading.load(*paths)
+    with progress_bar("Finding the calls"):
+        timeline = whole_timeline(profile)
     show_notices(timeline.notices)
     with progress_bar() as progress:
         write_timeline(timeline, output, format_name, progress, force=force)

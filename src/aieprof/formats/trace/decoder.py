@@ -22,7 +22,7 @@ _LATEST_RESTART = 1 << 48
 """Days of cycles. A restart later than this is a damaged word."""
 
 _UNNAMED = tuple(Slot(number) for number in range(TRACE_SLOTS))
-_NO_ADDRESSES = (np.empty(0, np.uint16), np.empty(0, np.uint8), np.empty(0, np.int32))
+_NO_ADDRESSES = (np.empty(0, np.uint16), np.empty(0, np.uint8), np.empty(0, np.int16))
 
 
 class Decoder:

@@ -38,7 +38,12 @@ class WordFile:
     """Where in the file `words` begins. They go on at the file's start."""
 
     def rotated(self, first: int) -> "WordFile":
-        return replace(self, words=np.roll(self.words, -first), rotation=first)
+        """The words are moved in place where they may be, so this file is of no use afterwards."""
+        words = self.words if self.words.flags.writeable else self.words.copy()
+        head = words[:first].copy()
+        words[:-first] = words[first:]
+        words[-first:] = head
+        return replace(self, words=words, rotation=first)
 
     def only(self, byte_ranges: Sequence[range]) -> "WordFile":
         """The file with all other words unused."""
@@ -79,7 +84,7 @@ def read_words(path: Path, progress: Progress = no_progress) -> WordFile:
     if head.startswith(_NPY_MAGIC):
         return WordFile(path, _read_npy(path))
     if _CONTROL_BYTE.search(head):
-        return WordFile(path, _from_bytes(path.read_bytes()))
+        return WordFile(path, np.fromfile(path, "<u4").astype(np.uint32, copy=False))
     return _read_text(path, progress)
 
 
@@ -107,11 +112,6 @@ def first_words(file: InputFile) -> Words:
 def xrt_text(words: Words) -> bytes:
     """As XRT writes `aie_trace_*.txt`: `0x`, unpadded lower-case hex, and a last blank line."""
     return "".join([*map("0x%x\n".__mod__, words.tolist()), "\n"]).encode()
-
-
-def padded_text(words: Words) -> bytes:
-    """As mlir-aie's host code writes `trace.txt`: eight digits to a line."""
-    return words.astype(">u4").tobytes().hex("\n", 4).encode() + b"\n"
 
 
 def _from_bytes(data: bytes) -> Words:
