@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from aieprof.cli.loading import Reading
 from aieprof.cli.output import FILE_WIDTH, choose_format, command_line, deliver, terminal_width
+from aieprof.cli.progress_bar import progress_bar
 from aieprof.files import check_writable
 
 if TYPE_CHECKING:
@@ -48,28 +49,29 @@ def report(
             with_design=True,
         )
         return
-    if format_name == "json":
-        from aieprof.report.json_report import render_json
+    with progress_bar("Writing the report"):
+        if format_name == "json":
+            from aieprof.report.json_report import render_json
 
-        text = render_json(analysis)
-    elif format_name == "csv":
-        from aieprof.report.csv_tables import render_csv
-        from aieprof.report.json_report import report_document
+            text = render_json(analysis)
+        elif format_name == "csv":
+            from aieprof.report.csv_tables import render_csv
+            from aieprof.report.json_report import report_document
 
-        text = render_csv(report_document(analysis), table)
-    elif format_name == "html":
-        from aieprof.annotating import annotate_run
-        from aieprof.report.html.render import render_html
+            text = render_csv(report_document(analysis), table)
+        elif format_name == "html":
+            from aieprof.annotating import annotate_run
+            from aieprof.report.html.render import render_html
 
-        annotation = annotate_run(analysis, paths, reading.design)
-        text = render_html(analysis, run_arguments(paths, reading), annotation)
-    else:
-        from aieprof.report.text.page import Page
-        from aieprof.report.text.render import render_text
+            annotation = annotate_run(analysis, paths, reading.design)
+            text = render_html(analysis, run_arguments(paths, reading), annotation)
+        else:
+            from aieprof.report.text.page import Page
+            from aieprof.report.text.render import render_text
 
-        width = FILE_WIDTH if output else terminal_width()
-        page = Page(width, everything=everything, colour=output is None)
-        text = render_text(analysis, page, run_arguments(paths, reading))
+            width = FILE_WIDTH if output else terminal_width()
+            page = Page(width, everything=everything, colour=output is None)
+            text = render_text(analysis, page, run_arguments(paths, reading))
     deliver(text, output, force=force)
 
 
@@ -83,8 +85,9 @@ def _analysis_or_estimate(
         from aieprof.estimating import estimate
 
         return estimate(paths[0], clock_mhz=reading.clock_mhz)
-    analysis = analyze(reading.load(*paths), wall_us=wall_us, macs=macs)
-    profile = analysis.profile
+    profile = reading.load(*paths)
+    with progress_bar("Analysing"):
+        analysis = analyze(profile, wall_us=wall_us, macs=macs)
     if profile.design is None or profile.source or profile.has_measurements or analysis.wall:
         return analysis
     from aieprof.estimating import estimate_or_reason
