@@ -88,7 +88,8 @@ def _analysis_or_estimate(
     profile = reading.load(*paths)
     with progress_bar("Analysing"):
         analysis = analyze(profile, wall_us=wall_us, macs=macs)
-    if profile.design is None or profile.source or profile.has_measurements or analysis.wall:
+    has_run = profile.source or profile.has_measurements or analysis.wall or analysis.hang
+    if has_run or profile.design is None:
         return analysis
     from aieprof.estimating import estimate_or_reason
 

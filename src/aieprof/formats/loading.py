@@ -1,24 +1,20 @@
-"""From paths to a `Profile`: tells files by content, finds the design, and joins the runs."""
+"""From paths to a `Profile`: reads each run with its design, and joins them."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aieprof.arch.generations import Generation, parse_generation
-from aieprof.errors import AieprofError, InputError
-from aieprof.files import note_inputs
-from aieprof.formats import design_files, in_memory, trace_files, unread
+from aieprof.errors import AieprofError
+from aieprof.formats import design_files, in_memory, unread
 from aieprof.formats.design_files import DesignFiles
-from aieprof.formats.manifest import MANIFEST_NAME
-from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile
-from aieprof.formats.runs import TRACES, Run, reader_for, sort_into_runs
+from aieprof.formats.given_files import find_design, refuse_nothing, sort_files
+from aieprof.formats.reading import Context
+from aieprof.formats.runs import TRACES, Run
 from aieprof.formats.slot_list import parse_slots
-from aieprof.formats.walking import TOO_DEEP, files_at, files_in
-from aieprof.notices import Notice
 from aieprof.profile.merge import in_sequence
 from aieprof.profile.mismatch import design_mismatch
 from aieprof.profile.profile import Clock, Profile, Source
@@ -65,14 +61,13 @@ def load(
         raise AieprofError(
             f"{clock_mhz:g} MHz is no clock of an array. Give megahertz, as in 1250."
         )
-    given = _sort_files([Path(path) for path in paths if isinstance(path, str | PathLike)])
+    given = sort_files([Path(path) for path in paths if isinstance(path, str | PathLike)])
     if buffers := [each for each in paths if not isinstance(each, str | PathLike)]:
         given.runs.append(Run(files=[(TRACES, file) for file in in_memory.trace_buffers(buffers)]))
-    notices = given.notices
     if design is None:
-        found = _find_design(given, notices)
+        found = find_design(given)
     elif isinstance(named := in_memory.path_or_builds(design), Path):
-        found = design_files.read_named_design(named, notices)
+        found = design_files.read_named_design(named, given.notices)
     else:
         found = DesignFiles(builds=named)
     stated = None if generation is None else parse_generation(generation)
@@ -89,81 +84,10 @@ def load(
         progress=progress,
     )
     parts = [_read_run(run, context) for run in given.runs]
-    profile = in_sequence([Profile(notices=tuple(notices)), *parts])
+    profile = in_sequence([Profile(notices=tuple(given.notices)), *parts])
     profile = _completed(profile, context)
-    _refuse_nothing(profile, given)
+    refuse_nothing(profile, given)
     return replace(profile, notices=(*profile.notices, *unread.unread_notices(given.unread)))
-
-
-@dataclass
-class _Given:
-    paths: list[Path]
-    runs: list[Run] = field(default_factory=list)
-    design_files: list[InputFile] = field(default_factory=list)
-    unread: list[InputFile] = field(default_factory=list)
-    seen: set[Path] = field(default_factory=set)
-    notices: list[Notice] = field(default_factory=list)
-
-    @cached_property
-    def captures(self) -> list[InputFile]:
-        """Trace buffers with no XRT configuration, whose design is sought among MLIR files."""
-        traces = [file for run in self.runs for name, file in run.files if name == TRACES]
-        return trace_files.sort_by_configuration(traces)[1]
-
-
-def _sort_files(paths: list[Path]) -> _Given:
-    given = _Given(paths)
-    loose: list[InputFile] = []
-    for path in paths:
-        if path.name == MANIFEST_NAME and path.is_file():
-            path = path.parent
-        found = files_at(path, given.notices)
-        resolved = [(file.path.resolve(), file) for file in found]
-        files = [file for real, file in resolved if real not in given.seen]
-        given.seen.update(real for real, _ in resolved)
-        if path.is_dir():
-            given.runs += sort_into_runs(_claimed(files, given), path)
-        else:
-            loose += files
-    given.runs += sort_into_runs(_claimed(loose, given), None)
-    note_inputs(file.path for file in given.design_files)
-    return given
-
-
-def _claimed(files: Sequence[InputFile], given: _Given) -> list[tuple[str, InputFile]]:
-    """The files that a reader claims, with its name. Designs go into `given`."""
-    claimed = []
-    for file in files:
-        if not unread.is_core_build_file(file) and (name := reader_for(file)):
-            claimed.append((name, file))
-        elif design_files.claims(file):
-            given.design_files.append(file)
-        elif _is_meant_as_trace(file):
-            claimed.append((TRACES, file))  # that reader says best why it is no trace
-        else:
-            given.unread.append(file)
-    note_inputs(file.path for _, file in claimed)
-    return claimed
-
-
-def _is_meant_as_trace(file: InputFile) -> bool:
-    by_name = file.path.match("*trace*.txt") or file.path.match("*trace*.bin")
-    return by_name or (file.named and unread.kind_of(file) is None)
-
-
-def _find_design(given: _Given, notices: list[Notice]) -> DesignFiles:
-    named = [file for file in given.design_files if file.named]
-    if not named and given.runs and all(run.manifest and run.manifest.design for run in given.runs):
-        return DesignFiles()
-    if found := design_files.read_design_files(named or given.design_files, notices):
-        return found
-    beside: dict[Path, InputFile] = {}
-    for folder in dict.fromkeys(file.path.parent for file in given.captures if not file.content):
-        beside.update((file.path, file) for file in design_files.builds_beside(folder))
-    work = next(filter(None, map(design_files.work_folder_beside, given.paths)), None)
-    if work and not beside:
-        beside.update((file.path, file) for file in (*files_at(work), *files_in(work.parent)))
-    return design_files.read_design_files(list(beside.values()), notices)
 
 
 def _read_run(run: Run, context: Context) -> Profile:
@@ -199,22 +123,3 @@ def _completed(profile: Profile, context: Context) -> Profile:
         clock=clock,
         notices=tuple(dict.fromkeys(notices)),
     )
-
-
-def _refuse_nothing(profile: Profile, given: _Given) -> None:
-    if profile.has_measurements:
-        return
-    nothing_read = not (profile.files or profile.design)
-    if nothing_read and (refusal := unread.refusal(given.unread)):
-        raise refusal
-    causes = (UNREADABLE_FILE, TOO_DEEP)
-    unreadable = [notice.message for notice in profile.notices if notice.code in causes]
-    if unreadable and not profile.files and (given.runs or not profile.design):
-        raise AieprofError(unreadable[0])
-    if nothing_read and not profile.notices:
-        raise InputError(
-            given.paths[0],
-            "it holds no trace, counter file, simulator output or design"
-            + unread.contents(given.unread),
-            unread.remedy(given.unread),
-        )
