@@ -187,6 +187,22 @@ def test_an_objdump_copied_from_a_terminal_or_a_page_reads_the_same(old, new):
     assert parse_objdump(PATH, text.replace(old, new), {}, []) == parse_objdump(PATH, text, {}, [])
 
 
+@pytest.mark.parametrize("generation", [Generation.AIE_ML, Generation.AIE2P])
+def test_an_elf_alone_tells_which_function_calls_software_floating_point(tmp_path, generation):
+    ending = "RET lr\nNOP x5\n"
+    text = (
+        f"scale():\nJL\nNOP x6\n{ending}copy():\n{ending}__mulsf3():\n{ending}__divsf3():\n{ending}"
+    )
+    program = Program(text, generation)
+    # A call takes 6 bytes, which here are those of the first two rows.
+    size = 0x15 if generation is Generation.AIE_ML else 0x04
+    call = (program.labels["__mulsf3"] << 23 | 0x100 | size).to_bytes(6, "little")
+    program.rows[0].code, program.rows[1].code = call[:4], call[4:]
+    (tmp_path / "core_0_2.elf").write_bytes(program.elf())
+    (finding,) = annotate(tmp_path).findings
+    assert finding.message == "scale does floating point in software: it calls __mulsf3."
+
+
 def test_loops_that_were_flattened_leave_the_log():
     early = 'HW do-loop #9 in "../fir.cc", line 8: (loop #13) :'
     text = f"{early}\ncritical cycle of length 8\n-> {early} 15 cycles\nflatten loops : #13 #8\n"

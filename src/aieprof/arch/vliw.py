@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from aieprof.arch.generations import Generation
 
@@ -28,14 +29,25 @@ class InstructionSet:
     """The bits that name `ls` and `le` in a long move. The address follows them."""
     address_bits: slice
     """Which bits of a 16-bit address those are, counted from the most significant."""
+    call_bits: str | None
+    """The bits that follow the 20-bit address in a call. None if not known."""
 
     def size_of(self, first_byte: int) -> int:
         return self.bundle_bytes[first_byte & 0xF]
 
     def may_write(self, encoding: bytes, register: str, address: int) -> bool:
         """Whether a bundle holds the bits of a move of this address to `ls` or `le`."""
-        bits = f"{int.from_bytes(encoding, 'little'):0{8 * len(encoding)}b}"
-        return self.loop_registers[register] + f"{address:016b}"[self.address_bits] in bits
+        move = self.loop_registers[register] + f"{address:016b}"[self.address_bits]
+        return move in _bits(encoding)
+
+    def may_call(self, encoding: bytes, address: int) -> bool:
+        """Whether a bundle holds the bits of a call of this address."""
+        return self.call_bits is not None and f"{address:020b}{self.call_bits}" in _bits(encoding)
+
+
+@lru_cache(maxsize=1 << 14)
+def _bits(encoding: bytes) -> str:
+    return f"{int.from_bytes(encoding, 'little'):0{8 * len(encoding)}b}"
 
 
 # Lengths, latencies, offsets and bits were read off the compilers' listings and the simulator's
@@ -52,6 +64,7 @@ INSTRUCTION_SETS = {
         memory_stall_offset=3,
         loop_registers={"ls": "011000", "le": "011011"},
         address_bits=slice(2, 16),
+        call_bits=None,
     ),
     Generation.AIE_ML: InstructionSet(
         elf_flags=2,
@@ -64,6 +77,7 @@ INSTRUCTION_SETS = {
         memory_stall_offset=None,
         loop_registers={"ls": "0000111", "le": "1000111"},
         address_bits=slice(4, 15),
+        call_bits="00000000000000100",
     ),
     Generation.AIE2P: InstructionSet(
         elf_flags=3,
@@ -76,6 +90,7 @@ INSTRUCTION_SETS = {
         memory_stall_offset=None,
         loop_registers={"ls": "0001111", "le": "0110111"},
         address_bits=slice(4, 15),
+        call_bits="00000000000000100",
     ),
 }
 

@@ -67,7 +67,8 @@ class Routine:
     jump_targets: frozenset[int] = frozenset()
     """By an ELF's labels, which are all that shows a branch where there is no assembly."""
     bound_writes: tuple[BoundWrite, ...] = ()
-    """By the bits of an ELF's bundles, where there is no assembly."""
+    float_helpers: tuple[str, ...] = ()
+    """The software floating point that it calls. These two are by the bits of an ELF's bundles."""
 
     def __hash__(self) -> int:
         return hash((self.name, self.bundles[0], self.bundles[-1], len(self.bundles)))

@@ -220,5 +220,8 @@ class AnnotatedKernel:
             runs = self._estimate.executions.items()
             emulating = sum(n for (flow, _), n in runs if emulates_float(flow.routine.name))
             share = min(emulating / self._total, 1)
-        if helpers and share != 0:
-            yield emulated_float(self.core.build.tile, scope.name, list(helpers.values()), share)
+        names = (
+            list(helpers.values()) if scope.routine.has_assembly else scope.routine.float_helpers
+        )
+        if names and share != 0:
+            yield emulated_float(self.core.build.tile, scope.name, names, share)

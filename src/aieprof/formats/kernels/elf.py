@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from aieprof.arch.generations import Generation
@@ -10,7 +11,7 @@ from aieprof.errors import InputError
 from aieprof.formats.kernels.elf_image import REMEDY, ElfImage, ElfSymbol
 from aieprof.formats.kernels.limits import check_length
 from aieprof.formats.vitis.demangle import function_name
-from aieprof.program.code import Bundle, Code, DataSymbol, Routine
+from aieprof.program.code import Bundle, Code, DataSymbol, Routine, emulates_float
 from aieprof.program.flow import BoundWrite, paired
 
 _MODEL_VERSION = "__AIE_ARCH_MODEL_VERSION__"
@@ -30,6 +31,9 @@ def code_of(path: Path, image: ElfImage) -> Code:
         _routine(path, image, symbol, INSTRUCTION_SETS[generation])
         for _, symbol in sorted(functions.items())
     ]
+    helpers = [routine for routine in routines if emulates_float(routine.name)]
+    if helpers and image.linked:
+        routines = [_with_helpers(each, helpers, INSTRUCTION_SETS[generation]) for each in routines]
     return Code(generation, tuple(routines), image.linked)
 
 
@@ -71,6 +75,17 @@ def _routine(
     loops = marked_loops(labels)
     writes = tuple(_bound_writes(bundles, loops, instructions)) if image.linked else ()
     return Routine(name, bundles, loops, targets, writes)
+
+
+def _with_helpers(
+    routine: Routine, helpers: Sequence[Routine], instructions: InstructionSet
+) -> Routine:
+    called = tuple(
+        helper.name
+        for helper in helpers
+        if any(instructions.may_call(bundle.encoding, helper.pc) for bundle in routine.bundles)
+    )
+    return replace(routine, float_helpers=called)
 
 
 def _bound_writes(

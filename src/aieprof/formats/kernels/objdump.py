@@ -13,7 +13,7 @@ from aieprof.formats.kernels.limits import check_length
 from aieprof.formats.kernels.listing import whole_routines
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.notices import Notice
-from aieprof.program.code import Bundle, Code, Routine
+from aieprof.program.code import Bundle, Code, Routine, is_runtime
 from aieprof.program.operations import CONTROL, operations_in
 
 TITLE = re.compile(r"file format elf32-aie|^Disassembly of section \.text", re.MULTILINE)
@@ -58,7 +58,9 @@ def parse_objdump(
     starts = [each.labels[0][1] for each in listed]
     relocated = any(each.relocations for each in listed)
     linked = not relocated and len(starts) > 1 and starts == sorted(set(starts))
-    if unresolved := [each.name for each in listed if each.unresolved]:
+    # Only a linked program has start-up code, and only there can 0 be a real target.
+    started = linked and any(is_runtime(each.name) for each in listed)
+    if not started and (unresolved := [each.name for each in listed if each.unresolved]):
         linked = False
         message = (
             f"In {path}, the jumps or loops of {unresolved[0]} have no target, so its branch loops "
@@ -66,7 +68,9 @@ def parse_objdump(
         )
         notices.append(Notice.warning("relocations-missing", message))
     routines = [
-        _routine(each, generation, 0 if linked else addresses.get(each.name, start) - start)
+        Routine(each.name, tuple(_with_nops(each, generation)))
+        if linked
+        else _placed(each, generation, addresses.get(each.name, start) - start)
         for each, start in zip(listed, starts, strict=True)
     ]
     return Code(generation, whole_routines(path, routines, notices), linked)
@@ -101,7 +105,8 @@ def _lacks_target(row: Bundle) -> bool:
     )
 
 
-def _routine(listed: _Listed, generation: Generation | None, offset: int) -> Routine:
+def _placed(listed: _Listed, generation: Generation | None, offset: int) -> Routine:
+    """A function of an object file, moved by `offset` and with its relocations resolved."""
     labels = {name: address + offset for name, address in listed.labels}
     labels |= _hidden_labels(listed, labels)
     relocations = {pc: [_UNKNOWN_SYMBOL] for pc in listed.unresolved} | listed.relocations

@@ -256,6 +256,8 @@ def _summary(part: AnnotatedKernel, cores: Sequence[AnnotatedKernel]) -> Iterato
         yield f"The trace has these cycles in it: {listed(events, 8)}."
     if part.estimate and part.scope.routine.has_assembly:
         yield _estimate(part.estimate)
+    elif not part.loops:
+        yield f"It has {counted(row.bundles, 'bundle')}, and no hardware loop."
     if idle := sum(each.cycles for each in part.core.timing.stalls if each.cause is Cause.DONE):
         yield f"The core then idled for {counted(idle, 'cycle')} after the graph ended."
 
