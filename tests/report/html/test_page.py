@@ -6,120 +6,163 @@ import pytest
 from playwright.sync_api import expect
 
 import aieprof as api
+from aieprof.report.html.names import abbreviations
 from tests.captures import KERNEL_SLOTS, write_capture
+from tests.report.html.pages import READY
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
-# The timeline's layout, in pixels: the ruler, a row, and the margin on the right.
-RULER, ROW, MARGIN = 28, 22, 12
+CONTROLS = """() => ({
+  chosen: document.querySelector("#measure").selectedOptions[0].textContent,
+  tile: document.querySelector("#grid [data-tile='24,1']").title,
+  filter: document.querySelector("#counters input").value,
+  rows: document.querySelectorAll("#counters tbody tr").length,
+  theme: document.documentElement.dataset.theme,
+})"""
 
 
-def html_of(aieprof, tmp_path, *arguments):
-    result = aieprof("report", *arguments, "-o", tmp_path / "report.html")
-    assert result.exit_code == 0, result.stderr
-    return tmp_path / "report.html"
+@pytest.fixture
+def demo(visit, report_of):
+    return visit(report_of("peak-detect"))
 
 
-def test_a_tile_and_a_call_can_be_read_with_the_mouse(visit, demo):
-    page = visit(demo / "report.html")
-    expect(page.locator(".verdict h2")).to_have_text("Limited by computation: mygraph.d_s")
-    page.click("#grid [data-tile='24,1']")
-    expect(page.locator("#tile")).to_contain_text("2,303 cycles in 7 calls")
-    page.click("#tile >> text=Close")
-
-    page.fill("#row-search", "data_shuffle")
-    page.click("#zoom-iteration")
-    canvas = page.locator("#canvas")
-    width = canvas.bounding_box()["width"]
-    names = width / 5
-    # The view is one period of 373 cycles with a margin, and the clicks miss the edges a little.
-    for cycle in (1, 328):
-        across = (0.12 + cycle / 373) / 1.24
-        x = names + across * (width - names - MARGIN)
-        canvas.click(position={"x": x, "y": RULER + 1.5 * ROW})
-    expect(page.locator("#markers b")).to_have_text("329 cycles, 263.2 ns")
+def test_a_tile_can_be_read(demo):
+    expect(demo.locator(".verdict h2")).to_have_text("Limited by computation: mygraph.d_s")
+    demo.click("#grid [data-tile='24,1']")
+    expect(demo.locator("#tile")).to_contain_text("2,303 cycles in 7 calls")
+    demo.click("#tile >> text=Close")
+    expect(demo.locator("#tile")).to_be_hidden()
 
 
-def test_a_call_can_be_measured_with_the_keyboard(visit, demo):
-    page = visit(demo / "report.html")
-    page.fill("#row-search", "data_shuffle")
-    page.focus("#rows")
-    for key in ("ArrowDown", "ArrowRight", "Enter", "ArrowRight", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("#markers b")).to_have_text("329 cycles, 263.2 ns")
-    page.keyboard.press("Escape")
-    expect(page.locator("#markers")).to_contain_text("Click to place a marker")
-
-
-def test_functions_sort_and_lead_to_their_slowest_call(visit, demo):
-    table = visit(demo / "report.html").locator("#functions")
-    table.get_by_role("button", name="calls", exact=True).click()
-    expect(table.locator("th[aria-sort]:not([aria-sort=none])")).to_contain_text("calls")
+def test_functions_sort_with_the_compilers_code_last_and_lead_to_their_slowest_call(demo):
+    table = demo.locator("#functions .table").first
+    for order in (["data_shuffle", "peak_detect"], ["upscale", "peak_detect"]):
+        table.get_by_role("button", name="max", exact=True).click()
+        names = table.locator("tbody tr").evaluate_all(
+            "rows => rows.map((row) => row.firstChild.firstChild.textContent)"
+        )
+        assert names[:2] == order
+        assert names.index("main") >= 3
     table.locator("tr", has_text="upscale").get_by_text("show").click()
-    expect(table.page.locator("#markers b")).to_have_text("220 cycles, 176 ns")
+    expect(demo.locator("#markers b")).to_have_text("220 cycles, 176 ns")
 
 
-def test_not_measured_differs_from_zero(visit, demo):
-    page = visit(demo / "report.html")
-    page.select_option(
-        "#measure", label=page.locator("option", has_text="cascade").first.inner_text()
+def test_not_measured_differs_from_zero(demo):
+    demo.select_option(
+        "#measure", label=demo.locator("option", has_text="cascade").first.inner_text()
     )
-    expect(page.locator("#grid [data-tile='24,1']")).to_have_class(re.compile(r"\bmeasured"))
-    expect(page.locator("#grid [data-tile='24,1'] b")).to_have_text("0.0%")
-    expect(page.locator("#grid [data-tile='24,0']")).to_have_class(re.compile("unmeasured"))
+    expect(demo.locator("#grid [data-tile='24,1']")).to_have_class(re.compile(r"\bmeasured"))
+    expect(demo.locator("#grid [data-tile='24,1'] b")).to_have_text("0.0%")
+    expect(demo.locator("#grid [data-tile='24,0']")).to_have_class(re.compile("unmeasured"))
 
 
-def test_the_theme_can_be_switched(visit, demo):
-    page = visit(demo / "report.html")
-    colour = "getComputedStyle(document.body).backgroundColor"
-    light = page.evaluate(colour)
-    page.get_by_role("button", name="Dark").click()
-    assert page.evaluate(colour) != light
+def test_the_map_spreads_close_values_and_knows_idle_cores(visit, html_of, corpus):
+    page = visit(html_of("report", corpus / "aiesim/heterosvd-128core-2023.2"))
+    heats = page.locator(".tile.measured").evaluate_all(
+        "tiles => tiles.map((tile) => parseFloat(tile.style.getPropertyValue('--heat')))"
+    )
+    assert max(heats) == 100
+    assert sorted(heats)[len(heats) // 2] < 60
+    idle = page.locator(".tile.idle").first
+    expect(idle).not_to_have_class(re.compile("unmeasured"))
+    idle.click()
+    expect(page.locator("#tile")).to_contain_text("Its core was idle")
 
 
-def test_views_without_data_are_left_out(aieprof, visit, tmp_path):
+def test_a_latency_shows_where_it_ends(visit, html_of, corpus):
+    page = visit(html_of("report", corpus / "xrt-written/vek280-2024.2"))
+    page.select_option("#measure", label="latency_cycles")
+    end = page.locator("#grid [data-tile='13,0']")
+    expect(end.locator("b")).to_have_text("1,846")
+    end.click()
+    expect(page.locator("#tile")).to_contain_text("latency from (10, 0) to here 1,846 cycles")
+
+
+def test_the_page_shows_what_the_controls_say_after_back_and_reload(visit_in_each, report_of):
+    other = report_of("stream-deadlock")
+    page = visit_in_each(report_of("peak-detect"))
+    at_first = page.evaluate(CONTROLS)
+    page.evaluate("""() => {
+      const [select, filter] = document.querySelectorAll("#measure, #counters input");
+      select.selectedIndex = 3;
+      select.dispatchEvent(new Event("change"));
+      filter.value = "lock_stall_cycles";
+      filter.dispatchEvent(new Event("input"));
+      document.querySelector("#theme").click();
+    }""")
+    chosen = page.evaluate(CONTROLS)
+    assert chosen["chosen"] in chosen["tile"]
+    assert all(chosen[key] != at_first[key] for key in chosen)
+    page.goto(other.as_uri())
+    page.go_back()
+    page.evaluate(READY)
+    assert page.evaluate(CONTROLS) == chosen
+    page.reload()
+    page.evaluate(READY)
+    assert page.evaluate(CONTROLS) == chosen
+
+
+def test_paper_is_light_in_either_theme(demo):
+    colours = """() => {
+      const { color, backgroundColor } = getComputedStyle(document.querySelector(".card"));
+      return [color, backgroundColor];
+    }"""
+    light = demo.evaluate(colours)
+    demo.get_by_role("button", name="Dark").click()
+    assert demo.evaluate(colours) != light
+    demo.emulate_media(media="print")
+    assert demo.evaluate(colours) == light
+    corner = "canvas => [...canvas.getContext('2d').getImageData(1, 1, 1, 1).data]"
+    assert demo.locator("#printed-rows canvas").first.evaluate(corner) == [255] * 4
+
+
+def test_a_charts_axis_is_a_scale(demo):
+    ticks = demo.locator("#charts .ticks").first.locator("span").all_inner_texts()
+    top, middle, bottom = (float(tick.replace(",", "")) for tick in ticks)
+    assert (middle, bottom) == (top / 2, 0)
+
+
+def test_views_without_data_are_left_out(visit, html_of, tmp_path):
     trace = write_capture(tmp_path / "trace.txt")
-    page = visit(html_of(aieprof, tmp_path, trace, "--slots", KERNEL_SLOTS))
+    page = visit(html_of("report", trace, "--slots", KERNEL_SLOTS))
     expect(page.locator("h1")).to_have_text(str(trace))
     shown = page.locator("main > section").evaluate_all("all => all.map(each => each.id)")
     assert {"timeline", "functions"} <= set(shown)
-    assert not {"graph", "counters"} & set(shown)
+    assert not {"graph", "counters", "waits", "wall", "kernels", "roofline"} & set(shown)
 
 
-def test_names_stay_text(aieprof, visit, demo, tmp_path):
-    run = shutil.copytree(demo, tmp_path / "<img src=x onerror=alert(2)>")
+def test_an_option_is_formatted(visit, html_of, tmp_path):
+    page = visit(html_of("report", write_capture(tmp_path / "trace.txt")))
+    expect(page.locator("code.option", has_text="--design").first).to_be_attached()
+
+
+def test_names_stay_text(visit, run_of, html_of, tmp_path):
+    run = shutil.copytree(run_of("peak-detect"), tmp_path / "<img src=x onerror=alert(2)>")
     manifest = run / "aieprof-run.json"
     names = re.sub("data_shuffle|d_s", json.dumps(HOSTILE)[1:-1], manifest.read_text())
     manifest.write_text(names)
-    page = visit(html_of(aieprof, tmp_path, run))
+    page = visit(html_of("report", run))
     page.click("#grid [data-tile='24,1']")
     expect(page.locator("#tile")).to_contain_text(HOSTILE)
-    assert aieprof("diff", run, run, "-o", tmp_path / "diff.html").exit_code == 0
-    side_by_side = visit(tmp_path / "diff.html")
-    expect(side_by_side.locator("main")).to_contain_text(HOSTILE)
-    assert page.locator("img").count() == side_by_side.locator("img").count() == 0
+    assert page.locator("img").count() == 0
+    page = visit(html_of("diff", run, run))
+    expect(page.locator("main")).to_contain_text(HOSTILE)
+    assert page.locator("img").count() == 0
     assert "<img" not in api.load(run)._repr_html_()
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        "npu/npu2-matmul-full-buffer",
-        "npu/npu1-mode1-event-pc",
-        "aiesim/heterosvd-128core-2023.2",
-        "aiesim/gemm-vcd-2024.1",
-        "xrt-written/vek280-2024.2",
-        "xrt-written/all-zero",
-        "plio/music-top",
-    ],
-)
-def test_a_real_run_opens_and_fits_the_window(aieprof, visit, corpus, tmp_path, case):
-    page = visit(html_of(aieprof, tmp_path, corpus / case))
-    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
-    assert not re.search(r"\b(NaN|undefined|None)\b", page.inner_text("main"))
+@pytest.mark.parametrize("length", [16, 26])
+def test_long_names_are_cut_where_they_are_alike(length):
+    sizes = ("8", "16", "32", "16, 1", "16, 2")
+    names = [f"xf::dsp::aie::fir::kernel<cint16, {size}, taps, round_floor>::run" for size in sizes]
+    short = abbreviations([*names, "fft"], length)
+    assert short["fft"] == "fft"
+    assert len(set(short.values())) == len(short)
+    assert max(map(len, short.values())) <= length
+    assert "32" in short[names[2]]
 
 
-def test_the_demos_file_is_small_and_a_profile_sums_itself_up(demo):
-    assert (demo / "report.html").stat().st_size < 500_000
-    summary = api.load(demo)._repr_html_()
+def test_the_demos_file_is_small_and_a_profile_sums_itself_up(run_of, report_of):
+    assert report_of("peak-detect").stat().st_size < 300_000
+    summary = api.load(run_of("peak-detect"))._repr_html_()
     assert "2,303" in summary
     assert "TIMING MODEL" in summary

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Evidence, EvidenceScope, Finding, Limit, Verdict
 from aieprof.report.html.page import tile_key
-from aieprof.report.html.places import DESIGN, WHOLE_CAPTURE, Place, Places, scope_of
+from aieprof.report.html.places import DESIGN, WHOLE_CAPTURE, Place, Places, scope_of_loads
 from aieprof.report.text.overview import evidence_value
 
 _MOST_NAMES = 6
@@ -66,7 +66,7 @@ class Citations:
 
     def __init__(self, analysis: Analysis, places: Places, views: Collection[str]) -> None:
         self._places, self._views = places, views
-        self._loads = _Window(scope_of(analysis.loads), ("loads",))
+        self._loads = _Window(scope_of_loads(analysis), ("estimate", "loads", "ports"))
         self.totals: dict[str, list[Citation]] = defaultdict(list)
         """By view, the figures that are of no one tile or link."""
         self.verdict = self._of_verdict(analysis.verdict)
@@ -102,8 +102,10 @@ class Citations:
             index = place.index_of(window.words, figure)
             section = list(place.facts).index(window.words)
             return plain._replace(target=f"fact-{section}-{index}", place=place)
-        if (view := next((each for each in window.views if each in self._views), None)) is None:
+        shown = [each for each in (*window.views, *self._views) if each in self._views]
+        if not shown:
             return plain
+        view = shown[0]
         totals = self.totals[view]
         totals.append(plain._replace(target=f"{view}-total-{len(totals)}"))
         return totals[-1]

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.analysis.conclusions import Evidence
+from aieprof.analysis.conclusions import Basis, Evidence
 from aieprof.analysis.rows import Metric
-from aieprof.analysis.steady.record import Steady
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import endpoints
 from aieprof.design.structure import Connection
@@ -90,7 +89,7 @@ class Places:
 
     def _add_tile_facts(self) -> None:
         analysis, profile = self._analysis, self._analysis.profile
-        steady = scope_of(analysis.loads)
+        steady = scope_of_loads(analysis)
         for node in nodes_of(profile.design):
             self.tiles[node.tile].names.append(node.name)
         for tile, core in analysis.loads.cores.items():
@@ -117,11 +116,12 @@ class Places:
                 place = self.connections[connection.name] = self._connection(connection)
                 self.by_name |= {port.name: place for port in flow.ports_of(connection)}
         self.by_name |= self.connections
+        scope = scope_of_loads(self._analysis)
         for link in loads.links:
             if link.name not in self.by_name:
                 watched = [channel.tile for channel in link.channels if channel.tile]
                 self.by_name[link.name] = self._link(link.name, watched)
-            self.by_name[link.name].add(scope_of(loads), facts.of_link(link, loads))
+            self.by_name[link.name].add(scope, facts.of_link(link, loads))
         # A port with several connections goes by the busiest, as it does in a verdict.
         for link in reversed(loads.ranked_links):
             self.by_name[link.subject] = self.connections.get(link.name) or self.by_name[link.name]
@@ -156,8 +156,12 @@ class Places:
         }
 
 
-def scope_of(loads: Steady) -> str:
-    return f"In {load_window(loads)}"
+def scope_of_loads(analysis: Analysis) -> str:
+    """What the loads are of. Without loads, all that was measured is of the whole capture."""
+    if analysis.verdict.basis is Basis.STATIC:
+        return "In the estimate"
+    loads = analysis.loads
+    return f"In {load_window(loads)}" if loads.cores or loads.ranked_links else WHOLE_CAPTURE
 
 
 def latency_ends(analysis: Analysis) -> list[LatencyEnd]:

@@ -15,7 +15,7 @@ from aieprof.report.text.page import number, percent
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 468, 24, 256
 """The plot's edges, within the 480 x 300 of templates/roofline.html."""
-_HEADER = ("name", "work", "bytes a cycle", "cycles a byte", "lowest ceiling", "of that")
+_HEADER = ("name", "work a cycle", "bytes a cycle", "work a byte", "lowest ceiling", "of that")
 _MARGIN = 0.2
 """In decades, around the points and the ridges."""
 _COLOURS = {"DDR": "memory_stall", "strided rows": "cascade_stall", "DMA tasks": "cascade_stall"}
@@ -44,6 +44,8 @@ class DrawnPoint(NamedTuple):
 class RooflineChart:
     title: str
     about: str
+    unit: str
+    """Of work."""
     x_ticks: list[Tick]
     y_ticks: list[Tick]
     ceilings: list[DrawnCeiling]
@@ -78,20 +80,20 @@ def roofline_view(analysis: Analysis) -> list[RooflineChart]:
     if verdict.basis not in (Basis.STEADY, Basis.STATIC) or verdict.kind is Limit.DEADLOCK:
         return []
     charts = (
-        ("Each kernel", "Its core's work, against its busiest stream.", kernel_roofline(steady)),
-        ("The design", "All cores' work, against all ports' bytes.", design_roofline(steady)),
+        ("Each kernel", "Its core's work, against its busiest stream.", kernel_roofline),
+        ("The design", "All cores' work, against all ports' bytes.", design_roofline),
     )
-    return [_chart(title, about, roofline) for title, about, roofline in charts if roofline]
+    found = ((title, about, build(steady, analysis.macs)) for title, about, build in charts)
+    return [_chart(title, about, roofline) for title, about, roofline in found if roofline]
 
 
 def _chart(title: str, about: str, roofline: Roofline) -> RooflineChart:
-    ridges = [roofline.cores / ceiling.bytes_per_cycle for ceiling in roofline.ceilings]
+    ridges = [roofline.peak / ceiling.bytes_per_cycle for ceiling in roofline.ceilings]
     x = _axis([*ridges, *filter(None, (p.intensity for p in roofline.points))], _LEFT, _RIGHT)
-    y = _axis([roofline.cores, *(point.work for point in roofline.points)], _BOTTOM, _TOP)
+    y = _axis([roofline.peak, *(point.work for point in roofline.points)], _BOTTOM, _TOP)
     points = [_point(point, roofline, x, y) for point in roofline.points]
-    return RooflineChart(
-        title, about, x.ticks(), y.ticks(), list(_ceilings(roofline, x, y)), points
-    )
+    ceilings = list(_ceilings(roofline, x, y))
+    return RooflineChart(title, about, roofline.unit, x.ticks(), y.ticks(), ceilings, points)
 
 
 def _axis(values: list[float], start: float, end: float) -> _Axis:
@@ -99,13 +101,15 @@ def _axis(values: list[float], start: float, end: float) -> _Axis:
 
 
 def _ceilings(roofline: Roofline, x: _Axis, y: _Axis) -> Iterator[DrawnCeiling]:
-    cores, flat = roofline.cores, y.at(roofline.cores)
-    first_ridge = x.at(cores / roofline.ceilings[-1].bytes_per_cycle)
-    yield DrawnCeiling(f"M{first_ridge} {flat}H{_RIGHT}", "vector", counted(cores, "core"))
+    peak, flat = roofline.peak, y.at(roofline.peak)
+    first_ridge = x.at(peak / roofline.ceilings[-1].bytes_per_cycle)
+    cores = counted(roofline.cores, "core")
+    cores += "" if peak == roofline.cores else f", {peak:,} {roofline.unit} a cycle"
+    yield DrawnCeiling(f"M{first_ridge} {flat}H{_RIGHT}", "vector", cores)
     for ceiling in roofline.ceilings:
         rate = ceiling.bytes_per_cycle
         start = max(10.0**x.low, 10.0**y.low / rate)
-        path = f"M{x.at(start)} {y.at(start * rate)}L{x.at(cores / rate)} {flat}"
+        path = f"M{x.at(start)} {y.at(start * rate)}L{x.at(peak / rate)} {flat}"
         text = f"{ceiling.name}, {number(rate)} bytes a cycle"
         yield DrawnCeiling(path, _COLOURS.get(ceiling.name, "function"), text)
 
@@ -114,7 +118,7 @@ def _point(point: RoofPoint, roofline: Roofline, x: _Axis, y: _Axis) -> DrawnPoi
     first, *others = point.names
     name = f"{first} and {len(others):,} more" if others else first
     intensity, lowest = point.intensity, roofline.ceilings[0]
-    limit, most = "core" if roofline.cores == 1 else "cores", float(roofline.cores)
+    limit, most = "core" if roofline.cores == 1 else "cores", float(roofline.peak)
     if intensity and intensity * lowest.bytes_per_cycle < most:
         limit, most = lowest.name, intensity * lowest.bytes_per_cycle
     figures = map(number, (point.work, point.bytes_per_cycle, intensity))
