@@ -57,7 +57,7 @@ def main() -> None:
         folder = Path(name)
         subprocess.run([*AIEPROF, "demo", "-o", folder / "demo"], check=True, capture_output=True)
         demo = render_html(aieprof.analyze(aieprof.load(folder / "demo")), "demo")
-        show("demo: file", len(demo.encode()) / 1e3, "KB", at_most=500)
+        show("demo: file", len(demo.encode()) / 1e3, "KB", at_most=300)
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
         for tiles, spans in ((400, 5_000_000), (400, 20_000_000), (1, 5_000_000)):
             print(f"{tiles} tiles, {spans:,} spans")

@@ -32,8 +32,8 @@ class ArrayView:
     """From the top, each with its kind of tile, or none if that is unknown."""
     labels: dict[Tile, str]
     """By the tiles that are in use."""
-    idle: set[Tile]
-    """The cores that were measured, and never ran."""
+    states: dict[Tile, str]
+    """What a core was seen to do, for where it has no figure: `idle`, or its state in a dump."""
     limiting: Tile | None
     extent: str
     measures: list[Json]
@@ -48,13 +48,14 @@ def array_view(analysis: Analysis, places: Places) -> ArrayView | None:
     if design:
         extent += f", of {design.geometry.columns} columns by {design.geometry.rows} rows"
     idle = {row.tile for row in analysis.tiles if row.cycles == 0}
+    dumped = {core.tile: core.state.value for core in analysis.hang.cores} if analysis.hang else {}
     subject = places.by_name.get(analysis.verdict.subject or "")
     top = max(tile.row for tile in used)
     return ArrayView(
         _columns(sorted({tile.column for tile in used}), design.geometry.columns if design else 0),
         [(row, places.kinds.get(row, "")) for row in range(top, -1, -1)],
         _labels(analysis, places),
-        idle,
+        dumped | dict.fromkeys(idle, "idle"),
         next((tile for tile, place in places.tiles.items() if place is subject), None),
         extent,
         [_measure(measure) for measure in _measures(analysis, idle) if measure.values],

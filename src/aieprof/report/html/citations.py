@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Evidence, EvidenceScope, Finding, Limit, Verdict
 from aieprof.report.html.page import tile_key
-from aieprof.report.html.places import DESIGN, WHOLE_CAPTURE, Place, Places, scope_of_loads
+from aieprof.report.html.places import DESIGN, ESTIMATE, STATUS, WHOLE_CAPTURE, Place, Places, scope_of_loads
 from aieprof.report.text.overview import evidence_value
 
 _MOST_NAMES = 6
@@ -28,9 +28,10 @@ _STATED = {
 }
 _HANG = _Window("At the end of the capture", ("waits", "timeline"))
 _BY_BASIS = {
+    Basis.STATIC: _Window(ESTIMATE, ("estimate",)),
     Basis.SINGLE_PASS: _Window("Over the whole pass", ("critical-path", "ports")),
     Basis.HOST: _Window("Over the host's whole trace", ("wall",)),
-    Basis.STATUS: _HANG._replace(words="When the status was taken"),
+    Basis.STATUS: _HANG._replace(words=STATUS),
 }
 
 
@@ -66,7 +67,7 @@ class Citations:
 
     def __init__(self, analysis: Analysis, places: Places, views: Collection[str]) -> None:
         self._places, self._views = places, views
-        self._loads = _Window(scope_of_loads(analysis), ("estimate", "loads", "ports"))
+        self._loads = _Window(scope_of_loads(analysis), ("loads", "ports"))
         self.totals: dict[str, list[Citation]] = defaultdict(list)
         """By view, the figures that are of no one tile or link."""
         self.verdict = self._of_verdict(analysis.verdict)

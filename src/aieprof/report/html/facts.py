@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from aieprof.analysis.conclusions import Evidence
+from aieprof.analysis.hang.record import CoreRow
 from aieprof.analysis.rows import SHARE_EVENTS, FunctionRow, TileRow
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.link_loads import LinkLoad
@@ -79,6 +80,17 @@ def of_connection(connection: Connection) -> Iterator[Fact]:
     yield Fact("carried by", carrier(connection), "")
     if connection.fifo_depth:
         yield Fact("FIFO", connection.fifo_depth, "words")
+
+
+def of_state(core: CoreRow) -> Iterator[Fact]:
+    texts = {
+        "state": core.state.value,
+        "on": core.detail,
+        "PC": None if core.pc is None else f"{core.pc:#x}",
+        "function": core.function,
+        "waits for": core.waits_for,
+    }
+    return (Fact(name, text, "") for name, text in texts.items() if text)
 
 
 def of_calls(rows: Sequence[FunctionRow], clock: Clock | None) -> Iterator[Fact]:

@@ -171,7 +171,7 @@ def _node_boxes(
         shown = [brief.get(about, about), *figures]
         if len(nodes) > _MOST_ROOMY_NODES:
             shown = [figure.replace(" a call", "") for figure in figures[:1]]
-        lines = tuple(filter(None, (brief[short[node.name]], *shown)))
+        lines = tuple(dict.fromkeys(filter(None, (brief[short[node.name]], *shown))))
         details = (node.name, f"{about} on tile {node.tile}", *filter(None, figures))
         yield Box(node.name, kind, lines, details, places.by_name[node.name].key)
 
@@ -193,7 +193,7 @@ def _connection_box(
 ) -> Box:
     """Without a label, it is a dot."""
     figures = tuple(filter(None, (carrier(connection), rates.get(connection.name))))
-    lines = (label, *figures) if label else ()
+    lines = tuple(dict.fromkeys((label, *figures))) if label else ()
     key = places.connections[connection.name].key
     return Box(connection.name, "link", lines, (connection.name, *figures), key)
 

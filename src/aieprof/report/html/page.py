@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 _FIRST_STYLES = ("theme.css", "page.css", "table.css")
 _LAST_STYLE = "print.css"
-_OPTION = re.compile(r"(?<= )--[a-z][a-z-]*")
+_CODE = re.compile(r"`([^`]+)`|(?<![\w-])(--[a-z][a-z-]*)")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
 _JSDOC = re.compile(r"^ */\*\*.*?\*/\n?", re.MULTILINE | re.DOTALL)
 
@@ -49,8 +49,13 @@ def tile_key(tile: Tile | None) -> str:
 
 
 def _prose(text: str) -> Markup:
-    """A browser would break an option such as `--design` after its hyphens."""
-    return Markup(_OPTION.sub(r'<code class="option">\g<0></code>', str(escape(printable(text)))))
+    """The text with its options and its words in backticks as code."""
+
+    def code(match: re.Match[str]) -> str:
+        # A browser would break an option such as `--design` after its hyphens.
+        return f"<code>{match[1]}</code>" if match[1] else f'<code class="option">{match[2]}</code>'
+
+    return Markup(_CODE.sub(code, str(escape(printable(text)))))
 
 
 def _with_imports(name: str, modules: dict[str, str]) -> dict[str, str]:

@@ -20,6 +20,8 @@ from aieprof.report.html.page import Json, tile_key
 
 WHOLE_CAPTURE = "Over the whole capture"
 DESIGN = "In the design"
+ESTIMATE = "In the estimate"
+STATUS = "When the status was taken"
 
 _KINDS = {
     Module.CORE: "core",
@@ -105,6 +107,8 @@ class Places:
             elif self.kinds.get(row.tile.row) == "core":
                 place.add(WHOLE_CAPTURE, facts.of_calls(functions.get(row.tile, ()), profile.clock))
                 place.add(WHOLE_CAPTURE, facts.of_tile(row, profile.generation))
+        for state in analysis.hang.cores if analysis.hang else ():
+            self.tiles[state.tile].add(STATUS, facts.of_state(state))
         for tile, metric in latency_ends(analysis):
             name = f"latency from {metric.tile} to here"
             self.tiles[tile].add(WHOLE_CAPTURE, [Fact(name, metric.value, metric.unit)])
@@ -159,7 +163,7 @@ class Places:
 def scope_of_loads(analysis: Analysis) -> str:
     """What the loads are of. Without loads, all that was measured is of the whole capture."""
     if analysis.verdict.basis is Basis.STATIC:
-        return "In the estimate"
+        return ESTIMATE
     loads = analysis.loads
     return f"In {load_window(loads)}" if loads.cores or loads.ranked_links else WHOLE_CAPTURE
 

@@ -37,7 +37,7 @@ export function setUpArray(measures, places) {
       tile.classList.toggle("unmeasured", !!measure && !text && !idle);
       tile.classList.toggle("hot", heat > HOT);
       tile.style.setProperty("--heat", `${100 * heat}%`);
-      tile.lastElementChild?.replaceChildren(text || (idle ? "idle" : ""));
+      tile.lastElementChild?.replaceChildren(text || (tile.dataset.state ?? ""));
       tile.title = [title, ...names, reading(key)].join("\n").trim();
       tile.ariaLabel = tile.title;
     }

@@ -32,7 +32,7 @@ export function tableRow(row, columns, links) {
     if (!cell && kind === "number") return make("td", { class: "number quiet", title: "not measured" }, "–");
     const text = textOf(cell);
     // A function's name may be on many tiles, so a row that has a tile is linked by that alone.
-    const named = kind === "name" || (index === 0 && !tile);
+    const named = kind === "name" || (!tile && (index === 0 || (kind === "text" && text.includes("."))));
     const place = links.placeOf(`tile ${text}`) ?? (named ? links.placeOf(text) : undefined);
     const label = place ? placeButton(text, place) : text;
     return make("td", { class: isLong(cell, kind) ? `${kind} long` : kind }, ...content(cell, label, tile, links));

@@ -115,6 +115,7 @@ export function followKeys(target, view, changed) {
     const action = (event.shiftKey && actions[`Shift${event.key}`]) || actions[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    hideTip();
     action();
     changed();
   });
