@@ -9,7 +9,15 @@ from typing import NamedTuple
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Evidence, EvidenceScope, Finding, Limit, Verdict
 from aieprof.report.html.page import tile_key
-from aieprof.report.html.places import DESIGN, ESTIMATE, STATUS, WHOLE_CAPTURE, Place, Places, scope_of_loads
+from aieprof.report.html.places import (
+    DESIGN,
+    ESTIMATE,
+    STATUS,
+    WHOLE_CAPTURE,
+    Place,
+    Places,
+    scope_of_loads,
+)
 from aieprof.report.text.overview import evidence_value
 
 _MOST_NAMES = 6
@@ -98,8 +106,7 @@ class Citations:
 
     def _cite(self, figure: Evidence, window: _Window) -> Citation:
         plain = Citation(figure.name, evidence_value(figure), "")
-        place = self._places.by_name.get(figure.subject or "")
-        if place := place or (self._places.tiles.get(figure.tile) if figure.tile else None):
+        if place := self._places.of(figure):
             index = place.index_of(window.words, figure)
             section = list(place.facts).index(window.words)
             return plain._replace(target=f"fact-{section}-{index}", place=place)

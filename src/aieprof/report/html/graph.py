@@ -119,7 +119,7 @@ def _limiting(analysis: Analysis, places: Places) -> set[str]:
     nodes = {node.name for node in nodes_of(design)}
     found = set(filter(None, (verdict.subject, *verdict.ties)))
     for name in found - nodes:
-        if (place := places.by_name.get(name)) and not place.connection:
+        if (place := places.by_name.get(name)) and not place.is_link:
             found.update(place.names)
     return found
 

@@ -43,6 +43,7 @@ class Place:
     remarks: list[str] = field(default_factory=list)
     facts: dict[str, list[Fact]] = field(default_factory=dict)
     """By what they are of, such as `In the steady state`."""
+    is_link: bool = False
     connection: str | None = None
 
     def add(self, scope: str, found: Iterable[Fact]) -> None:
@@ -84,6 +85,13 @@ class Places:
             "places": [_data(place) for place in (*self.tiles.values(), *self._links)],
             "names": [[name, place.key] for name, place in self.by_name.items()],
         }
+
+    def of(self, figure: Evidence) -> Place | None:
+        """The link or the tile that the figure is of. One function may run on many tiles."""
+        named = self.by_name.get(figure.subject or "")
+        if figure.tile in self.tiles and (named is None or not named.is_link):
+            return self.tiles[figure.tile]
+        return named
 
     def _tile(self, tile: Tile) -> Place:
         title = _TITLES.get(self.kinds.get(tile.row, ""), "Tile")
@@ -139,7 +147,8 @@ class Places:
         return place
 
     def _link(self, title: str, tiles: list[Tile]) -> Place:
-        self._links.append(Place(f"link {len(self._links)}", title, list(dict.fromkeys(tiles))))
+        key = f"link {len(self._links)}"
+        self._links.append(Place(key, title, list(dict.fromkeys(tiles)), is_link=True))
         return self._links[-1]
 
     def _add_names(self) -> None:
@@ -148,6 +157,7 @@ class Places:
         functions = sorted(analysis.functions, key=lambda row: row.cycles)
         others = {
             **{row.name: row.tile for row in functions if not row.wrapper},
+            **{core.subject: core.tile for core in reversed(analysis.loads.ranked_cores)},
             **{row.name: row.tile for row in analysis.ports if row.tile and row.direction},
             **self._node_tiles,
         }
