@@ -7,7 +7,7 @@
   const checks = {
     markup() {
       for (const details of all("details")) details.open = true;
-      const markup = /<\/?(code|b|i|p|span|div|br|a)\b[ >/]|&(lt|gt|amp|quot|#\d+);|`\S[^`]*`|\{\{|\{%|\b(NaN|undefined|null)\b|\[object|\bNone\b(?! of)/g;
+      const markup = /<\/?(code|b|i|p|span|div|br|a)\b[ >/]|&(lt|gt|amp|quot|#\d+);|`\S[^`]*`|\{\{|\{%|\b(NaN|undefined|null)\b|\[object|(?<!\. )\bNone\b/g;
       // A kernel's source may hold anything.
       const sources = all(".listing .code").map((line) => line.innerText);
       return sources.reduce((text, line) => text.replace(line, ""), document.body.innerText).match(markup) ?? [];

@@ -21,6 +21,8 @@ OFFLINE_PREFERENCES = {
     "media.gmp-manager.updateEnabled": False,
     "services.settings.server": "data:,",
     "dom.ipc.processPrelaunch.enabled": False,
+    "browser.newtabpage.enabled": False,
+    "browser.newtab.preload": False,
 }
 
 

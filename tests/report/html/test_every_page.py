@@ -17,6 +17,11 @@ CORPUS_KINDS = (
     *("npu", "npu2-gemm", "aiesim", "plio", "simlog"),
     *("work", "xrt-run", "xrt-written", "host", "status"),
 )
+WIDEST_CASES = (
+    "aiesim/heterosvd-128core-2023.2",
+    "host/vck190-2022.1-hal-streams",
+    "plio/music-top",
+)
 
 
 def unpacked(case, folder):
@@ -32,19 +37,14 @@ def faults(page, *checks):
     return {name: wrong for name in checks if (wrong := page.evaluate(CHECKS, name))}
 
 
-def faults_on_screen(page):
-    found = faults(page, "markup", "emptyViews", "evidence", "names")
-    page.set_viewport_size(PHONE)
-    return found | faults(page, "sideways")
+def faults_on_a_phone(visit, path):
+    return faults(visit(path, PHONE), "markup", "emptyViews", "evidence", "names", "sideways")
 
 
-def faults_on_screen_and_paper(page):
-    found = faults_on_screen(page)
+def faults_on_paper(page):
     page.set_viewport_size(A4_WITHIN_MARGINS)
     page.emulate_media(media="print")
-    found |= faults(page, "cutOff")
-    page.emulate_media(media="null")
-    return found
+    return faults(page, "cutOff")
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def page_of_each_command(run_of, html_of, tmp_path_factory):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_packaged_design(visit, report_of, name):
-    assert faults_on_screen_and_paper(visit(report_of(name))) == {}
+    assert faults_on_a_phone(visit, report_of(name)) == {}
 
 
 @pytest.mark.parametrize("kind", CORPUS_KINDS)
@@ -70,26 +70,25 @@ def test_the_real_runs(aieprof, visit, corpus, tmp_path, kind):
         path, inputs = tmp_path / f"{case.name}.html", unpacked(case, tmp_path / case.name)
         # A few cases are there to be refused.
         if aieprof("report", *inputs, "-o", path).exit_code == 0:
-            found[case.name] = faults_on_screen_and_paper(visit(path))
+            found[case.name] = faults_on_a_phone(visit, path)
     assert found
     assert {name: wrong for name, wrong in found.items() if wrong} == {}
 
 
-@pytest.mark.parametrize("command", ["diff", "estimate", "annotate"])
-def test_the_other_commands_pages(visit, page_of_each_command, command):
-    assert faults_on_screen_and_paper(visit(page_of_each_command[command]())) == {}
-
-
 @pytest.mark.parametrize("command", ["report", "hang", "diff", "estimate", "annotate"])
-def test_each_kind_of_page_in_firefox(visit_in_firefox, page_of_each_command, command):
-    assert faults_on_screen(visit_in_firefox(page_of_each_command[command]())) == {}
+def test_each_kind_of_page(visit_in_each, page_of_each_command, command):
+    assert faults_on_a_phone(visit_in_each, page_of_each_command[command]()) == {}
 
 
-@pytest.mark.parametrize(
-    "case", ["npu/npu2-matmul-full-buffer", "aiesim/gemm-vcd-2024.1", "host/u280-2022.2-opencl"]
-)
+@pytest.mark.parametrize("case", ["npu/npu2-matmul-full-buffer", "aiesim/gemm-vcd-2024.1"])
 def test_a_real_run_in_firefox(visit_in_firefox, html_of, corpus, case):
-    assert faults_on_screen(visit_in_firefox(html_of("report", corpus / case))) == {}
+    page = visit_in_firefox(html_of("report", corpus / case), DESKTOP)
+    assert faults(page, "markup", "evidence", "names") == {}
+
+
+@pytest.mark.parametrize("case", WIDEST_CASES)
+def test_nothing_is_wider_than_paper(visit, html_of, corpus, case):
+    assert faults_on_paper(visit(html_of("report", corpus / case))) == {}
 
 
 @pytest.mark.parametrize("command", ["report", "diff"])

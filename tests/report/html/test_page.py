@@ -36,7 +36,7 @@ def test_a_tile_can_be_read(demo):
 def test_functions_sort_with_the_compilers_code_last_and_lead_to_their_slowest_call(demo):
     table = demo.locator("#functions .table").first
     for order in (["data_shuffle", "peak_detect"], ["upscale", "peak_detect"]):
-        table.get_by_role("button", name="max", exact=True).click()
+        table.locator("th button", has_text="max").click()
         names = table.locator("tbody tr").evaluate_all(
             "rows => rows.map((row) => row.firstChild.firstChild.textContent)"
         )

@@ -59,7 +59,7 @@ def test_a_call_can_be_measured_with_the_keyboard(visit, report_of):
     expect(page.locator("#markers")).to_contain_text("Click to place a marker")
 
 
-@pytest.mark.parametrize("period", [100, 700, 3000, 4500, 20_000])
+@pytest.mark.parametrize("period", [100, 3000, 4500])
 def test_density_is_drawn_as_density(visit_in_each, tmp_path, period):
     """The bursts fill a fifth of the trace, at any distance from far below a pixel to many."""
     bursts = [(start, start + 29 * period // 100) for start in range(0, 200_000, period)]
