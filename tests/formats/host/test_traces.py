@@ -232,3 +232,10 @@ def test_the_empty_trace_of_an_unused_card_is_no_damage(aieprof, tmp_path):
 def test_the_timeline_of_an_old_release_is_named(aieprof, tmp_path):
     old = "Timeline Trace\nGenerated on: 2020-10-16 01:00:00\n"
     assert "not-read" in codes(report(aieprof, save(tmp_path, timeline_trace=old)))
+
+
+def test_a_size_that_a_spreadsheet_rounded_is_reported(aieprof, tmp_path):
+    text = host_trace(ONE_LAUNCH, HAL, [(3, "WRITE_BUFFER", ",1.05E+06", 70, 72)])
+    document = report(aieprof, save(tmp_path, hal_host_trace=text))
+    assert "host-lines-skipped" in codes(document)
+    assert document["wall"]["transfers"] == []

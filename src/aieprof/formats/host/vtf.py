@@ -72,7 +72,7 @@ _OPENCL_TRANSFER = re.compile(r"_BUFFER(?<!COPY_BUFFER)(?=,\d+,0X)")
 _SECTIONS = ("HEADER", "STRUCTURE", "MAPPING", "EVENTS")
 _ANY_EVENT = re.compile(
     r"(\d{1,18}),(\d{1,18}),(-?\d{1,12}(?:\.\d*)?(?:E[-+]?\d\d?)?),(\d{1,9}),([A-Z][A-Z_\d]*)"
-    r"(?:,(\d{1,18})(?=,|$)|(?=,|$))",
+    r"(?:,(\d{1,18})(?=,|$)|(?=,0X|,,|$))",
     re.ASCII,
 )
 
