@@ -54,30 +54,24 @@ def analyze(
     of a kernel, as in `"matmul=64x64x48"`.
     """
     figures = measure(profile)
-    verdict, hang = decide(figures), None
+    wall, hang = None, None
+    if profile.host_runs or wall_us is not None:
+        from aieprof.analysis.wall.figures import measure_wall
+
+        wall = measure_wall(profile, figures.calls, wall_us)
+        figures = replace(figures, notices=worst_first([*figures.notices, *wall.notices]))
+    verdict = decide(figures, wall)
     if profile.snapshots or verdict.kind is Limit.DEADLOCK:
         from aieprof.analysis.hang.explain import explain_hang
 
         hang, verdict = explain_hang(figures, verdict)
         figures = replace(figures, notices=worst_first([*hang.notices, *figures.notices]))
     findings = ranked_findings(Diagnosis(figures, verdict))
-    analysis = Analysis(
+    return Analysis(
         **vars(figures),
         verdict=verdict,
         findings=findings,
+        wall=wall,
         macs=mac_rates(figures, macs),
         hang=hang,
     )
-    return _with_wall(analysis, wall_us) if profile.host_runs or wall_us is not None else analysis
-
-
-def _with_wall(analysis: Analysis, wall_us: float | None) -> Analysis:
-    from aieprof.analysis.wall.figures import measure_wall
-    from aieprof.analysis.wall.verdict import host_verdict
-
-    wall = measure_wall(analysis.profile, analysis.calls, wall_us)
-    notices = worst_first([*analysis.notices, *wall.notices])
-    unfinished = analysis.verdict.basis is Basis.STATUS and analysis.hang and analysis.hang.stuck
-    about_array = analysis.profile.has_measurements or unfinished
-    verdict = analysis.verdict if about_array else host_verdict(wall)
-    return replace(analysis, wall=wall, notices=notices, verdict=verdict)

@@ -27,7 +27,7 @@ _SHORT_WINDOW_NS = 1000
 
 
 def explain_hang(figures: Figures, measured: Verdict) -> tuple[Hang, Verdict]:
-    """The hang, and the report's verdict. `measured` is that of the traces and counters alone."""
+    """The hang, and the report's verdict. `measured` is that of all the other files."""
     profile = figures.profile
     if not profile.snapshots:
         return _of_measurements(figures, measured), measured
@@ -37,6 +37,8 @@ def explain_hang(figures: Figures, measured: Verdict) -> tuple[Hang, Verdict]:
     notices, verdict = list(moment.notices), hang.verdict
     if not profile.has_measurements:
         notices += _unfinished(hang, moment, figures, hung=hung)
+        if measured.basis is Basis.HOST and not hang.stuck:
+            verdict = measured
     elif not _is_of_the_measured_run(moment, figures):
         message = (
             f"The verdict leaves out {moment.snapshot.title}, as not of the measured run. Name "
