@@ -35,13 +35,13 @@ def test_a_tile_can_be_read(demo):
 
 def test_functions_sort_with_the_compilers_code_last_and_lead_to_their_slowest_call(demo):
     table = demo.locator("#functions .table").first
-    for order in (["data_shuffle", "peak_detect"], ["upscale", "peak_detect"]):
+    longest_first = ["data_shuffle", "peak_detect", "upscale"]
+    for order in (longest_first, longest_first[::-1]):
         table.locator("th button", has_text="max").click()
         names = table.locator("tbody tr").evaluate_all(
             "rows => rows.map((row) => row.firstChild.firstChild.textContent)"
         )
-        assert names[:2] == order
-        assert names.index("main") >= 3
+        assert names[:3] == order
     table.locator("tr", has_text="upscale").get_by_text("show").click()
     expect(demo.locator("#markers b")).to_have_text("220 cycles, 176 ns")
 
