@@ -54,6 +54,13 @@ def test_a_binary_file_that_starts_like_numbers_is_no_port_data(tmp_path):
     assert "port data" not in str(refusal.value)
 
 
+def test_a_guide_that_quotes_x86_simulation_is_not_its_output(tmp_path):
+    guide = "You will see:\nINFO: Reading options file './Work/options/x86sim.options'.\n"
+    with pytest.raises(AieprofError) as refusal:
+        aieprof.load(write(tmp_path, {"lab.md": guide}))
+    assert "x86 simulation" not in str(refusal.value)
+
+
 def test_a_git_lfs_pointer_is_not_taken_for_its_file(tmp_path):
     pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0a1b\nsize 9000000\n"
     with pytest.raises(AieprofError, match=r"Git LFS pointer.*git lfs pull"):

@@ -33,7 +33,9 @@ class UnreadKind:
 def _is_x86_output(file: InputFile) -> bool:
     in_its_folder = "x86simulator_output" in file.path.parts
     is_its_log = re.search(rb"Reading options file '[^']*x86sim\.options'", file.head)
-    return in_its_folder or is_x86_summary(file) or bool(is_its_log)
+    return (
+        in_its_folder or is_x86_summary(file) or bool(is_its_log and console.may_be_console(file))
+    )
 
 
 def _is_unstamped_data(file: InputFile) -> bool:

@@ -1,6 +1,8 @@
 import pytest
 
+import aieprof
 from aieprof.formats.simulator.printed_timings import printed_timings, quoted
+from tests.formats.simulator.samples import write
 
 
 @pytest.mark.parametrize(
@@ -30,3 +32,10 @@ def test_many_alike_are_given_by_the_largest():
     assert quoted([*lines, "latency 7 ns"]) == (
         '"call 1: cycles=1200" (the largest of 6 such lines; the least has 85) and "latency 7 ns"'
     )
+
+
+def test_the_verdict_on_a_log_alone_gives_the_times_that_it_holds(tmp_path):
+    log = "cycle count: 321\nSimulation Finished, Sim result: 0 Total Simulation time 9 us\n"
+    verdict = aieprof.analyze(aieprof.load(write(tmp_path, {"sim.log": log}))).verdict
+    for words in ('"cycle count: 321"', "9,000.0 ns", "aiesimulator --profile"):
+        assert words in verdict.message

@@ -14,6 +14,8 @@ from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Source
 
 PROFILES = "profile_funct_C_R.txt and profile_instr_C_R.txt, which aiesimulator --profile writes"
+_STATED_TIMES = ("printed-timings", "simulated-time")
+"""The notices that give what a log holds by itself."""
 
 
 def kernels_hidden_in_main(figures: Figures) -> Verdict | None:
@@ -58,7 +60,8 @@ def ports_alone(figures: Figures) -> Verdict | None:
     if not sentences and any(row.stated_mb_per_s for row in figures.ports):
         sentences = ["These files give each port's average rate, and nothing of the cores."]
     if not figures.ports:
-        sentences = ["These files time no port and no core."]
+        stated = [each.message for each in profile.notices if each.code in _STATED_TIMES]
+        sentences = [*stated, "The simulator timed no port and no core in these files."]
     shares = {row.name: share for row in stamped if (share := _share_in_frames(row))}
     busiest = max(shares, key=shares.__getitem__, default=None)
     if busiest and shares[busiest] >= SATURATED:
