@@ -64,7 +64,8 @@ def mac_rates(figures: Figures, stated: Sequence[str] = ()) -> tuple[MacRate, ..
     timed = [(core, *each) for core in figures.loads.cores.values() for each in _timed(core)]
     kernels = {name: flow.kernels.get(name) if flow else None for _, name, _ in timed}
     work = {name: found for name, k in kernels.items() if k and (found := _from_shapes(k))}
-    for text in [stated] if isinstance(stated, str) else stated:
+    texts = [stated] if isinstance(stated, str) else stated
+    for text in texts:
         work |= _stated(text, kernels, figures)
     return tuple(
         _rate(figures, core, name, call, work[name]) for core, name, call in timed if name in work

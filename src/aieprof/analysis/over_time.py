@@ -18,6 +18,7 @@ from aieprof.profile.runs import Cycles
 
 _LEVELS = {each.event for each in COUNTED if each.is_time}
 _FEWEST_WHOLE_PERIODS = 16
+"""With fewer, intervals of whole periods would be too few for a chart."""
 
 
 @dataclass(frozen=True, eq=False)

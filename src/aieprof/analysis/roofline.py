@@ -13,7 +13,6 @@ from aieprof.analysis.macs import MacRate
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.thresholds import HELD_BACK
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
 
@@ -120,7 +119,7 @@ def _port_loads(steady: Steady, ports: list[LinkLoad]) -> Iterator[tuple[str, fl
     if ddr := steady.ddr:
         yield "DDR", ddr.used_mb_per_s / ddr.limit.value
         slowest = max(ddr.ports, key=lambda port: port.total)
-        if slowest.rows + slowest.gaps >= HELD_BACK:
+        if slowest.slowed:
             yield "strided rows" if slowest.rows >= slowest.gaps else "DMA tasks", slowest.total
 
 

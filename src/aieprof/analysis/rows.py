@@ -21,6 +21,9 @@ SHARE_EVENTS = {
     **STALL_EVENTS,
 }
 """The core event behind each key of `TileRow.shares`."""
+SHARE_KEYS = {event: key for key, event in SHARE_EVENTS.items()}
+ANY_STALL_EVENTS = (*STALL_EVENTS.values(), SHARE_EVENTS["stall"])
+"""The event of each kind of stall, and that of their group."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +85,7 @@ class Period:
     """The gap between matching points of successive iterations."""
 
     cycles: float
-    """The median."""
+    """The median or, of the turns of a core's loop, the mean."""
     spread: float
     """Half the interquartile range."""
     gaps: int
@@ -129,6 +132,11 @@ class FunctionRow:
     """True if it comes from a trace, false if from a simulator's function profile."""
     launch: int = 0
     pass_index: int = 0
+
+    @property
+    def total_cycles(self) -> int:
+        """`inclusive_cycles` or, where the callees' are not known, its own."""
+        return self.inclusive_cycles or self.cycles
 
 
 @dataclass(frozen=True, slots=True)

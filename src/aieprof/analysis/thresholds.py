@@ -10,6 +10,8 @@ AT_TOP_SPEED = 0.9
 """A port this near its peak rate is itself the limit, and not what lies behind it."""
 NEARLY_SATURATED = 0.88
 """Hardware leaves a few cycles between transfers, and stalls briefly even on a free lock."""
+MOSTLY = 0.5
+"""What takes more than this outweighs everything else together."""
 COSTLY_CONFLICTS = 1 / 11
 """Of a core's load. Conflicts that make it a tenth slower are the first thing to mend."""
 OUTSIDE_CALLS = 0.1

@@ -12,6 +12,7 @@ from aieprof.profile.traces import Slot, Trace
 
 
 def traced_ports(profile: Profile) -> list[PortRow]:
+    """One row for each traced port in each launch."""
     watching = {trace for own in by_unit(profile.traces) if _running(own[0]) for trace in own}
     traces = (trace for trace in profile.traces if trace in watching and trace.cycles)
     return [row for trace in traces for row in _rows(trace, profile)]

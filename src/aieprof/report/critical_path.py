@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.single_pass.latency import SinglePass
 from aieprof.analysis.single_pass.path import PathStep, StepKind
 from aieprof.notices import counted
 from aieprof.profile.profile import Clock
+from aieprof.report.json_rows import Json, place_members
 from aieprof.report.text.page import number, percent
 
 HEADER = ("critical path", "kind", "tile", "cycles", "share")
@@ -33,7 +33,7 @@ def expected_period_text(analysis: Analysis) -> tuple[str, str] | None:
     )
 
 
-def latency_members(analysis: Analysis) -> dict[str, Any]:
+def latency_members(analysis: Analysis) -> Json:
     """For the JSON report."""
     single, expected = analysis.single_pass, analysis.expected_period
     single = None if single and single.partial else single
@@ -45,9 +45,8 @@ def latency_members(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _step_members(step: PathStep) -> dict[str, Any]:
-    column, row = step.tile or (None, None)
-    facts = {"kind": step.kind, "function": step.function, "column": column, "row": row}
+def _step_members(step: PathStep) -> Json:
+    facts = {"kind": step.kind, "function": step.function, **place_members(step.tile)}
     return {"name": step.name, "cycles": step.cycles, **facts}
 
 

@@ -1,16 +1,14 @@
 """The member `loads` of the JSON report: the steady state that the verdict was decided from."""
 
-from typing import Any
-
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.record import Steady
+from aieprof.report.json_rows import Json, place_members
 
-_Json = dict[str, Any]
 _WAITS = ("lock_stall", "stream_stall", "cascade_stall", "stall")
 
 
-def loads_document(steady: Steady) -> _Json:
+def loads_document(steady: Steady) -> Json:
     return {
         "origins": list(steady.origins),
         "whole_run": steady.whole_run,
@@ -28,35 +26,32 @@ def _from_loop(steady: Steady) -> bool:
     return any(core.calls.marked and tile in loops for tile, core in steady.cores.items())
 
 
-def _core(core: CoreLoad) -> _Json:
+def _core(core: CoreLoad) -> Json:
     return {
         "name": core.subject,
-        "column": core.tile.column,
-        "row": core.tile.row,
+        **place_members(core.tile),
         "load": core.busy,
         "load_at_most": core.at_most,
         "memory_stall": core.memory,
         **{key: core.waits.get(key) for key in _WAITS},
-        "between_calls": None if core.calls.between is None else core.estimate - core.in_kernels,
+        "between_calls": None if core.calls.between is None else core.between_calls,
         "kernels": [{"name": name, "load": core.kernel_load(name)} for name in core.kernels],
         "waits_for": [
             {"names": list(names), "share": share} for names, share in core.waits_for.items()
         ],
-        "stands_for": [{"column": tile.column, "row": tile.row} for tile in core.stands_for],
+        "stands_for": [place_members(tile) for tile in core.stands_for],
     }
 
 
-def _link(link: LinkLoad, steady: Steady) -> _Json:
-    running, peak = link.running, steady.stream_mb_per_s
+def _link(link: LinkLoad, steady: Steady) -> Json:
     return {
         "name": link.name,
         "port": link.port and link.port.name,
-        "column": link.tile and link.tile.column,
-        "row": link.tile and link.tile.row,
+        **place_members(link.tile),
         "load": link.busy,
-        "running": running,
+        "running": link.running,
         "stalled": link.stalled,
-        "mb_per_s": None if running is None or peak is None else running * peak,
+        "mb_per_s": steady.mb_per_s(link),
         "tasked": link.tasked,
         "measured": link.measured,
     }

@@ -1,10 +1,10 @@
 """The rates of multiply-accumulates, as columns and as JSON."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from aieprof.analysis.macs import MacRate
 from aieprof.report.columns import Column
+from aieprof.report.json_rows import Json, place_members
 from aieprof.report.text.page import number, percent
 
 
@@ -29,12 +29,11 @@ MACS: Sequence[Column[MacRate]] = (
 )
 
 
-def macs_rows(rates: Sequence[MacRate]) -> list[dict[str, Any]]:
+def macs_rows(rates: Sequence[MacRate]) -> list[Json]:
     return [
         {
             "kernel": row.kernel,
-            "column": row.tile.column,
-            "row": row.tile.row,
+            **place_members(row.tile),
             "cores": row.cores,
             "macs": row.macs,
             "origin": row.origin,

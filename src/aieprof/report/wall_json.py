@@ -5,17 +5,17 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from aieprof.profile.host import NS_PER_MS
+from aieprof.report.json_rows import Json
 
 if TYPE_CHECKING:
     from aieprof.analysis.wall.clocks import Alignment
     from aieprof.analysis.wall.figures import WallTime
     from aieprof.analysis.wall.split import Part
 
-_Json = dict[str, Any]
 _NOTABLE_SHARE = 0.001
 
 
-def wall_members(wall: "WallTime | None") -> _Json:
+def wall_members(wall: "WallTime | None") -> Json:
     tables = {
         "host_calls": wall and wall.calls,
         "compute_units": wall and wall.units,
@@ -26,7 +26,7 @@ def wall_members(wall: "WallTime | None") -> _Json:
     return {"wall": wall and _wall(wall), **rows}
 
 
-def _wall(wall: "WallTime") -> _Json:
+def _wall(wall: "WallTime") -> Json:
     launch, work, fit, markers = wall.launch, wall.work, wall.timer_fit, wall.run.markers
     only_launch = launch if wall.span_ms is None else None
     return {
@@ -57,11 +57,11 @@ def _wall(wall: "WallTime") -> _Json:
     }
 
 
-def _parts(parts: "tuple[Part, ...]") -> list[_Json]:
+def _parts(parts: "tuple[Part, ...]") -> list[Json]:
     return [{"name": part.name, "ms": part.ms} for part in parts]
 
 
-def _alignment(alignment: "Alignment | None") -> _Json | None:
+def _alignment(alignment: "Alignment | None") -> Json | None:
     if alignment is None:
         return None
     return {

@@ -12,9 +12,11 @@ from aieprof.notices import counted, listed
 _UNEVEN = 1.3
 """The busiest core's load over the mean."""
 _UNDERUSED = 0.25
+"""Of the highest load. Several such cores fit on one, which then still limits nothing."""
 
 
 def unbalanced_stages(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`unbalanced-stages`, if the busiest core could hand work to lighter ones."""
     cores = diagnosis.steady.ranked_cores
     if diagnosis.verdict.kind != Limit.COMPUTE or len(cores) < max(len(diagnosis.steady.cores), 2):
         return
@@ -38,6 +40,7 @@ def unbalanced_stages(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 
 def spare_cores(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`spare-cores`, if enough cores are unused to split each limiting one in two."""
     design = diagnosis.figures.profile.design
     if diagnosis.verdict.kind != Limit.COMPUTE or not (design and design.kernels):
         return
@@ -66,7 +69,7 @@ def spare_cores(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 
 def underused_cores(diagnosis: Diagnosis) -> Iterator[Finding]:
-    """This frees cores and saves no time, so it has no gain."""
+    """`underused-cores`, if several could share a core. That saves no time, so it has no gain."""
     if diagnosis.verdict.kind not in (Limit.COMPUTE, Limit.TRANSFER, Limit.MEMORY_CONFLICT):
         return
     light = [

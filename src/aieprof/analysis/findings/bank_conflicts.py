@@ -14,6 +14,7 @@ from aieprof.notices import listed
 
 
 def costly_conflicts(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`bank-conflict`, for the limiting core that loses most."""
     cores = diagnosis.steady.cores
     lost = {tile: share for tile, core in cores.items() if (share := _lost(diagnosis, core))}
     if not diagnosis.worthwhile(lost):

@@ -13,12 +13,13 @@ from aieprof.notices import listed
 
 
 def call_overhead(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`call-overhead` or, if marked calls have too much work between them, `unmarked-code`."""
     cores = diagnosis.steady.cores.values()
     costly = busiest_first(
         c for c in cores if _overhead(c) >= OUTSIDE_CALLS and diagnosis.limits(c)
     )
     # Larger buffers would serve every core of the graph.
-    saving = {core.tile: core.estimate - core.in_kernels for core in cores}
+    saving = {core.tile: core.between_calls for core in cores}
     if not diagnosis.worthwhile({core.tile: saving[core.tile] for core in costly}):
         return
     core = costly[0]
@@ -47,7 +48,7 @@ def call_overhead(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 
 def _unmarked_code(diagnosis: Diagnosis, core: CoreLoad, gain: float) -> Finding:
-    steady, outside = diagnosis.steady, core.estimate - core.in_kernels
+    steady, outside = diagnosis.steady, core.between_calls
     loop = steady.flow.core_loops.get(core.tile) if steady.flow else None
     message = (
         f"{title(core)} runs outside event0() and event1() for {outside:.0%} {of_time(steady)}."

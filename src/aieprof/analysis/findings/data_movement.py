@@ -15,6 +15,7 @@ _WIDEST_PLIO_BITS = 128
 
 
 def narrow_ports(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`narrow-plio`, for the limiting ports that are slower than a stream."""
     narrow = [link for link in diagnosis.steady.links if link.narrow_port]
     limiting = _at_the_top(narrow, diagnosis)
     if not limiting or diagnosis.verdict.kind != Limit.TRANSFER:
@@ -32,6 +33,7 @@ def narrow_ports(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 
 def full_streams(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`full-stream`, for the limiting links that already run at a stream's rate."""
     full = _at_the_top([link for link in diagnosis.steady.links if not link.narrow_port], diagnosis)
     if not full or diagnosis.verdict.kind != Limit.TRANSFER:
         return
@@ -48,6 +50,7 @@ def full_streams(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 
 def too_few_buffers(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`too-few-buffers`, for the subject of a `buffering` verdict."""
     verdict = diagnosis.verdict
     if verdict.kind == Limit.BUFFERING and verdict.subject:
         yield Finding(
@@ -63,7 +66,7 @@ def too_few_buffers(diagnosis: Diagnosis) -> Iterator[Finding]:
 
 
 def single_buffers(diagnosis: Diagnosis) -> Iterator[Finding]:
-    """A busy core that also stands still while a single buffer is refilled."""
+    """`too-few-buffers`, where a busy core also stands still while a single buffer is refilled."""
     if diagnosis.verdict.kind == Limit.BUFFERING:
         return
     for core in filter(diagnosis.limits, diagnosis.steady.cores.values()):

@@ -10,6 +10,7 @@ from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.notices import listed
 
 _FULL_PROGRAM = 0.9
+"""Of program memory. With less than a tenth free, a small change may no longer link."""
 _EXCEPTIONS = {
     "FP_INVALID": "invalid",
     "FP_DIV_BY_ZERO": "divide by zero",
@@ -22,6 +23,7 @@ _EXCEPTIONS = {
 
 
 def floating_point_exceptions(figures: Figures) -> Iterator[Finding]:
+    """`floating-point-exceptions`, if any was traced or counted."""
     counts = _counts(figures, lambda _, event: event in _EXCEPTIONS)
     if not counts:
         return
@@ -39,6 +41,7 @@ def floating_point_exceptions(figures: Figures) -> Iterator[Finding]:
 
 
 def memory_errors(figures: Figures) -> Iterator[Finding]:
+    """`ecc-errors`, if a memory reported any error."""
     counts = _counts(figures, _is_memory_error)
     if not counts:
         return
@@ -55,6 +58,7 @@ def memory_errors(figures: Figures) -> Iterator[Finding]:
 
 
 def full_program_memory(figures: Figures) -> Iterator[Finding]:
+    """`program-memory`, for the cores whose programs nearly fill it."""
     room = (figures.profile.generation or Generation.AIE).traits.program_memory_bytes
     sizes = sorted(((row.program_bytes or 0, row.tile) for row in figures.tiles), reverse=True)
     full = [(size, tile) for size, tile in sizes if size >= _FULL_PROGRAM * room]

@@ -5,23 +5,17 @@ from collections.abc import Iterator
 from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.findings.wording import MOST_EVIDENCE
+from aieprof.analysis.metrics.rates import ABOVE_PEAK, impossible_rate
 from aieprof.notices import listed
-from aieprof.profile.counters import STOPWATCHES
 
-_TOLERANCE = 1.05
-"""A counter and its timer are read one after the other."""
 _FEWEST_BYTES = 4096
 """A shorter burst can leave the interface's FIFOs faster than it entered them."""
 
 
 def impossible_counts(figures: Figures) -> Iterator[Finding]:
-    """A counter adds at most one in each cycle."""
-    rates = [
-        ((counter.total - int(counter.values[0])) / counter.elapsed_cycles, counter)
-        for counter in figures.profile.counters
-        if counter.elapsed_cycles and counter.event not in STOPWATCHES
-    ]
-    over = sorted((each for each in rates if each[0] > _TOLERANCE), key=lambda each: -each[0])
+    """`rate-above-peak`, if a counter added more than one in a cycle."""
+    over = [(rate, each) for each in figures.profile.counters if (rate := impossible_rate(each))]
+    over.sort(key=lambda each: -each[0])
     if not over:
         return
     rate, worst = over[0]
@@ -41,18 +35,17 @@ def impossible_counts(figures: Figures) -> Iterator[Finding]:
 
 
 def impossible_throughput(figures: Figures) -> Iterator[Finding]:
-    """A stream moves at most one word in each cycle."""
-    generation, clock = figures.profile.generation, figures.profile.clock
-    if generation is None or clock is None:
+    """`rate-above-peak`, if a port moved more than one word in a cycle."""
+    peak, clock = figures.loads.stream_mb_per_s, figures.profile.clock
+    if peak is None or clock is None:
         return
-    peak = generation.traits.stream_bytes * clock.mhz
     # Ports whose running cycles were counted are the other rule's.
     rates = [
         (row.mb_per_s, row)
         for row in figures.ports
         if row.mb_per_s and row.running_share is None and (row.bytes or 0) >= _FEWEST_BYTES
     ]
-    over = sorted((each for each in rates if each[0] > _TOLERANCE * peak), key=lambda e: -e[0])
+    over = sorted((each for each in rates if each[0] > ABOVE_PEAK * peak), key=lambda e: -e[0])
     if not over:
         return
     yield Finding(

@@ -13,7 +13,9 @@ from aieprof.analysis.verdict.wording import title
 from aieprof.arch.generations import Tile
 
 _SCALAR = 0.02
+"""Of a kernel's work. Scalar code has a few vector instructions too, as to set or copy memory."""
 _LOW = 0.5
+"""Of a kernel's work. Below this, most of it is not vector work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,7 @@ class _Code:
 
 
 def idle_vector_units(diagnosis: Diagnosis) -> Iterator[Finding]:
+    """`scalar-kernel` or `low-vector-use`, once for all copies of a limiting kernel."""
     copies = defaultdict(list)
     for code in _measured_code(diagnosis):
         # A stall that was not measured would pass for scalar work.

@@ -3,6 +3,7 @@
 from aieprof.notices import counted
 
 MOST_EVIDENCE = 6
+"""Rows of a finding's evidence."""
 
 
 def others(count: int) -> str:

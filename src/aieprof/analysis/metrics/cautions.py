@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from aieprof.analysis.metrics.rates import RESOLVED_INTERVALS, moving_intervals, overall_rate
+from aieprof.analysis.metrics.rates import RESOLVED_INTERVALS, impossible_rate, moving_intervals
 from aieprof.analysis.metrics.stopwatches import stopped_value
 from aieprof.arch.generations import Module
 from aieprof.notices import Notice, Severity, listed
 from aieprof.profile.counters import STOPWATCHES, Counter, event_family, name_tiles
 from aieprof.profile.profile import Profile
 
-_IMPOSSIBLE_RATE = 1.05
 _EARLY_SHARE = 0.05
+"""Of a total. With this much before the first sample, totals and shares visibly disagree."""
 
 
 def _is_flow(counter: Counter) -> bool:
@@ -29,7 +29,7 @@ def _began_early(counter: Counter) -> bool:
 
 
 def _is_impossible(counter: Counter) -> bool:
-    return counter.event not in STOPWATCHES and (overall_rate(counter) or 0) > _IMPOSSIBLE_RATE
+    return impossible_rate(counter) is not None
 
 
 def _never_stopped(counter: Counter) -> bool:
@@ -78,6 +78,7 @@ _CAUTIONS: tuple[tuple[str, Severity, Callable[[Counter], bool], str], ...] = (
 
 
 def cautions(counters: Sequence[Counter], clock_mhz: float | None) -> Iterator[Notice]:
+    """One notice for each caution that holds for some counter, naming its tiles."""
     for code, severity, applies, text in _CAUTIONS:
         if tiles := {counter.tile for counter in counters if applies(counter)}:
             yield Notice(code, severity, text.format(tiles=name_tiles(tiles)))

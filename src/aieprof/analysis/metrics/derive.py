@@ -32,6 +32,7 @@ class CounterFigures:
 
 
 def counter_figures(profile: Profile) -> CounterFigures:
+    """Every metric, row and notice that the profile's counters give."""
     # A counter file that states no generation is read, with a warning, as the first one's.
     traits = (profile.generation or Generation.AIE).traits
     hardware = Hardware(traits, profile.clock.mhz if profile.clock else None)

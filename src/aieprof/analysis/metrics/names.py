@@ -43,6 +43,7 @@ def place_name(subject: Subject) -> str | None:
 
 
 def subject_name(readings: Readings, design: Design | None) -> str | None:
+    """The name of a port or channel or, for a latency, of both its ends."""
     counter = readings.own.get(LATENCY)
     if counter is None or counter.latency is None:
         return design_name(readings.subject, design) or place_name(readings.subject)

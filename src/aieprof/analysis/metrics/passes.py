@@ -12,8 +12,10 @@ from aieprof.analysis.steady.sampling import run_cycles
 from aieprof.notices import Notice, counted
 from aieprof.profile.counters import STOPWATCHES, Counter, name_tiles
 
-COUNT_TOLERANCE = 0.05
-LENGTH_TOLERANCE = 0.2
+_COUNT_TOLERANCE = 0.05
+"""Passes whose counts of one event differ by more did not do the same work."""
+_LENGTH_TOLERANCE = 0.2
+"""A capture's length also depends on the host, so it varies more than a count."""
 _NEGLIGIBLE_SHARE = 0.001
 """Of a pass's cycles. A time that small varies from run to run and changes no figure."""
 _TIMES = ("ACTIVE", "STALL", "CONFLICT", "IDLE", "STARVATION", "BACKPRESSURE", "DMA_ACTIVITY")
@@ -30,7 +32,7 @@ class _Length(NamedTuple):
 
 
 def combine_passes(subjects: Mapping[Subject, Sequence[Readings]]) -> list[Notice]:
-    """Let passes that agree lend each other events, and warn of those that do not."""
+    """A warning if passes disagree. Those that agree are made to lend each other events."""
     differences: dict[tuple[int, int], list[_Difference]] = defaultdict(list)
     for passes in subjects.values():
         for first, second in _pairs(passes):
@@ -94,7 +96,7 @@ def _slack(event: str, elapsed_cycles: int | None) -> float:
 
 
 def _exceeds(value: int, bound: int, slack: float) -> bool:
-    return value > bound * (1 + COUNT_TOLERANCE) + slack
+    return value > bound * (1 + _COUNT_TOLERANCE) + slack
 
 
 def _lengths(subjects: Mapping[Subject, Sequence[Readings]]) -> dict[int, _Length]:
@@ -112,7 +114,7 @@ def _lengths(subjects: Mapping[Subject, Sequence[Readings]]) -> dict[int, _Lengt
 
 
 def _unlike(one: int, other: int) -> bool:
-    return max(one, other) > min(one, other) * (1 + LENGTH_TOLERANCE)
+    return max(one, other) > min(one, other) * (1 + _LENGTH_TOLERANCE)
 
 
 def _warning(disagreeing: Mapping[tuple[int, int], list[_Difference]]) -> Notice:

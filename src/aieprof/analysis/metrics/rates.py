@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from aieprof.profile.counters import Counter
+from aieprof.profile.counters import STOPWATCHES, Counter
 
 RESOLVED_INTERVALS = 3
 """Activity over fewer sampling intervals has no whole interval between its two ends."""
+ABOVE_PEAK = 1.05
+"""Of a peak rate. A counter and its timer are read one after the other, which explains less."""
 
 
 def moving_intervals(counter: Counter) -> int:
@@ -20,6 +22,12 @@ def overall_rate(counter: Counter) -> float | None:
     if not counter.elapsed_cycles or (counter.total and not growth):
         return None
     return growth / counter.elapsed_cycles
+
+
+def impossible_rate(counter: Counter) -> float | None:
+    """`overall_rate` if it is clearly more than one a cycle, which no counter can count."""
+    rate = None if counter.event in STOPWATCHES else overall_rate(counter)
+    return rate if rate and rate > ABOVE_PEAK else None
 
 
 def rate_while_moving(counter: Counter) -> float | None:

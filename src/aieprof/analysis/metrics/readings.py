@@ -66,6 +66,7 @@ class Readings:
 
 
 def group_readings(counters: Sequence[Counter]) -> list[Readings]:
+    """One `Readings` for each subject in each pass."""
     found: dict[tuple[Subject, int], Readings] = {}
 
     def readings_of(subject: Subject, pass_index: int) -> Readings:

@@ -5,7 +5,9 @@ import numpy as np
 from aieprof.profile.counters import LATENCY, Counter
 
 _RUNNING = 0.98
+"""Of the last interval. A stopwatch that grew by this much was still running."""
 _JITTER_SAMPLES = 5
+"""A latency that goes up and down over so many last samples has not stopped."""
 
 
 def stopped_value(counter: Counter) -> int | None:

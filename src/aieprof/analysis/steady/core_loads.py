@@ -53,6 +53,11 @@ class CoreLoad:
         between, call = self.calls.between, self.calls.typical
         return self.estimate * (call.busy / (call.busy + between) if between and call else 1)
 
+    @property
+    def between_calls(self) -> float:
+        """The rest of `estimate`: the work outside its calls."""
+        return self.estimate - self.in_kernels
+
     def kernel_load(self, kernel: str) -> float | None:
         """The share of the period in which one of its kernels works, if that is known."""
         return self.in_kernels * self.parts[kernel] if kernel in self.parts else None

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-_GAIN = 1e-7
+_ROUNDING = 1e-7
+"""A smaller difference between two times is a rounding error."""
 _ROUNDS_BETWEEN_SEARCHES = 8
+"""Looking for a cycle costs more than one round of relaxing the edges."""
 
 
 class Edge(NamedTuple):
@@ -28,7 +30,7 @@ def slowest_cycle(edges: Sequence[Edge], least: float) -> list[int]:
     """The indices of its edges, in order. Empty if no cycle's ratio is above `least`."""
     slowest: list[int] = []
     while np.isfinite(least) and (cycle := _cycle_above(edges, least)):
-        slowest, least = cycle, ratio_of([edges[index] for index in cycle]) + 100 * _GAIN
+        slowest, least = cycle, ratio_of([edges[index] for index in cycle]) + 100 * _ROUNDING
     return slowest
 
 
@@ -43,7 +45,7 @@ def _cycle_above(edges: Sequence[Edge], period: float) -> list[int]:
     time, cause = np.zeros(events), np.full(events, -1)
     for done in range(1, 2 * events + _ROUNDS_BETWEEN_SEARCHES):
         offered = time[before] + weight
-        better = np.flatnonzero(offered > time[after] + _GAIN)
+        better = np.flatnonzero(offered > time[after] + _ROUNDING)
         if not len(better):
             break
         np.maximum.at(time, after[better], offered[better])

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from aieprof.analysis.steady.link_loads import LinkLoad
+from aieprof.analysis.thresholds import HELD_BACK
 from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import PortKind
 from aieprof.model.constants import DDR_READ_START_CYCLES
@@ -27,6 +28,11 @@ class GmioLoad:
     @property
     def total(self) -> float:
         return self.words + self.rows + self.gaps
+
+    @property
+    def slowed(self) -> bool:
+        """Whether its rows and tasks clearly hold it up."""
+        return self.rows + self.gaps >= HELD_BACK
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,18 +59,15 @@ class DdrLoad:
 def ddr_load(
     links: Iterable[LinkLoad], flow: Dataflow, stream_mb_per_s: float | None, system: System | None
 ) -> DdrLoad | None:
-    """None if no GMIO's rate is known. Without `system`, the device's defaults stand in."""
+    """DDR's load by `system` or the device's defaults; None if no GMIO's rate is known."""
     moving = [x for x in links if x.port and x.port.kind is PortKind.GMIO and x.running]
     if not moving:
         return None
     device = device_of(flow.design.geometry)
     usual = defaults(device, len(moving))
     stream = stream_mb_per_s or flow.stream_bytes * usual["clock_mhz"].value
-    limit, row_ns, task_cycles = (
-        usual["ddr_mb_per_s"],
-        usual["row_ns"].value,
-        usual["task_cycles"].value,
-    )
+    limit = usual["ddr_mb_per_s"]
+    row_ns, task_cycles = usual["row_ns"].value, usual["task_cycles"].value
     if system:
         given = system.ddr_mb_per_s
         limit = Default(given, given, given, "the model's limit")

@@ -10,6 +10,7 @@ from aieprof.profile.counters import dma_channel_of
 from aieprof.profile.traces import Trace
 
 _MOST_TASKS = 1_000_000
+"""Each is listed, so more would take too much memory."""
 
 
 def tasked_shares(trace: Trace, window: Stretch) -> Iterator[tuple[Channel, float]]:

@@ -22,6 +22,7 @@ _FREE_LOCK_CYCLES = 2
 _HANDOVER_CYCLES = 32
 """A DMA frees its lock within this time of its last word, even behind a trace's own delay."""
 _MOST_WAITS = 2048
+"""More would take time, and hardly move a share."""
 
 _Wait = tuple[int, int, tuple[str, ...]]
 """Its cycles, when it ended, and the connections that it may have been for."""

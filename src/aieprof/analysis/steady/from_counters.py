@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from statistics import median
 
-from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
+from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS
 from aieprof.analysis.steady.call_times import LOCK_CYCLES, CallTime, CoreCalls
+from aieprof.analysis.steady.link_loads import iterations_of_words
 from aieprof.analysis.steady.observation import Observation, channel_state, slow_down
 from aieprof.analysis.steady.sampling import NEVER_PAUSING, steady_rates
 from aieprof.arch.generations import Module, Tile
@@ -14,8 +14,6 @@ from aieprof.design.structure import Access
 from aieprof.model import constants
 from aieprof.profile.counters import STOPWATCHES, Counter, dma_channel_of
 
-_KEYS = {event: key for key, event in SHARE_EVENTS.items()}
-_STALLS = (*STALL_EVENTS.values(), SHARE_EVENTS["stall"])
 _FILLS_CAPTURE = 0.25
 """If some core stalled for this much of a pass, the graph ran for at least as long."""
 _START_AND_EXIT_CYCLES = (
@@ -27,12 +25,14 @@ _Totals = Mapping[Tile, Mapping[str, int]]
 
 
 def observe_counters(counters: Sequence[Counter], flow: Dataflow | None) -> Observation:
-    """Of several passes that count one thing, the first is used."""
+    """The shares that counters show. Of several passes that count one thing, the first is used."""
     counters = [each for each in counters if each.event not in STOPWATCHES]
     seen = Observation("counters")
     for counter, rate in _rates(counters, seen).items():
-        if counter.module is Module.CORE and counter.event in _KEYS:
-            seen.cores.setdefault(counter.tile, {}).setdefault(_KEYS[counter.event], min(rate, 1))
+        if counter.module is Module.CORE and counter.event in SHARE_KEYS:
+            seen.cores.setdefault(counter.tile, {}).setdefault(
+                SHARE_KEYS[counter.event], min(rate, 1)
+            )
         elif counter.module is Module.MEMORY and counter.event == "GROUP_MEMORY_CONFLICT":
             seen.conflicts.setdefault(counter.tile, min(rate, 1))
         elif state := channel_state(counter.event, counter.module):
@@ -43,8 +43,8 @@ def observe_counters(counters: Sequence[Counter], flow: Dataflow | None) -> Obse
             )
     totals: dict[Tile, dict[str, int]] = defaultdict(dict)
     for counter in counters:
-        if counter.event in _KEYS:
-            totals[counter.tile].setdefault(_KEYS[counter.event], counter.total)
+        if counter.event in SHARE_KEYS:
+            totals[counter.tile].setdefault(SHARE_KEYS[counter.event], counter.total)
     _slow_cores_that_ran_ahead(seen, totals)
     silent = [tile for tile in seen.cores if not any(totals[tile].values())]
     seen.silent = {tile: seen.cores.pop(tile) for tile in silent}
@@ -82,7 +82,9 @@ def _rates(counters: Sequence[Counter], seen: Observation) -> dict[Counter, floa
 
 
 def _any_moved(counters: Sequence[Counter]) -> bool:
-    return any(each.total for each in counters if each.event in _KEYS or "RUNNING" in each.event)
+    return any(
+        each.total for each in counters if each.event in SHARE_KEYS or "RUNNING" in each.event
+    )
 
 
 def _run_length(counters: Sequence[Counter], longest_active: int) -> int:
@@ -91,7 +93,7 @@ def _run_length(counters: Sequence[Counter], longest_active: int) -> int:
     own_active = max((c.total for c in counters if c.event == "ACTIVE"), default=0)
     if own_active or longest_active:
         return own_active or min(longest_active, elapsed or longest_active)
-    stalled = [counter.total for counter in counters if counter.event in _STALLS]
+    stalled = [counter.total for counter in counters if counter.event in ANY_STALL_EVENTS]
     return 0 if stalled and max(stalled) < _FILLS_CAPTURE * elapsed else elapsed
 
 
@@ -107,14 +109,12 @@ def _words_per_count(counter: Counter, flow: Dataflow) -> float | None:
 
 def _iterations(counters: Sequence[Counter], flow: Dataflow) -> dict[Actor, float]:
     """The iterations of each group of nodes in the whole run, by the words that it moved."""
-    found = defaultdict(list)
-    for counter in counters:
-        each = _words_per_count(counter, flow) if counter.total else None
-        if each and (end := flow.end_of(counted_channel(counter))):
-            group, words = flow.group_of(end.connection), flow.words_at(end)
-            if group is not None and words:
-                found[group].append(counter.total * each / words)
-    return {group: median(each) for group, each in found.items()}
+    moved = (
+        (counted_channel(counter), counter.total * words)
+        for counter in counters
+        if counter.total and (words := _words_per_count(counter, flow))
+    )
+    return iterations_of_words(flow, moved)
 
 
 def _calls(
@@ -153,7 +153,7 @@ def _lifetimes(counters: Sequence[Counter]) -> dict[Tile, float]:
     cycles = {c.tile: c.total for c in reversed(counters) if c.event == "ACTIVE" and c.total}
     if not cycles:
         for counter in counters:
-            if counter.event in _STALLS and counter.timer is not None:
+            if counter.event in ANY_STALL_EVENTS and counter.timer is not None:
                 last = min(int(counter.values.searchsorted(counter.total)), len(counter.timer) - 1)
                 until = int(counter.timer[last] - counter.timer[0])
                 cycles[counter.tile] = max(until, cycles.get(counter.tile, 0))

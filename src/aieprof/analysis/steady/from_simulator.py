@@ -30,12 +30,13 @@ def observe_simulator(
     for row in functions:
         if row.calls and row.pass_index == totals[row.tile].pass_index:
             rows[row.tile].append(row)
-    users = {t: own for t in rows if (own := [row for row in rows[t] if not row.wrapper])}
+    users = {tile: [row for row in own if not row.wrapper] for tile, own in rows.items()}
+    users = {tile: own for tile, own in users.items() if own}
     seen = Observation(ORIGIN, calls={tile: _core_calls(rows[tile], flow) for tile in users})
     length: float = max((totals[tile].cycles or 0 for tile in users), default=0)
     if not length:
         return seen
-    counts = {tile: max(own, key=_inclusive).calls for tile, own in users.items()}
+    counts = {tile: _busiest(own).calls for tile, own in users.items()}
     in_calls = {tile: sum(row.cycles for row in own) for tile, own in users.items()}
     seen.iterations = min(counts.values())
     periodic = period.cycles * seen.iterations if period and period.gaps > 1 else 0
@@ -70,13 +71,13 @@ def observe_port_files(ports: Sequence[PortRow], stream_mb_per_s: float) -> Obse
     )
 
 
-def _inclusive(row: FunctionRow) -> int:
-    return row.inclusive_cycles or row.cycles
+def _busiest(rows: Sequence[FunctionRow]) -> FunctionRow:
+    return max(rows, key=lambda row: row.total_cycles)
 
 
 def _core_calls(rows: Sequence[FunctionRow], flow: Dataflow | None) -> CoreCalls:
     own = [row for row in rows if not row.wrapper]
-    busiest = max(own, key=_inclusive)
+    busiest = _busiest(own)
     kernels = {}
     if flow:
         for kernel in flow.design.kernels_at(busiest.tile):
@@ -94,12 +95,12 @@ def _core_calls(rows: Sequence[FunctionRow], flow: Dataflow | None) -> CoreCalls
 
 def _call_time(row: FunctionRow, beside: Sequence[FunctionRow], waits: set[str]) -> CallTime:
     """The mean call. The instruction profile tells its stalls, but not their kind."""
-    cycles, known = _inclusive(row) / row.calls, "stall" in row.split
+    cycles, known = row.total_cycles / row.calls, "stall" in row.split
     if waits and not known:
         return CallTime(ORIGIN, cycles, None)
     # Callees' stalls are not listed by caller, so callers share them by time in callees.
     callees = [each for each in beside if not each.kernel and each is not row]
     stalls = sum(each.split.get("stall", 0) * each.calls for each in callees)
-    stalls *= (_inclusive(row) - row.cycles) / (sum(each.cycles for each in callees) or 1)
+    stalls *= (row.total_cycles - row.cycles) / (sum(each.cycles for each in callees) or 1)
     stall = row.split.get("stall", 0) + stalls / row.calls
     return CallTime(ORIGIN, cycles, cycles - stall, stall if known and not waits else None)

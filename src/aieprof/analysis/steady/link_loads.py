@@ -1,7 +1,7 @@
 """A link's load: the share of the period that its words need, at the speed of its slowest part."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import median
 
@@ -39,7 +39,7 @@ class LinkLoad:
     direction: Direction | None = None
     """If it enters or leaves the array."""
     port: Port | None = None
-    """Its slowest."""
+    """The slowest of its connection's ports."""
     connection: Connection | None = None
     tasked: float | None = None
     """The share in which its port had a DMA task from the host."""
@@ -71,14 +71,21 @@ class LinkLoad:
 
 def rates_from_channels(flow: Dataflow, channels: Mapping[Channel, Shares]) -> dict[Actor, float]:
     """Iterations per cycle of each group of nodes, from the words that its channels moved."""
-    rates = defaultdict(list)
-    for channel, shares in channels.items():
-        end, running = flow.end_of(channel), _running(shares) or 0
-        if end and running >= _TELLING_SHARE:
-            group, words = flow.group_of(end.connection), flow.words_at(end)
-            if group is not None and words:
-                rates[group].append(running / words)
-    return {group: median(each) for group, each in rates.items()}
+    running = ((channel, _running(shares) or 0) for channel, shares in channels.items())
+    return iterations_of_words(flow, (each for each in running if each[1] >= _TELLING_SHARE))
+
+
+def iterations_of_words(
+    flow: Dataflow, moved: Iterable[tuple[Channel, float]]
+) -> dict[Actor, float]:
+    """By group of nodes, the iterations that move so many words: the median over its channels."""
+    iterations = defaultdict(list)
+    for channel, words in moved:
+        if end := flow.end_of(channel):
+            group, per_iteration = flow.group_of(end.connection), flow.words_at(end)
+            if group is not None and per_iteration:
+                iterations[group].append(words / per_iteration)
+    return {group: median(each) for group, each in iterations.items()}
 
 
 def link_loads(

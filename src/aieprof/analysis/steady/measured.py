@@ -31,7 +31,7 @@ def measured_steady(
     simulated: Sequence[FunctionRow],
     port_files: Sequence[PortRow],
 ) -> Steady:
-    """From every kind of data that the profile holds, with traces trusted most."""
+    """The steady state by every kind of data that the profile holds, with traces trusted most."""
     period = pace.period if pace else output_period(profile)
     generation, clock = profile.generation, profile.clock
     stream_mb_per_s = generation.traits.stream_bytes * clock.mhz if generation and clock else None
@@ -60,5 +60,5 @@ def with_steady_rate(row: PortRow, steady: Steady, profile: Profile) -> PortRow:
     return replace(
         row,
         steady_bytes_per_cycle=link.running * profile.generation.traits.stream_bytes,
-        steady_mb_per_s=steady.stream_mb_per_s and link.running * steady.stream_mb_per_s,
+        steady_mb_per_s=steady.mb_per_s(link),
     )

@@ -18,6 +18,7 @@ _USUAL_WARMUP = 0.15
 _LONGEST_WARMUP = 0.35
 """With a larger allowance, a core that waits for a third of the time would pass for saturated."""
 _WARMUP_MARGIN = 0.04
+"""Of a run. An allowance for what the longest path leaves out, such as locks."""
 _FEWEST_PERIODS = 1.2
 """In a shorter window, the words may all belong to one iteration's burst."""
 _START_AND_END_CYCLES = 700
@@ -30,7 +31,7 @@ def steady_state(
     period: Period | None,
     stream_mb_per_s: float | None,
 ) -> Steady:
-    """The first observation is trusted most. Without `period`, the links' rates may give one."""
+    """The record of these observations, the most trusted first. Rates may give a missing period."""
     early: set[Actor] = set()
     for each in observations:
         if flow:

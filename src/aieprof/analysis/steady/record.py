@@ -14,7 +14,7 @@ from aieprof.analysis.steady.critical_cycle import CriticalCycle, critical_cycle
 from aieprof.analysis.steady.ddr_loads import DdrLoad, ddr_load
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.observation import BothWaiting
-from aieprof.analysis.thresholds import HELD_BACK
+from aieprof.analysis.thresholds import HELD_BACK, SATURATED
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Actor, Channel, Dataflow
 from aieprof.design.structure import Direction, Kernel
@@ -49,6 +49,11 @@ class Steady:
     def whole_run(self) -> bool:
         """Whether the loads include warm-up and drain, and so are all too low."""
         return self.warmup_share > 0
+
+    @property
+    def saturation(self) -> float:
+        """The load that counts as `SATURATED`, allowing for warm-up and drain."""
+        return SATURATED - self.warmup_share
 
     @property
     def graph(self) -> Dataflow | None:
@@ -110,6 +115,12 @@ class Steady:
         if self.flow is None:
             return None
         return ddr_load(self.links, self.flow, self.stream_mb_per_s, self.system)
+
+    def mb_per_s(self, link: LinkLoad) -> float | None:
+        """A link's throughput; None if its share or the clock is not known."""
+        if link.running is None or self.stream_mb_per_s is None:
+            return None
+        return link.running * self.stream_mb_per_s
 
     def link_at(self, channel: Channel) -> LinkLoad | None:
         """The link that a measured channel belongs to."""

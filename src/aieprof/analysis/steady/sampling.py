@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
+from aieprof.analysis.rows import ANY_STALL_EVENTS
 from aieprof.analysis.steady.window import steady_time
 from aieprof.profile.counters import STOPWATCHES, Counter
 from aieprof.profile.runs import Cycles
 
 NEVER_PAUSING = 0.97
 """A counter and its timer are read one after the other, so a constant level may count less."""
-_STALLS = (*STALL_EVENTS.values(), SHARE_EVENTS["stall"])
 _WORK = ("INSTR_", "PROGRAM_FLOW", "RUNNING", "TLAST", "FINISHED_BD")
 """Parts of the names of events that fire only while the design does work."""
 _FEWEST_INTERVALS = 5
@@ -75,7 +74,7 @@ def _working(intervals: _Intervals) -> NDArray[np.bool_]:
     """For each interval, whether the design worked. A core that only waits stalls throughout."""
     counters, counts, cycles = intervals
     work = np.array([any(part in counter.event for part in _WORK) for counter in counters])
-    stalls = np.array([counter.event in _STALLS for counter in counters])
+    stalls = np.array([counter.event in ANY_STALL_EVENTS for counter in counters])
     partly = (counts > 0) & (counts < NEVER_PAUSING * cycles)
     telling = counts[work].any(axis=0) | partly[stalls].any(axis=0)
     working = np.asarray(telling if telling.any() else partly.any(axis=0))

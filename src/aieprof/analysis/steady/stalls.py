@@ -5,11 +5,9 @@ from collections.abc import Collection, KeysView, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
+from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_EVENTS, SHARE_KEYS
 from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Trace
-
-_EVENTS = {**STALL_EVENTS, "stall": SHARE_EVENTS["stall"]}
 
 
 class Stalls:
@@ -17,9 +15,9 @@ class Stalls:
 
     def __init__(self, traces: Sequence[Trace]) -> None:
         self._traces = {
-            key: trace
+            SHARE_KEYS[event]: trace
             for trace in reversed(traces)
-            for key, event in _EVENTS.items()
+            for event in ANY_STALL_EVENTS
             if trace.mask_of(event)
         }
         gaps = sorted({gap for trace in traces for gap in trace.gaps})
@@ -38,9 +36,10 @@ class Stalls:
     def cycles(self, keys: Collection[str], starts: Cycles, ends: Cycles) -> Cycles:
         """For each span, the cycles with any of these stalls that was traced."""
         masks: dict[Trace, int] = {}
-        for key in self.kinds & ({"stall"} if "stall" in keys else keys):
+        wanted = {"stall"} if "stall" in keys else keys
+        for key in self.kinds & wanted:
             trace = self._traces[key]
-            masks[trace] = masks.get(trace, 0) | trace.mask_of(_EVENTS[key])
+            masks[trace] = masks.get(trace, 0) | trace.mask_of(SHARE_EVENTS[key])
         total = np.zeros(len(starts), np.int64)
         for trace, mask in masks.items():
             total += trace.runs.cycles_within([mask], starts, ends)[0]
@@ -55,7 +54,7 @@ class Stalls:
         if self._waits is None:
             return np.empty(0, np.int64), np.empty(0, np.int64)
         trace = self._traces[self._waits]
-        slot = trace.mask_of(_EVENTS[self._waits]).bit_length() - 1
+        slot = trace.mask_of(SHARE_EVENTS[self._waits]).bit_length() - 1
         return trace.runs.window(start, end).spans(slot)
 
     def lost(self, starts: Cycles, ends: Cycles) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ Stretch = tuple[int, int]
 """Cycles, without the end."""
 
 _FEWEST_TO_TRIM = 3
+"""Trimming fewer would leave a single iteration."""
 
 
 def steady_part(count: int) -> slice:

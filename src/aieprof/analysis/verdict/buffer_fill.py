@@ -16,7 +16,7 @@ class Fill(NamedTuple):
 
 
 def buffer_fill(end: End, tiles: Mapping[Tile, TileStatus], in_call: bool | None) -> Fill:
-    """`in_call` is whether the core is inside its kernel, if that is known."""
+    """What the dump shows of an end's buffer. `in_call` is whether its core is in the kernel."""
     point = end.point
     status = tiles.get(point.memory) if point.memory else None
     if status is None:

@@ -7,7 +7,7 @@ from aieprof.analysis.conclusions import Evidence, Limit, Verdict
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.critical_cycle import Capacity, CriticalCycle
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.thresholds import HELD_BACK, SATURATED
+from aieprof.analysis.thresholds import HELD_BACK
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.busy_core import has_costly_conflicts, unmeasured_conflicts
 from aieprof.design.dataflow import Dataflow, End, endpoints
@@ -15,6 +15,7 @@ from aieprof.design.structure import Access, Endpoint
 from aieprof.notices import counted, listed
 
 _MOST_STAGES = 5
+"""Of a cycle, in the evidence."""
 _IDLE_TOGETHER = 0.25
 """A pair of cores that is idle together for longer is held up by something else."""
 _PLAUSIBLE = 0.8
@@ -69,7 +70,7 @@ def stages_in_turn(steady: Steady, cycle: CriticalCycle) -> Verdict:
 
 def shallow_stream(steady: Steady) -> Verdict | None:
     """A stream that is full at one time and empty at another: its FIFO cannot absorb a burst."""
-    pairs = [p for p in _waiting_pairs(steady) if p.load >= SATURATED - steady.warmup_share]
+    pairs = [p for p in _waiting_pairs(steady) if p.load >= steady.saturation]
     idle = [_idle_together(steady, pair) for pair in pairs]
     timed = [(share, pair) for share, pair in zip(idle, pairs, strict=True) if share is not None]
     if timed and (least := min(timed, key=lambda each: each[0]))[0] <= HELD_BACK:
@@ -97,24 +98,30 @@ def by_elimination(steady: Steady) -> Verdict | None:
     cycle = steady.critical_cycle
     if not (steady.limit_is_inside and not steady.unobserved and cycle and cycle.capacities):
         return None
-    # Asynchronous buffers are left out of a cycle, which then seems shorter than it is.
-    unseen_waits = any(point.asynchronous for point in _endpoints(steady))
     # A slow stream stretches the calls at its ends, and so the time for which they hold buffers.
     single = cycle.capacities[0].buffers == 1 and cycle.load >= _PLAUSIBLE_IF_SINGLE
-    if unseen_waits or single or _plausible_cycle(steady):
+    if _has_asynchronous_buffers(steady) or single or _plausible_cycle(steady):
         return stages_in_turn(steady, cycle)
     return None
 
 
 def may_take_turns(steady: Steady) -> bool:
     """Whether stages could be taking turns in a way that the design's structure does not show."""
-    unseen_waits = any(point.asynchronous for point in _endpoints(steady))
-    return bool(_plausible_cycle(steady)) or unseen_waits or has_little_room(steady)
+    return (
+        bool(_plausible_cycle(steady))
+        or _has_asynchronous_buffers(steady)
+        or has_little_room(steady)
+    )
 
 
 def has_little_room(steady: Steady) -> bool:
     """Whether there is a single buffer, or a stream on which both ends wait."""
     return any(point.count == 1 for point in _endpoints(steady)) or any(_waiting_pairs(steady))
+
+
+def _has_asynchronous_buffers(steady: Steady) -> bool:
+    """Whether a cycle may seem shorter than it is, since such buffers are left out of it."""
+    return any(point.asynchronous for point in _endpoints(steady))
 
 
 def _plausible_cycle(steady: Steady) -> CriticalCycle | None:
@@ -188,8 +195,9 @@ def _shortage(capacity: Capacity) -> str:
         return f"{name} has only {counted(buffers, 'buffer')}"
     if connection.source.access is Access.CASCADE:
         return f"The cascade {name} holds only a few words"
-    depth = connection.fifo_depth
-    return f"The stream {name} has {f'a FIFO of only {depth:,} words' if depth else 'no FIFO'}"
+    if connection.fifo_depth:
+        return f"The stream {name} has a FIFO of only {connection.fifo_depth:,} words"
+    return f"The stream {name} has no FIFO"
 
 
 def _none_saturated(steady: Steady) -> str:

@@ -72,9 +72,7 @@ def link_evidence(steady: Steady, link: LinkLoad) -> Iterator[Evidence]:
             cycles = round(link.busy * steady.period.cycles)
             figures.append(("transfer time per period", cycles, "cycles"))
         name = "throughput over the whole run" if steady.whole_run else "throughput"
-        figures.append(
-            (name, steady.stream_mb_per_s and link.running * steady.stream_mb_per_s, "MB/s")
-        )
+        figures.append((name, steady.mb_per_s(link), "MB/s"))
     for name, value, unit in (*figures, ("stalled", link.stalled, "fraction")):
         if value is not None:
             yield Evidence(name, value, unit, link.tile, link.subject)

@@ -39,7 +39,7 @@ def slow_access(steady: Steady) -> Verdict | None:
     ports = [
         port
         for port in ddr.ports
-        if (ddr.predicted or port.link.measured) and port.rows + port.gaps >= HELD_BACK
+        if (ddr.predicted or port.link.measured) and port.slowed
         if port.total >= AT_TOP_SPEED or port.gaps + steady.top_load >= SATURATED
     ]
     if not ports:

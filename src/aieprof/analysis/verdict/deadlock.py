@@ -15,7 +15,9 @@ from aieprof.notices import listed
 
 HANG_NOTICES = ("deadlock", "simulation-hang", "run-hung")
 _MOST_SHOWN = 8
+"""Of the stuck cores, in the evidence."""
 _NEXT_TO_NOTHING = 0.002
+"""Of the time. A core that only starts up and then waits has a lower load."""
 
 
 def known_to_hang(figures: Figures) -> bool:
@@ -29,11 +31,10 @@ def deadlock(figures: Figures) -> Verdict | None:
     state = hang_state(figures, hung=hung)
     if not (state.stalls or hung):
         return None
-    flow = figures.loads.flow
-    refused, untaken = _blocked_ports(flow, state)
+    refused, untaken = _blocked_ports(figures.loads.flow, state)
     if untaken:
         return _output_not_read(figures, untaken, state) if hung else None
-    if flow and flow.design.connections:
+    if flow := figures.loads.graph:
         waits = measured_waits(figures, flow, state)
         cycle = find_cycle(waits.by_tile)
         backlog = refused or any(wait.holds_data for wait in cycle) or waits.leaves_data()
@@ -49,14 +50,8 @@ def deadlock(figures: Figures) -> Verdict | None:
             "the kernels wait for each other: the ports' stalls would tell."
         )
         evidence = tuple(_evidence(figures, state, sorted(state.stalls)))
-        return Verdict(
-            Limit.UNKNOWN,
-            None,
-            message,
-            evidence,
-            (),
-            wording.plan_command(figures.loads, "overview"),
-        )
+        next_step = wording.plan_command(figures.loads, "overview")
+        return Verdict(Limit.UNKNOWN, None, message, evidence, (), next_step)
     return None
 
 
@@ -66,7 +61,7 @@ def measured_waits(figures: Figures, flow: Dataflow, state: HangState) -> WaitGr
 
 
 def _barely_ran(figures: Figures) -> bool:
-    """Some core did not repeat its kernel or, by counters, did next to nothing."""
+    """Whether some core did not repeat its kernel or, by counters, did next to nothing."""
     if figures.profile.traces:
         tiles = figures.loads.cores.keys() & _with_calls(figures)
         functions = user_functions(figures)
@@ -128,10 +123,10 @@ def _without_cycle(figures: Figures, state: HangState, refused: list[str]) -> Ve
     message = "The graph stopped before it finished"
     if refused:
         message += f", while {listed(refused, 3)} still offered data"
-    flow = figures.loads.flow
+    flow = figures.loads.graph
     if not state.stalls:
         message += ". No stalls were measured, so the cycle of waits cannot be shown."
-    elif flow is None or not flow.design.connections:
+    elif flow is None:
         message += ". To see the cycle of waits, give the graph with --design."
     else:
         names = (k.name for tile in sorted(state.stalls) for k in flow.design.kernels_at(tile))

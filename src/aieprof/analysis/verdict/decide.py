@@ -5,7 +5,7 @@ A victim waits and so has a low load: only the origin of the waiting fills the p
 """
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from aieprof.analysis.conclusions import Verdict
 from aieprof.analysis.figures import Figures
@@ -18,6 +18,8 @@ from aieprof.analysis.verdict.one_call import one_call
 
 if TYPE_CHECKING:
     from aieprof.analysis.wall.figures import WallTime
+
+_Data = TypeVar("_Data", Figures, Steady)
 
 RUN_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
     deadlock,
@@ -72,12 +74,10 @@ def decide(figures: Figures, wall: "WallTime | None" = None) -> Verdict:
     return verdict
 
 
-def _first(
-    rules: Iterable[Callable[[Figures], Verdict | None]], figures: Figures
-) -> Verdict | None:
-    return next(filter(None, (rule(figures) for rule in rules)), None)
-
-
 def classify(steady: Steady) -> Verdict | None:
     """The limit of a steady state; None if its loads do not show one."""
-    return next(filter(None, (rule(steady) for rule in LOAD_RULES)), None)
+    return _first(LOAD_RULES, steady)
+
+
+def _first(rules: Iterable[Callable[[_Data], Verdict | None]], data: _Data) -> Verdict | None:
+    return next(filter(None, (rule(data) for rule in rules)), None)

@@ -8,22 +8,28 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from aieprof.analysis.figures import Figures
-from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
+from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS, STALL_EVENTS
+from aieprof.analysis.steady.from_counters import counted_channel
+from aieprof.analysis.steady.from_traces import traced_channel
 from aieprof.analysis.steady.observation import channel_state
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel
-from aieprof.profile.counters import Counter, dma_channel_of
+from aieprof.profile.counters import Counter
 from aieprof.profile.status import TileStatus
 from aieprof.profile.traces import Trace
 
-_STALL_KEYS = {event: key for key, event in STALL_EVENTS.items()} | {SHARE_EVENTS["stall"]: "stall"}
 _THROUGHOUT = 0.995
+"""Of the run's end. A stall that fills this much of it was not interrupted by work."""
 _SHORTEST = 1000
 """Cycles. A wait at the end must also outlast two periods before it counts as stuck."""
 _MOST_PERIODS = 20
+"""A wait of so many periods is no slow iteration, however long the run."""
 _PART_OF_RUN = 5
+"""The end of a run is its last fifth."""
 _HUNG_TOTAL = 0.6
 """Without samples, only totals show a hang: the host waits for longer than the graph ran."""
+_STUCK_TOTAL = 0.98
+"""The same, where no file says that the run hung, so that it may only have been slow."""
 
 
 @dataclass
@@ -58,11 +64,11 @@ def hang_state(figures: Figures, *, hung: bool) -> HangState:
             _add_trace(state, trace, 0 if hung else period)
     traced = set(state.watched)
     for counter, cycles in _stuck_counters(figures.profile.counters, state, hung):
-        if counter.event in _STALL_KEYS and counter.tile not in traced:
-            state.stalls[counter.tile].add(_STALL_KEYS[counter.event])
+        if counter.event in ANY_STALL_EVENTS and counter.tile not in traced:
+            state.stalls[counter.tile].add(SHARE_KEYS[counter.event])
             state.cycles = max(state.cycles, cycles)
         elif channel_state(counter.event, counter.module) == "stalled":
-            state.blocked.add(Channel(counter.tile, counter.port or dma_channel_of(counter.event)))
+            state.blocked.add(counted_channel(counter))
     return state
 
 
@@ -79,11 +85,11 @@ def _add_trace(state: HangState, trace: Trace, period: float) -> None:
     for slot, cycles in zip(trace.slots, at_end, strict=False):
         if cycles < _THROUGHOUT * tail or slot.event is None or slot.unmasked:
             continue
-        if slot.event in _STALL_KEYS:
-            state.stalls[trace.tile].add(_STALL_KEYS[slot.event])
+        if slot.event in ANY_STALL_EVENTS:
+            state.stalls[trace.tile].add(SHARE_KEYS[slot.event])
             state.cycles = max(state.cycles, tail)
         elif channel_state(slot.event, trace.module) == "stalled":
-            state.blocked.add(Channel(trace.tile, slot.port or dma_channel_of(slot.event)))
+            state.blocked.add(traced_channel(trace.tile, slot))
     if trace.mask_of("INSTR_CALL") and trace.mask_of("INSTR_RETURN") and not trace.gaps:
         totals = Tally[str | None]()
         for slot, cycles in zip(trace.slots, trace.runs.slot_cycles(), strict=False):
@@ -99,7 +105,7 @@ def _stuck_counters(
         timer = counter.timer
         if timer is None or len(timer) < 2 or not counter.total:
             continue
-        if counter.event not in _STALL_KEYS and "STALLED" not in counter.event:
+        if counter.event not in ANY_STALL_EVENTS and "STALLED" not in counter.event:
             continue
         tail = max((timer[-1] - timer[0]) // _PART_OF_RUN, _SHORTEST)
         since = max(int(np.searchsorted(timer, timer[-1] - tail, "right")) - 1, 0)
@@ -107,6 +113,6 @@ def _stuck_counters(
         share = (counter.total - counter.values[since]) / max(cycles, 1)
         if share >= _THROUGHOUT:
             yield counter, cycles
-        elif since == 0 and share >= (_HUNG_TOTAL if hung else 0.98):
+        elif since == 0 and share >= (_HUNG_TOTAL if hung else _STUCK_TOTAL):
             state.sampled = False
             yield counter, round(share * cycles)

@@ -2,9 +2,8 @@
 
 from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
 from aieprof.analysis.figures import Figures, user_functions
+from aieprof.analysis.thresholds import MOSTLY
 from aieprof.analysis.verdict import wording
-
-_MOST_OF_THE_TIME = 0.5
 
 
 def one_call(figures: Figures) -> Verdict | None:
@@ -13,8 +12,8 @@ def one_call(figures: Figures) -> Verdict | None:
     rows = [own[0] for tile, own in user_functions(figures).items() if tile in steady.cores]
     if not rows or any(row.calls > 1 for row in rows):
         return None
-    longest = max(rows, key=lambda row: row.inclusive_cycles or row.cycles)
-    core, cycles = steady.cores[longest.tile], longest.inclusive_cycles or longest.cycles
+    longest = max(rows, key=lambda row: row.total_cycles)
+    core, cycles = steady.cores[longest.tile], longest.total_cycles
     name = core.subject if core.kernels else longest.name
     opening = (
         f"Each kernel ran once, so there is no period. The longest call is {cycles:,} cycles, of "
@@ -26,14 +25,14 @@ def one_call(figures: Figures) -> Verdict | None:
         Evidence("traced", traced, "cycles", core.tile),
         Evidence(f"the call of {name}", cycles, "cycles", core.tile),
     )
-    if call and call.busy >= _MOST_OF_THE_TIME * traced:
+    if call and call.busy >= MOSTLY * traced:
         message = f"{opening}, which works for {min(call.busy / traced, 1):.0%} of the traced time."
         path = wording.path_through(steady, *core.kernels)
         return Verdict(
             Limit.COMPUTE, core.subject, message, evidence, path, basis=Basis.SINGLE_PASS
         )
     before = _before_first_call(figures) if call and core.calls.marked else 0
-    if before > _MOST_OF_THE_TIME * traced:
+    if before > MOSTLY * traced:
         message = (
             f"{opening}. The {before:,} cycles before any call are {before / traced:.0%} of the "
             "traced time, in which the launch brings the first input. More data in a launch would "

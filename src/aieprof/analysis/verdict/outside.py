@@ -3,14 +3,13 @@
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.thresholds import AT_TOP_SPEED, FULL, NEVER, SATURATED
+from aieprof.analysis.thresholds import AT_TOP_SPEED, FULL, MOSTLY, NEVER
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.buffering import may_take_turns
 from aieprof.analysis.verdict.busy_link import busy_link, link_evidence, path_of
 from aieprof.design.structure import Direction
 from aieprof.notices import counted, listed
 
-_MOSTLY_WAITS = 0.5
 _MOST_SLOWDOWN = 2
 """Stalls of unknown cause may be bank conflicts, but these hardly double a kernel's time."""
 _MOSTLY_IDLE = 0.15
@@ -33,7 +32,7 @@ def blocked_output(steady: Steady, least: float = FULL) -> Verdict | None:
 
 def slow_port(steady: Steady) -> Verdict | None:
     """An output that nearly always has a word waiting, or an input that is never held back."""
-    return blocked_output(steady, SATURATED - steady.warmup_share) or _starved_input(steady)
+    return blocked_output(steady, steady.saturation) or _starved_input(steady)
 
 
 def unobserved(steady: Steady) -> Verdict | None:
@@ -87,7 +86,7 @@ def _other_kernels(steady: Steady) -> Verdict | None:
     flow, unseen = steady.flow, {kernel.name for kernel in steady.unobserved}
     if not (flow and steady.cores and unseen):
         return None
-    if steady.busiest.estimate >= SATURATED - steady.warmup_share:
+    if steady.busiest.estimate >= steady.saturation:
         return None
     beside = [
         (end.node, end.connection.name, peer.node)
@@ -116,7 +115,7 @@ def _behind_ports(steady: Steady) -> Verdict | None:
     if not (steady.graph and steady.ranked_cores) or steady.graph.design.unmodelled:
         return None
     most = max(min(c.at_most, _MOST_SLOWDOWN * c.estimate) for c in steady.cores.values())
-    if most >= SATURATED - steady.warmup_share or not steady.all_links_known:
+    if most >= steady.saturation or not steady.all_links_known:
         return None
     unseen = [link for link in steady.ranked_links if link.port and link.stalled is None]
     if (
@@ -131,16 +130,15 @@ def _behind_ports(steady: Steady) -> Verdict | None:
         f"{'port' if len(unseen) == 1 else 'one of the ports'} "
         f"{listed((link.subject for link in unseen), 4)}."
     )
-    subject, path = None, tuple[str, ...]()
-    if len(unseen) == 1:
-        subject, path = unseen[0].subject, path_of(steady, unseen[0])
+    subject = unseen[0].subject if len(unseen) == 1 else None
+    path = path_of(steady, unseen[0]) if len(unseen) == 1 else ()
     next_step = wording.plan_command(steady, "bandwidth")
     return Verdict(Limit.OUTSIDE, subject, message, tuple(wording.rivals(steady)), path, next_step)
 
 
 def _without_a_graph(steady: Steady) -> Verdict | None:
     """Every observed core mostly waits, and no graph says for what."""
-    if steady.graph or not steady.cores or steady.busiest.estimate > _MOSTLY_WAITS:
+    if steady.graph or not steady.cores or steady.busiest.estimate > MOSTLY:
         return None
     who = f"The core of {steady.busiest.place} works"
     if len(steady.cores) > 1:

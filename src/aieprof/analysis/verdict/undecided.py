@@ -10,7 +10,7 @@ from aieprof.profile.profile import Source
 
 
 def no_finished_call(figures: Figures) -> Verdict | None:
-    """Such a run shows only the start-up, in which the inputs fill their buffers at full rate."""
+    """`unknown` for a simulation that shows only its start-up, in which inputs fill buffers."""
     profiled = [core.tile for core in figures.profile.cores if core.functions]
     design = figures.profile.design
     if design and design.kernels:
@@ -25,6 +25,7 @@ def no_finished_call(figures: Figures) -> Verdict | None:
 
 
 def undecided(figures: Figures) -> Verdict:
+    """The `unknown` verdict: what the data lacks, and the command that would measure it."""
     message, question = _lack(figures) if figures.loads.cores else _lack_of_cores(figures)
     next_step = wording.plan_command(figures.loads, question) if question else None
     return Verdict(

@@ -21,10 +21,14 @@ from aieprof.design.structure import Access
 SURE = 2.5
 """Nothing speaks clearly against a wait that is no more doubtful than this."""
 IN_KERNEL_DEPTH = 2
+"""The open calls of a core inside a kernel: `main` and the kernel."""
 
 _MOST_STARTS = 64
+"""Each costs a search of the graph, and the likeliest waits are tried first."""
 _UNLIKELY = 3.0
+"""The doubt that one contrary sign adds. It alone exceeds `SURE`."""
 _LAST_RESORT = 100.0
+"""The doubt of a wait that is chosen only if no other closes a cycle."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)

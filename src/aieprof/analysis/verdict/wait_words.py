@@ -7,6 +7,7 @@ from aieprof.analysis.verdict.wait_cycle import KernelWait
 from aieprof.design.dataflow import End
 
 _MOST_STEPS = 8
+"""Of a chain of waits, in a message."""
 
 
 def wanted(end: End) -> str:
@@ -27,6 +28,7 @@ def wait_text(wait: KernelWait) -> str:
 
 
 def cycle_text(cycle: Sequence[KernelWait]) -> str:
+    """The waits of a cycle as one clause."""
     steps = []
     for wait, then in zip(cycle, [*cycle[1:], cycle[0]], strict=True):
         same = then.end.node == wait.on.node
@@ -50,7 +52,7 @@ def path_of(waits: Sequence[KernelWait]) -> tuple[str, ...]:
 
 
 def cycle_verdict(cycle: Sequence[KernelWait], *, certain: bool) -> Verdict:
-    """More room anywhere on the cycle would break it, so the place that lacks it is the subject."""
+    """The deadlock verdict. Its subject is the place that lacks room, since more would end it."""
     opening = "The graph is stuck" if certain else "The graph is stuck, most likely"
     message = f"{opening} in a cycle of waits: {cycle_text(cycle)}."
     return Verdict(Limit.DEADLOCK, cycle[0].on.connection.name, message, path=path_of(cycle))
