@@ -25,8 +25,9 @@ _CALL_EVENTS = ("INSTR_CALL", "INSTR_RETURN")
 
 
 def coverage_rows(traces: Sequence[Trace]) -> list[CoverageRow]:
-    rows = (
-        CoverageRow(
+    """The traces into which one unit's many signals were split give one row."""
+    columns = (
+        (
             each.tile,
             each.module,
             each.start,
@@ -40,7 +41,7 @@ def coverage_rows(traces: Sequence[Trace]) -> list[CoverageRow]:
         )
         for each in traces
     )
-    return list(dict.fromkeys(rows))
+    return [CoverageRow(*each) for each in dict.fromkeys(columns)]
 
 
 def event_rows(profile: Profile) -> list[EventRow]:

@@ -158,6 +158,7 @@ def _rows(
     own = statistics.distributions(sets, joined.own)
     is_nested = joined.own is not joined.inclusive
     groups = _groups(joined, sets, owners)
+    wrappers = set(filter(is_wrapper, {function.name for function in calls.functions}))
     columns = (
         sets.sizes,
         statistics.totals(sets, joined.own),
@@ -182,7 +183,7 @@ def _rows(
             split,
             period,
             groups=groups.get(index, ()),
-            wrapper=is_wrapper(function.name),
+            wrapper=function.name in wrappers,
             kernel=kernel_names(core.calls.tile, function.name),
             traced=True,
             launch=core.calls.launch,

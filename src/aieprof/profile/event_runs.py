@@ -1,8 +1,8 @@
 """`EventRuns`: when each of eight slots was asserted, with repeats left folded.
 
 A few kilobytes of Repeat frames can stand for millions of spans, so totals come from the runs.
-Only `spans`, `span_batches` and `pulses` unfold them. The runs lie in packed blocks, and are worked
-through a block at a time. Only `arrays` and the four columns unpack them all at once.
+Only the methods that give spans or pulses unfold them. The runs lie in packed blocks, and are
+worked through a block at a time. Only `arrays`, the four columns and `only` unpack them all.
 """
 
 from bisect import bisect_left, bisect_right

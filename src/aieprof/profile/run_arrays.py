@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +26,12 @@ class RunArrays:
     period: NDArray[np.integer[Any]]
     count: NDArray[np.integer[Any]]
 
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
+    @staticmethod
+    def joined(parts: Sequence["RunArrays"]) -> "RunArrays":
         if len(parts) == 1:
             return parts[0]
         columns = ((each.time, each.mask, each.period, each.count) for each in (NO_RUNS, *parts))
-        return cls(*map(np.concatenate, zip(*columns, strict=True)))
+        return RunArrays(*map(np.concatenate, zip(*columns, strict=True)))
 
     def __len__(self) -> int:
         return len(self.time)
@@ -135,4 +135,6 @@ class RunArrays:
         return int(self.time[run]) + begun * int(self.period[run])
 
 
-NO_RUNS = RunArrays(*(np.empty(0, kind) for kind in (np.int64, np.uint8, np.int32, np.int32)))
+NO_RUNS = RunArrays(
+    np.empty(0, np.int64), np.empty(0, np.uint8), np.empty(0, np.int32), np.empty(0, np.int32)
+)

@@ -194,7 +194,7 @@ def _mask_cycles(mask: _Masks, count: _Integers, bounds: NDArray[np.intp]) -> Ma
         cell += np.repeat(np.arange(0, cells.size, MASKS), np.diff(bounds))
     np.add.at(cells.ravel(), cell, count.astype(np.int64, copy=False))
     cells[:, 0] = 0
-    used = cells.any(axis=0).nonzero()[0]
+    used = np.flatnonzero(cells.any(axis=0))
     return MaskCycles(used, cells[:, used])
 
 

@@ -4,7 +4,7 @@ Within one pass and launch, all cycles lie on one axis. Ranges exclude their end
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,6 +74,12 @@ class Trace:
         """The cycles that the data covers."""
         lost = sum(end - start for start, end in self.gaps) if self.gaps else 0
         return self.end - self.start - lost
+
+    def named(self, module: Module, slots: tuple[Slot, ...]) -> Self:
+        """As `replace`, which takes several times as long, for runs of very many launches."""
+        trace = object.__new__(type(self))
+        vars(trace).update(vars(self), module=module, slots=slots)
+        return trace
 
     def mask_of(self, *events: str) -> int:
         """The bits of the slots that record any of these events."""
