@@ -296,3 +296,22 @@ def test_a_listing_cut_between_functions_is_noticed():
 def test_lines_of_a_function_that_the_linker_dropped_are_ignored():
     dropped = Program("f():\nNOP @ k.cc:5", start=0).elf()
     assert read_debug(InputFile.holding(PATH, dropped)) is None
+
+
+def test_a_line_above_a_loop_gets_none_of_its_cycles_but_an_inlined_helper_does(tmp_path):
+    text = """
+    f():
+        MOV lc, #100 @ f.cc:10
+        MOV ls, #a; MOV le, #b @ f.cc:20
+        first: MOV r1, #1 @ f.cc:12
+        a: VLDA.SPIL wr0, [sp, #-32] @ f.cc:21
+        b: VST wr0, [p0], #32 @ f.cc:3
+        end: RET lr @ f.cc:30
+        NOP x5
+    """
+    program = Program(text)
+    inlined = [("load", "first", "end", "f.cc", 12, [])]
+    (tmp_path / "4_0").write_bytes(program.elf(inlined, unit="f.cc"))
+    (tmp_path / "4_0.lst").write_text(program.listing())
+    cycles = {row.source_line: row.static_cycles for row in annotate(tmp_path).lines}
+    assert (cycles[12], cycles[21], cycles[3]) == (1, 100, 100)

@@ -3,6 +3,7 @@
 import pytest
 
 from aieprof.analysis.kernels.stalls import traced_stalls
+from aieprof.annotating import annotate
 from aieprof.arch.generations import Generation
 from tests.kernels.programs import Program
 
@@ -68,3 +69,13 @@ def test_later_generations_get_a_cause_only_where_no_other_is_possible(text, cau
     program = Program(f"kernel():\n{text}", Generation.AIE_ML)
     (stall,) = traced_stalls(program.build(measured=True))
     assert (stall.cause, stall.cause_pc) == (cause, program.labels.get("cause"))
+
+
+def test_a_cause_by_elimination_comes_with_a_note(tmp_path):
+    program = Program("kernel():\nVMOV MCD, bm0\nNOP x4\nNOP + 90\nRET lr\nNOP x5")
+    (tmp_path / "profile_instr_4_0.txt").write_text(program.profile())
+    annotation = annotate(tmp_path)
+    assert [(row.cause, row.assembly) for row in annotation.stalls] == [
+        ("cascade", "VMOV MCD, bm0")
+    ]
+    assert "stall-cause-inferred" in [notice.code for notice in annotation.notices]

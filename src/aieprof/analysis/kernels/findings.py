@@ -43,6 +43,12 @@ class LoopFacts:
         use = self.row.per_trip
         return self.row.resource_bound or (use.bound if use else None)
 
+    def stalled(self, *causes: Cause) -> tuple[int, StallRow | None]:
+        """The cycles that it loses to these causes, and the stall that has most of them."""
+        stalls = [stall for stall in self.stalls if stall.cause in causes]
+        worst = max(stalls, key=lambda stall: stall.cycles, default=None)
+        return sum(stall.cycles for stall in stalls), worst
+
     def share(self, cycles: float, times: float | None) -> float | None:
         if times is None or not self.total:
             return None
@@ -230,10 +236,9 @@ def _spills(loop: LoopFacts) -> FindingRow | None:
 
 
 def _one_bank(loop: LoopFacts) -> FindingRow | None:
-    stalls = [stall for stall in loop.stalls if stall.cause is Cause.MEMORY]
-    if not stalls:
+    cycles, worst = loop.stalled(Cause.MEMORY)
+    if worst is None:
         return None
-    cycles, worst = sum(each.cycles for each in stalls), max(stalls, key=lambda each: each.cycles)
     message = f"loses {counted(cycles, 'cycle')} to memory conflicts"
     if worst.assembly and ";" in worst.assembly:
         what = listed(worst.buffers) if len(worst.buffers) > 1 else "two addresses"
@@ -251,10 +256,9 @@ def _one_bank(loop: LoopFacts) -> FindingRow | None:
 
 
 def _waits(loop: LoopFacts) -> FindingRow | None:
-    stalls = [stall for stall in loop.stalls if stall.cause in _AWAITED]
-    if not stalls:
+    cycles, worst = loop.stalled(*_AWAITED)
+    if worst is None:
         return None
-    cycles, worst = sum(each.cycles for each in stalls), max(stalls, key=lambda each: each.cycles)
     operation = f" ({worst.assembly})" if worst.assembly else ""
     return loop.finding(
         "loop-waits",

@@ -57,8 +57,8 @@ class SlotUse:
         if self.stores and self.operations == self.loads + self.stores:
             noun = "vector" if self.vector_operations else "value"
             return f"moves one {noun}" if self.stores == 1 else f"moves {self.stores} {noun}s"
-        kind = "operation" if self.vector_operations else "scalar operation"
-        return f"does {counted(self.operations, kind)}"
+        kind = "" if self.vector_operations else " on scalars"
+        return f"does {counted(self.operations, 'operation')}{kind}"
 
 
 @lru_cache(maxsize=1024)
