@@ -6,6 +6,7 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -39,6 +40,55 @@ def no_guard(*_):
     yield lambda _: None
 
 
+def is_change(event, arguments):
+    opened = event == "open" and not isinstance(arguments[0], int)
+    return event in CHANGES or (opened and arguments[2] & (os.O_WRONLY | os.O_RDWR))
+
+
+def restore(copy):
+    """Makes the working folder hold just what the copy does."""
+    for path in Path.cwd().iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    shutil.copytree(copy, Path.cwd(), dirs_exist_ok=True)
+
+
+def power_cuts(aieprof, words):
+    """Yields in each state that the folder is in before any of the command's changes.
+
+    A cut runs no more code, so one run that is copied as it goes stands for all of them.
+    """
+    copies = Path.cwd().with_name("cuts")
+    copies.mkdir()
+    if child := os.fork():
+        assert os.waitpid(child, 0)[1] == 0
+    else:
+        try:
+            sys.addaudithook(copying_into(copies))
+            os._exit(aieprof(*words).exit_code)
+        finally:
+            os._exit(STOPPED)
+    steps = sorted(int(path.name) for path in copies.iterdir())
+    assert len(steps) > 2
+    for step in steps:
+        restore(copies / str(step))
+        yield step
+
+
+def copying_into(copies):
+    """An audit hook that copies the working folder before each change, if its state is new."""
+    here, changes, states, copying = Path.cwd(), count(), [], threading.Lock()
+
+    def copy(event, arguments):
+        if is_change(event, arguments) and not copying.locked():
+            with copying:
+                step, state = next(changes), (contents(here), set(here.rglob("*")))
+                if state not in states:
+                    states.append(state)
+                    shutil.copytree(here, copies / str(step))
+
+    return copy
+
+
 def run_until(aieprof, words, step, manner):
     """Runs the command in a child that stops before its `step`-th change. True if it got there."""
     if child := os.fork():
@@ -46,9 +96,7 @@ def run_until(aieprof, words, step, manner):
     changes, stopped = count(), []
 
     def stop(event, arguments):
-        opened = event == "open" and not isinstance(arguments[0], int)
-        writes = opened and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if (writes or event in CHANGES) and next(changes) == step:
+        if is_change(event, arguments) and next(changes) == step:
             if manner != "ctrl-c":
                 os._exit(STOPPED)
             stopped.append(step)
@@ -63,23 +111,19 @@ def run_until(aieprof, words, step, manner):
         os._exit(STOPPED if stopped else 0)
 
 
-def stops(aieprof, words, manner, prepare=lambda: None):
+def stops(aieprof, words, manner):
     """Yields after each stop, each from the same start: at all steps, or at a seeded few."""
-    here = Path.cwd()
-    start = shutil.copytree(here, here.with_name("start"))
-    steps = count()
-    if manner != "power cut":
-        choice = random.Random(11)
-        steps = (8 * block + choice.randrange(8) for block in count())
-    for step in steps:
-        prepare()
+    if manner == "power cut":
+        yield from power_cuts(aieprof, words)
+        return
+    start = shutil.copytree(Path.cwd(), Path.cwd().with_name("start"))
+    choice = random.Random(11)
+    for step in (8 * block + choice.randrange(8) for block in count()):
         if not run_until(aieprof, words, step, manner):
             assert step > 2
             return
         yield step
-        for path in here.iterdir():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
-        shutil.copytree(start, here, dirs_exist_ok=True)
+        restore(start)
 
 
 def state_of_run():
@@ -180,16 +224,17 @@ def test_run(aieprof, manner, earlier):
 def test_check_fix(aieprof, linked):
     words = ("check", "xrt.ini", "--fix", "-o", "xrt.ini", "--force")
     mended = FAULTY.replace(b"True", b"true")
-
-    def prepare():
+    # A copy of the folder would lose the hard link, so each step has a run of its own.
+    for step in count():
         Path("xrt.ini").write_bytes(FAULTY)
         Path("xrt.ini").chmod(0o600)
         Path("link.ini").unlink(missing_ok=True)
         if linked:
             os.link("xrt.ini", "link.ini")
-
-    for step in stops(aieprof, words, "power cut", prepare):
+        if not run_until(aieprof, words, step, "power cut"):
+            break
         assert Path("xrt.ini").read_bytes() in (FAULTY, mended), step
         assert aieprof(*words).exit_code == 0, step
         assert Path("xrt.ini").read_bytes() == mended, step
         assert Path("xrt.ini").stat().st_mode & 0o777 == 0o600, step
+    assert step > 2
