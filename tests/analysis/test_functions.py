@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from aieprof.analysis.figures import measure
 from aieprof.analysis.period import steady_period
 from aieprof.arch.generations import Module
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.narrow import narrow
 from aieprof.profile.profile import Profile
-from aieprof.profile.runs import EventRuns
 from aieprof.profile.traces import Calls, Function, Slot, Trace
 from tests.captures import CORE, pulses, trace_of
 

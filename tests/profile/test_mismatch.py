@@ -7,9 +7,9 @@ from aieprof.arch.generations import Generation, Module, Tile
 from aieprof.arch.geometry import DEVICES
 from aieprof.design.placement import moved
 from aieprof.profile.counters import Counter
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.mismatch import design_mismatch
 from aieprof.profile.profile import Profile
-from aieprof.profile.runs import EventRuns
 from aieprof.profile.simulation import CoreTotals
 from aieprof.profile.traces import Trace
 from tests.formats.vitis import work

@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from aieprof.arch.generations import Tile
 
+HANG_NOTICES = ("deadlock", "simulation-hang", "run-hung")
+"""The codes by which a file says that the run hung."""
+
 
 class Limit(StrEnum):
     COMPUTE = "compute"

@@ -13,8 +13,8 @@ from aieprof.analysis.metrics.readings import group_readings
 from aieprof.analysis.traced_ports import port_name
 from aieprof.arch.generations import Module, Tile
 from aieprof.profile.counters import STOPWATCHES, event_family
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.profile import Profile
-from aieprof.profile.runs import Cycles
 
 _LEVELS = {each.event for each in COUNTED if each.is_time}
 _FEWEST_WHOLE_PERIODS = 16

@@ -106,7 +106,9 @@ def _usage(block: Block, found: Mapping[int, int]) -> Usage:
     channels: set[int] = set()
     for register in _surveyed(block.generation, block.module):
         word = found[block.address(register.name)]
-        for name, field in register.fields.items() if word else ():
+        if not word:
+            continue
+        for name, field in register.fields.items():
             if value := field.extract(word):
                 fields[name] = value
                 if "event" in name:

@@ -9,7 +9,7 @@ from aieprof.arch.generations import Module, Tile
 from aieprof.arch.switch_ports import SwitchPort
 from aieprof.design.structure import Direction
 from aieprof.notices import listed
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 BYTE_COUNT = "START_TO_BYTES_TRANSFERRED"
 LATENCY = "INTERFACE_TILE_LATENCY"

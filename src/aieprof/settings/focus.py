@@ -45,7 +45,7 @@ class DesignPart:
             raise _unknown("graph", graph, sorted(names.graph_names), "The design")
         kernels, ports = _several(focus.kernel), _several(focus.port)
         self.is_whole = not (kernels or ports)
-        everything = [ALL] * self.is_whole
+        everything = [ALL] if self.is_whole else []
         by_kernel = {name: names.kernels(Named(graph, name)) for name in kernels or everything}
         by_port = {name: names.ports(Named(graph, name)) for name in ports or everything}
         self.kernels = self._found("kernel", by_kernel, design.kernels)

@@ -13,7 +13,7 @@ from aieprof.arch.metric_sets import Kind
 from aieprof.arch.switch_ports import SwitchPort
 from aieprof.design.structure import Direction, Port
 from aieprof.profile.counters import Counter, LatencyPath
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 NEVER = "NONE"
 

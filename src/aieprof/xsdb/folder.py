@@ -48,9 +48,10 @@ class Destination:
         """The files that were written. `warn` is told of any others that had to be set aside."""
         with new_run(self.folder) as run:
             companion = self._companion()
+            earlier = companion.notices if companion else ()
             kept = [
                 notice
-                for notice in (companion.notices if companion else ())
+                for notice in earlier
                 if (notice.code == SAMPLING_CUT) != (self.kind is Kind.PROFILE)
             ]
             paths = write_pass(run.partial, recording, force=False)

@@ -5,8 +5,8 @@ import numpy as np
 from aieprof.analysis.metrics.cautions import never_measured
 from aieprof.arch.generations import Module, Tile
 from aieprof.profile.counters import Counter
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.profile import Profile
-from aieprof.profile.runs import EventRuns
 from aieprof.profile.traces import Slot, Trace
 
 TILE = Tile(3, 1)

@@ -18,7 +18,7 @@ from aieprof.formats.xrt_trace.config import (
     Watched,
     write_config,
 )
-from aieprof.profile.runs import EventRuns
+from aieprof.profile.event_runs import EventRuns
 
 FIR = Tile(4, 3)
 DATA_NAME = "aie_trace_plio_0_0.txt"

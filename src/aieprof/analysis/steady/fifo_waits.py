@@ -11,7 +11,7 @@ from aieprof.analysis.steady.stalls import Stalls
 from aieprof.analysis.steady.window import Stretch
 from aieprof.design.core_loops import CoreLoop, Step, Verb
 from aieprof.design.dataflow import Channel, Dataflow
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Trace
 
 FifoWaits = dict[tuple[str, ...], float]

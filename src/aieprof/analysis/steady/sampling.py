@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from aieprof.analysis.rows import ANY_STALL_EVENTS
 from aieprof.analysis.steady.window import steady_time
 from aieprof.profile.counters import STOPWATCHES, Counter
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 NEVER_PAUSING = 0.97
 """A counter and its timer are read one after the other, so a constant level may count less."""

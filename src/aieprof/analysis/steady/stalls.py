@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_EVENTS, SHARE_KEYS
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Trace
 
 

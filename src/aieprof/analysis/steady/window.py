@@ -9,6 +9,11 @@ _FEWEST_TO_TRIM = 3
 """Trimming fewer would leave a single iteration."""
 
 
+def warmup(count: int) -> int:
+    """How many of so many iterations or frames come before the steady state: a quarter."""
+    return count // 4
+
+
 def steady_part(count: int) -> slice:
     """Of one core's or port's iterations: all but the first quarter and the last eighth.
 
@@ -16,7 +21,7 @@ def steady_part(count: int) -> slice:
     """
     if count < _FEWEST_TO_TRIM:
         return slice(0, count)
-    return slice(max(count // 4, 1), count - count // 8)
+    return slice(max(warmup(count), 1), count - count // 8)
 
 
 def steady_time(length: int) -> slice:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from aieprof.analysis.conclusions import Evidence, Limit, Verdict
+from aieprof.analysis.conclusions import HANG_NOTICES, Evidence, Limit, Verdict
 from aieprof.analysis.figures import Figures, user_functions
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.hang_state import HangState, hang_state
@@ -13,7 +13,6 @@ from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
 from aieprof.notices import listed
 
-HANG_NOTICES = ("deadlock", "simulation-hang", "run-hung")
 _MOST_SHOWN = 8
 """Of the stuck cores, in the evidence."""
 _NEXT_TO_NOTHING = 0.002

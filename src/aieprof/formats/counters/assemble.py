@@ -16,7 +16,7 @@ from aieprof.formats.counters.unwrap import Fault, mend_timer, unwrap
 from aieprof.formats.reading import Context
 from aieprof.notices import Notice
 from aieprof.profile.counters import BYTE_COUNT, LATENCY, Counter
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 _USUAL_CLOCK_MHZ = 1250
 """Only for judging a faulty timer against the host's timestamps, where no clock is stated."""

@@ -78,10 +78,11 @@ def _event_lists(
 
 def _families(interface_set: str) -> set[str]:
     found = metric_sets.find_metric_set(Kind.PROFILE, Module.INTERFACE, interface_set)
+    if found is None:
+        return set()
     return {
         event_family(event)
-        for generation in (found.generations if found else ())
-        if found
+        for generation in found.generations
         for events in _event_lists(found, generation, (0,))
         for event in events
     }

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from aieprof.errors import InputError
 from aieprof.formats.counters.rows import Rows
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 MAX_COUNTERS = 5_000
 """The largest array has 2,500."""

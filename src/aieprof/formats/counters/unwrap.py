@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aieprof.arch.generations import COUNTER_MODULUS
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 _READ_SKEW_CYCLES = 1 << 26
 """How far apart a counter and its timer may be read: 50 ms, for a host thread that was paused."""

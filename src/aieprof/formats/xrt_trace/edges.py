@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aieprof.profile.runs import EventRuns
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.traces import Slot, Trace
 
 _EDGE_EVENTS = ("EDGE_DETECTION_EVENT_0", "EDGE_DETECTION_EVENT_1")

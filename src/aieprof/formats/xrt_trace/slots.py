@@ -125,10 +125,12 @@ class SlotNamer:
         return replace(slot, port=place, name=port.name)
 
     def _design_port(self, watched: Watched) -> Port | None:
+        if self.design is None:
+            return None
         direction = Direction.OUTPUT if watched.master else Direction.INPUT
         ports = [
             port
-            for port in (self.design.ports if self.design else ())
+            for port in self.design.ports
             if port.tile == self.config.tile and port.direction is direction
         ]
         if watched.name:

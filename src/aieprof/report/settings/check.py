@@ -79,7 +79,7 @@ def _heading(check: Check, kind: Kind) -> str:
     start, time = option("start_type"), option("start_time")
     when = "from the start"
     if start == "time" and time.strip("0.smun"):
-        when = f"after {time}{' cycles' * time[-1].isdigit()}"
+        when = f"after {time} cycles" if time[-1].isdigit() else f"after {time}"
     elif start == "iteration" and (not check.design or check.design.graph_iterator_event):
         when = f"from iteration {option('start_iteration')}"
     elif start == "kernel_event0":
@@ -148,9 +148,9 @@ def _clipped(text: str, size: int) -> str:
 
 def check_json(check: Check) -> dict[str, object]:
     design, plan = check.design, check.plan
+    shortfalls = plan.shortfalls if plan else ()
     lost = {
-        (each.kind, each.module, each.tile, each.metric_set): each.events
-        for each in (plan.shortfalls if plan else ())
+        (each.kind, each.module, each.tile, each.metric_set): each.events for each in shortfalls
     }
     return {
         "schema": SCHEMA,

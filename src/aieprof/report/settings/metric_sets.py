@@ -70,7 +70,7 @@ def variants_of(metric_set: MetricSet, generations: Sequence[Generation]) -> lis
             found.setdefault((True, gmio), []).append(generation)
     return [
         Variant(
-            ", ".join(each.traits.title for each in where) + ", at a GMIO" * gmio,
+            ", ".join(each.traits.title for each in where) + (", at a GMIO" if gmio else ""),
             tuple(where),
             gmio,
             events,

@@ -57,7 +57,9 @@ def _did_not_fit(
         if first.latency and first.latency.beats:
             fix = "Leave out the beat count, which takes two counters at each end."
         return warning("no-counter", place, cause, "XRT drops it, and says nothing.", fix)
-    holders = ["ECC scrubbing"] * (shortfall.module is Module.CORE) + ["trace"] * beside_trace
+    holders = ["ECC scrubbing"] if shortfall.module is Module.CORE else []
+    if beside_trace:
+        holders.append("trace")
     cause = f"{name} has no counter left for {listed(shortfall.events)} in {where}"
     cause += f", beside {listed(holders)}." if holders else "."
     if len(shortfall.events) == 1:

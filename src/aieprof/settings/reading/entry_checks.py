@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from aieprof.arch.generations import Generation, Module
 from aieprof.arch.metric_sets import BYTE_COUNT, Kind, find_metric_set
-from aieprof.notices import Severity
+from aieprof.notices import Severity, counted
 from aieprof.settings import keys
 from aieprof.settings.diagnostics import Diagnostic, Place, error, warning
 from aieprof.settings.entries import (
@@ -170,8 +170,7 @@ def effect_of(outcome: _Outcome) -> str:
         where = ", on both the core and the memory module" if both else ""
         return f"XRT runs {fallback_name(scope)} instead{where}."
     if name == BYTE_COUNT:
-        count = outcome.byte_count or 0
-        return f"XRT times {count:,} byte{'s' * (count != 1)}."
+        return f"XRT times {counted(outcome.byte_count or 0, 'byte')}."
     return f"XRT reads it as `{outcome}`."
 
 
