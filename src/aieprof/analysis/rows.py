@@ -55,7 +55,8 @@ class AddressRow:
     pass_index: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make it four times as slow to build: a run may have 800,000 of these.
+@dataclass(slots=True, unsafe_hash=True)
 class EventRow:
     """One traced slot in one launch."""
 
