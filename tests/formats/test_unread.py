@@ -2,7 +2,7 @@ import pytest
 
 import aieprof
 from aieprof.errors import AieprofError
-from tests.formats.simulator.samples import messages, port_text, write
+from tests.formats.simulator.samples import log_text, messages, port_text, write
 
 X86_SUMMARY = '{\n "generation": {"source": "x86sim"},\n "run_status": {"state": "CS_PASSED"}\n}'
 X86_RUN = {
@@ -94,3 +94,9 @@ def test_a_boards_console_or_a_readme_is_no_simulation_that_crashed(tmp_path, na
     profile = aieprof.load(write(tmp_path, files))
     assert [path.name for path in profile.files] == ["out.txt"]
     assert "simulation-unfinished" not in messages(profile.notices)
+
+
+def test_a_simulation_given_as_a_design_is_not_called_something_else(tmp_path):
+    console = "INFO: [aiecompiler 77-1086] Done\n" + log_text()
+    with pytest.raises(AieprofError, match=r"it holds no design\. "):
+        aieprof.estimate(write(tmp_path, {"console.txt": console}))

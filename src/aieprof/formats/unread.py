@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from aieprof.errors import InputError
 from aieprof.formats import console
 from aieprof.formats.reading import InputFile
+from aieprof.formats.simulator.log import WAITING, is_log
 from aieprof.formats.simulator.records import is_x86_summary
 from aieprof.formats.vitis import archives
 from aieprof.notices import Notice, counted, listed
@@ -45,7 +46,9 @@ def _is_unstamped_data(file: InputFile) -> bool:
 
 
 def _is_compiler_log(file: InputFile) -> bool:
-    return bool(re.search(rb"AI Engine Compiler|\[(aiecompiler|v\+\+) \d+-\d+\]", file.head))
+    """A console may go on to a simulation."""
+    compiles = re.search(rb"AI Engine Compiler|\[(aiecompiler|v\+\+) \d+-\d+\]", file.head)
+    return bool(compiles) and not is_log(file)
 
 
 def _is_failed_compilation(file: InputFile) -> bool:
@@ -54,7 +57,7 @@ def _is_failed_compilation(file: InputFile) -> bool:
 
 def _is_graph_console(file: InputFile) -> bool:
     """The graph API prints this on a board as well as in the simulator."""
-    return console.may_be_console(file) and b"Waiting for core(s) of graph" in file.head
+    return WAITING in file.head and console.may_be_console(file) and not is_log(file)
 
 
 def _has_suffix(*suffixes: str) -> Callable[[InputFile], bool]:

@@ -30,7 +30,7 @@ _MARKS = (
     b"IP-INFO: ",
 )
 """Only the simulator prints these."""
-_WAITING = b"Waiting for core(s) of graph"
+WAITING = b"Waiting for core(s) of graph"
 """The graph API prints this on a board too, but there without the simulator's words on stalls."""
 _STALL_MARKS = (b"in Hang State", b"Core Stall Status", b" stall ->")
 _BANNER = re.compile(r"^\s*AI Engine Simulator\s+Version \d", re.M)
@@ -78,7 +78,7 @@ def is_log(file: InputFile) -> bool:
     if quotes_a_run or not console.may_be_console(file):
         return False
     return console.holds(file, _MARKS) or (
-        console.holds(file, [_WAITING]) and console.holds(file, _STALL_MARKS)
+        console.holds(file, [WAITING]) and console.holds(file, _STALL_MARKS)
     )
 
 
