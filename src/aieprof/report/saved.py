@@ -18,7 +18,7 @@ from aieprof.notices import Notice, Severity
 from aieprof.report.json_report import SCHEMA
 from aieprof.report.wall_json import wall_times
 
-MAX_BYTES = 1000 * MEGABYTE
+MAX_BYTES = 750 * MEGABYTE
 
 _Json = Mapping[str, Any]
 _REMEDY = "Save it again with `aieprof report RUN -o FILE.json`."
