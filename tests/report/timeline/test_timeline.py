@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from aieprof.arch.generations import Module, Tile
 from aieprof.errors import AieprofError
 from aieprof.notices import Notice
+from aieprof.profile import spans
 from aieprof.profile.counters import Counter
 from aieprof.profile.profile import Clock, Profile, Source
 from aieprof.profile.traces import Calls, Function, Slot, Trace
 from aieprof.progress import no_progress
-from aieprof.report.timeline import records
+from aieprof.report.timeline import records, tracks
 from aieprof.report.timeline.tracks import build_timeline
 from aieprof.report.timeline.writing import write_timeline
 from tests.formats.trace.reference import make_runs
@@ -164,3 +165,22 @@ def test_what_has_no_times_is_named():
 def test_times_that_would_overflow_are_refused():
     with pytest.raises(AieprofError, match="11 days"):
         build_timeline(Profile(traces=(replace(TRACE, end=1 << 55),)))
+
+
+@pytest.mark.parametrize("batch_size", [1, 2, 3])
+def test_batches_of_any_size_give_the_same_timeline(tmp_path, monkeypatch, batch_size):
+    whole, batched = tmp_path / "whole", tmp_path / "batched"
+    write_timeline(build_timeline(PROFILE), whole, "perfetto", no_progress, force=False)
+    monkeypatch.setattr(tracks, "BLOCK_RUNS", batch_size)
+    monkeypatch.setattr(spans, "BLOCK_RUNS", batch_size)
+    write_timeline(build_timeline(PROFILE), batched, "perfetto", no_progress, force=False)
+    assert read_perfetto(batched) == read_perfetto(whole)
+
+
+def test_only_repeats_count_towards_the_limit_on_spans(monkeypatch):
+    monkeypatch.setattr(tracks, "SPAN_LIMIT", 10)
+    spelled_out = replace(TRACE, runs=make_runs([(1, 1, 1, 1)] * 40), gaps=())
+    assert build_timeline(Profile(traces=(spelled_out,))).size == 40
+    repeated = replace(spelled_out, runs=make_runs([(1, 1, 2, 40)]))
+    with pytest.raises(AieprofError, match="40 spans, and the limit is 10"):
+        build_timeline(Profile(traces=(repeated,)))
