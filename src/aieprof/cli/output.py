@@ -3,7 +3,7 @@
 import shlex
 import shutil
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import click
@@ -15,6 +15,12 @@ from aieprof.report.terminal import notice_lines, printable
 
 FILE_WIDTH = 100
 _NARROWEST, _WIDEST = 60, 160
+
+_Command = Callable[..., None]
+
+all_option = click.option(
+    "--all", "everything", is_flag=True, help="In text, show every row of every table."
+)
 
 
 def terminal_width() -> int:
@@ -28,6 +34,20 @@ def command_line(*words: object) -> str:
 
         return list2cmdline(map(str, words))
     return shlex.join(map(str, words))
+
+
+def output_options(by_suffix: Mapping[str, str]) -> Callable[[_Command], _Command]:
+    """A decorator that adds `--format` and `-o`, as `choose_format` takes them."""
+    format_option = click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(list(dict.fromkeys(by_suffix.values())), case_sensitive=False),
+        help="Default: by the extension of -o, or else text.",
+    )
+    output_option = click.option(
+        "-o", "--output", type=click.Path(path_type=Path), help="Write to this file."
+    )
+    return lambda command: format_option(output_option(command))
 
 
 def choose_format(named: str | None, output: Path | None, by_suffix: Mapping[str, str]) -> str:

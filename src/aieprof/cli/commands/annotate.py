@@ -6,7 +6,13 @@ from pathlib import Path
 import click
 
 from aieprof.cli.loading import force_option, parse_tile, paths_argument
-from aieprof.cli.output import FILE_WIDTH, choose_format, deliver, terminal_width
+from aieprof.cli.output import (
+    FILE_WIDTH,
+    choose_format,
+    deliver,
+    output_options,
+    terminal_width,
+)
 from aieprof.cli.progress_bar import progress_bar
 from aieprof.files import check_writable
 
@@ -30,13 +36,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--clock-mhz", "--element-type", multiple=True, hidden=True, expose_value=False)
 @click.option("--bundles", is_flag=True, help="Also list each bundle with its cycles and lines.")
 @click.option("--all", "everything", is_flag=True, help="In text, show every kernel and row.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(sorted(_FORMATS.values()), case_sensitive=False),
-    help="Default: by the extension of -o, or else text.",
-)
-@click.option("-o", "--output", type=_PATH, help="Write to this file.")
+@output_options(_FORMATS)
 @force_option
 def command(
     paths: tuple[Path, ...],

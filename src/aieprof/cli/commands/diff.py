@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from aieprof.cli.loading import Reading, force_option, reading_options
-from aieprof.cli.output import FILE_WIDTH, choose_format, deliver, terminal_width
+from aieprof.cli.output import (
+    FILE_WIDTH,
+    all_option,
+    choose_format,
+    deliver,
+    output_options,
+    terminal_width,
+)
 from aieprof.files import check_writable
 from aieprof.report.terminal import printable
 
@@ -38,14 +45,8 @@ def _percentage(
     callback=_percentage,
     help="Exit with status 1 if the period or a kernel is slower by more than this.",
 )
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
-    help="Default: by the extension of -o, or else text.",
-)
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to this file.")
-@click.option("--all", "everything", is_flag=True, help="In text, show every row of every table.")
+@output_options(_FORMATS)
+@all_option
 @reading_options
 @force_option
 def command(

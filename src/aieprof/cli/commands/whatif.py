@@ -6,7 +6,14 @@ from pathlib import Path
 import click
 
 from aieprof.cli.loading import Reading, force_option, paths_argument, reading_options
-from aieprof.cli.output import FILE_WIDTH, choose_format, deliver, terminal_width
+from aieprof.cli.output import (
+    FILE_WIDTH,
+    all_option,
+    choose_format,
+    deliver,
+    output_options,
+    terminal_width,
+)
 from aieprof.cli.progress_bar import progress_bar
 from aieprof.cli.reporting import run_arguments
 from aieprof.errors import AieprofError
@@ -49,14 +56,8 @@ Values: 200, or relative to the present one: 50%, x2, /2, +1, -20%"""
     type=click.Path(path_type=Path),
     help="Save the model, with the changes of --set, for `aieprof run`.",
 )
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
-    help="Default: by the extension of -o, or else text.",
-)
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to this file.")
-@click.option("--all", "everything", is_flag=True, help="In text, show every row of every table.")
+@output_options(_FORMATS)
+@all_option
 @reading_options
 @force_option
 def command(
