@@ -5,20 +5,15 @@ from pathlib import Path
 import click
 
 from aieprof.cli.loading import Reading, force_option, paths_argument, reading_options
+from aieprof.cli.output import all_option, output_options
 from aieprof.cli.reporting import FORMATS, report
 from aieprof.report.csv_tables import TABLES
 
 
 @click.command("report")
 @paths_argument
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(sorted(set(FORMATS.values())), case_sensitive=False),
-    help="Default: by the extension of -o, or else text.",
-)
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to this file.")
-@click.option("--all", "everything", is_flag=True, help="In text, show every row of every table.")
+@output_options(FORMATS)
+@all_option
 @click.option(
     "--table",
     type=click.Choice(TABLES, case_sensitive=False),
