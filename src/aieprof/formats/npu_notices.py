@@ -100,6 +100,8 @@ def about_unnamed(capture: Capture, named: Container[_Key]) -> Iterator[Notice]:
 
 def about_timers(traces: Sequence[Trace]) -> Iterator[Notice]:
     """One broadcast starts all columns within a few cycles, and resets their timers with that."""
+    if len({trace.tile.column for trace in traces}) < 2:
+        return
     launches: dict[int, dict[int, int]] = defaultdict(dict)
     for trace in traces:
         if trace.aligned:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 
 from aieprof.arch.generations import TRACE_SLOTS, Module, Tile
 from aieprof.design.placement import moved
@@ -11,6 +13,7 @@ from aieprof.formats.mlir.choosing import BuildFit, choose_build
 from aieprof.formats.reading import Context, InputFile, read_each
 from aieprof.formats.trace import parser_json
 from aieprof.formats.trace.capture import Capture, decode_buffer
+from aieprof.formats.trace.hidden_gaps import with_hidden_gaps
 from aieprof.formats.trace.words import WordFile, words_of
 from aieprof.notices import Notice
 from aieprof.profile.merge import in_sequence
@@ -33,7 +36,9 @@ def read(files: Sequence[InputFile], context: Context) -> Profile:
 
 
 def _read_parsed(file: InputFile, context: Context) -> Profile:
-    return _profile(file, parser_json.read_parser_json(file), context.builds, context)
+    profile = _profile(file, parser_json.read_parser_json(file), context.builds, context)
+    traces, notices = with_hidden_gaps(profile.traces)
+    return replace(profile, traces=traces, notices=(*profile.notices, *notices))
 
 
 def _read_buffer(file: InputFile, context: Context) -> Profile:
@@ -79,9 +84,7 @@ def _profile(
     fit = choose_build(capture.units, builds, notices)
     naming = _naming(capture, fit, context.slots)
     traces = tuple(
-        replace(trace, module=named[0], slots=named[1])
-        if (named := naming.get((trace.tile, trace.module)))
-        else trace
+        trace.named(*named) if (named := naming.get((trace.tile, trace.module))) else trace
         for trace in capture.traces
     )
     pc_traces = tuple(
@@ -109,8 +112,9 @@ def _naming(
     """What the user typed, else what the build sets up, else what the capture itself says."""
     naming: _Naming = {
         (trace.tile, trace.module): (trace.module, trace.slots)
-        for trace in capture.traces
-        if any(slot.event for slot in trace.slots)
+        for slots, alike in groupby(capture.traces, attrgetter("slots"))
+        if any(slot.event for slot in slots)
+        for trace in alike
     }
     if fit:
         units = fit.match.units.items()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from aieprof.analysis.period import steady_period
 from aieprof.analysis.rows import Period
@@ -76,7 +77,7 @@ class PacingCore:
                 "never-settled",
                 f"The loop of tile {self.tile} made {counted(self.period.gaps, 'whole turn')}, too "
                 "few to show a steady part. The period and the loads are means over all of them, "
-                "start-up included. Run eight turns or more to leave that out.",
+                "start-up included. Run more than eight turns to leave that out.",
             )
         if self.paused_share >= _NOTABLE_PAUSE_SHARE:
             lengths = [end - start for each in self.pauses.values() for start, end in each]
@@ -124,18 +125,33 @@ def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCa
     settled = marks is not None
     if marks is None:
         pattern, marks = 1, _every_turn(core, places)
-    with_pause = marks.searchsorted([start for start, _ in pauses], "right") - 1
-    paused = np.isin(np.arange(len(marks) - 1), with_pause)
-    if paused.all():
+    left_out = _turns_in(pauses, marks)
+    if left_out.all():
         return _by_gaps(core, flow)
+    if not (also_cut := left_out | _turns_in(_untimed(core), marks)).all():
+        left_out = also_cut
     outputs = pattern * flow.periods_per_loop(core.calls.tile)
-    lengths = np.diff(marks)[~paused] / outputs
+    lengths = np.diff(marks)[~left_out] / outputs
     low, high = np.quantile(lengths, [0.25, 0.75])
     period = Period(float(lengths.mean()), float(high - low) / 2, len(lengths), outputs)
-    holes = [(int(marks[i]), int(marks[i + 1])) for i in np.flatnonzero(paused)]
+    holes = [(int(marks[i]), int(marks[i + 1])) for i in np.flatnonzero(left_out)]
     window = without((int(marks[0]), int(marks[-1])), holes)[:_MOST_STRETCHES]
     per_output = max(count * pattern // outputs, 1)
     return IterationCalls(core.calls, starts, per_output, period, window, pauses, settled)
+
+
+def _untimed(core: CoreTrace) -> list[Stretch]:
+    """From one whole call's start to the next, wherever data of no known length was lost."""
+    times = [start for trace in core.traces for start, end in trace.gaps if start == end]
+    bounds = np.concatenate([[0], core.calls.start, [core.traces[0].end]])
+    after = core.calls.start.searchsorted(times) + 1
+    return list(zip(bounds[after - 1].tolist(), bounds[after].tolist(), strict=True))
+
+
+def _turns_in(stretches: Sequence[Stretch], marks: Cycles) -> NDArray[np.bool_]:
+    """For each turn between these bounds, whether it overlaps one of the stretches."""
+    starts, ends = np.sort(np.array(stretches, np.int64).reshape(-1, 2).T)
+    return np.asarray(starts.searchsorted(marks[1:]) > ends.searchsorted(marks[:-1], "right"))
 
 
 def _steady_turns(marks: Cycles) -> Cycles | None:

@@ -5,6 +5,7 @@ kernel has markers. But a kernel's calls take about the same time, and so does t
 calls, so the regions fit the loop in one way only.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -28,6 +29,7 @@ _MOST_FITTED = 256
 """The regions, and the places in the loop, that are tried against each other."""
 _CALLS_PER_MISFIT = 2.5
 """Across lost data, one region of the wrong length outweighs so many calls that left no marker."""
+_CLEARING = re.compile("zero|clear|fill", re.IGNORECASE)
 
 _Times = NDArray[np.float64]
 
@@ -76,6 +78,9 @@ def place_in_loop(
     ]
     least = min(misfits for misfits, _, _ in fits)
     best = [(pattern, phase) for misfits, pattern, phase in fits if misfits == least]
+    if regions.lengths.mean() > np.nan_to_num(regions.gaps).mean():
+        # Clearing a tile takes less time than working on it.
+        best = [each for each in best if not all(map(_CLEARING.search, each[0].kernels))] or best
     pattern = best[0][0]
     phases = [phase for each, phase in best if each is pattern]
     expected = _first_traced(calls, stalls, loop, pattern) + int(longest[0])
@@ -160,11 +165,13 @@ def _misfits(regions: _Regions, chosen: Cycles, pattern: _Pattern, phase: int) -
     """How many regions have the wrong length for their kernel, and how many the wrong gap."""
     places = (phase + np.arange(len(chosen))) % len(pattern.marked)
     lengths, kernels = regions.lengths[chosen], pattern.kernels[places]
-    wrong = 0
-    for name in set(kernels):
-        own = lengths[kernels == name]
-        wrong += int(_differ(own, np.median(own)).sum())
-    return wrong, _wrong_gaps(regions.gaps[chosen], pattern.long_gaps[places])
+    by_kernel = [lengths[kernels == name] for name in set(kernels)]
+    usual = np.array([np.median(own) for own in by_kernel])
+    wrong = sum(int(_differ(*each).sum()) for each in zip(by_kernel, usual, strict=True))
+    wrong_gaps = _wrong_gaps(regions.gaps[chosen], pattern.long_gaps[places])
+    # Equal lengths fit any number of kernels, so there only the gaps speak for several.
+    alike = len(usual) > 1 and not _differ(usual, usual.max()).any()
+    return wrong + wrong_gaps if alike else wrong, wrong_gaps
 
 
 def _differ(lengths: _Times, usual: _Times | np.floating) -> NDArray[np.bool_]:

@@ -34,11 +34,12 @@ def traced_calls(
         kernels[name] = _call_time(core, chosen if len(chosen) else own[:_MOST_CALLS], waits)
     lengths = (calls.end - calls.start)[steady]
     busiest = calls.functions[int(np.bincount(calls.function[steady], lengths).argmax())]
+    between = _between(core, every[window.start : window.stop + 1])
     return CoreCalls(
         kernels,
         None if core.marked or busiest.name.startswith("0x") else busiest.name,
         next(iter(kernels.values())) if len(kernels) == 1 else _call_time(core, steady, set()),
-        _between(core, every[window.start : window.stop + 1]),
+        _between(core, every[:_MOST_CALLS]) if between is None else between,
         core.marked,
     )
 
