@@ -44,3 +44,14 @@ def test_no_limit_is_fitted_to_a_value_that_no_machine_has(fitted):
     values, result = fitted("row_ns = 400", "in.row_bytes=128")
     assert values == {}
     assert [s.name for s in result.inputs if s.origin == "measured traffic"] == ["gr.in"]
+
+
+def test_a_limit_that_the_run_beat_does_not_cap_a_gain(aieprof, tmp_path):
+    """With the default cost of a row, its input would take longer than the kernel does."""
+    design = DESIGN.format(system="row_ns = 1").replace("cycles = 600", "cycles = 2800")
+    (tmp_path / "design.toml").write_text(design)
+    assert aieprof("run", tmp_path / "design.toml", "-o", tmp_path / "run").exit_code == 0
+    profile = library.load(tmp_path / "run")
+    result = library.whatif(profile, "k.cycles=50%", assume="in.row_bytes=128")
+    assert result.predictions[0].gain == pytest.approx(0.5, abs=0.03)
+    assert any("a gain is the most to expect" in each for each in result.assumptions)

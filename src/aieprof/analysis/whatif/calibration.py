@@ -8,6 +8,7 @@ from aieprof.analysis.conclusions import Limit
 from aieprof.analysis.whatif.build import build
 from aieprof.analysis.whatif.changes import RANGES
 from aieprof.analysis.whatif.inputs import SYSTEM, Inputs, Key, Origin, Setting
+from aieprof.analysis.whatif.prediction import binding_parts
 from aieprof.analysis.whatif.simulate import period_of, simulate
 from aieprof.design.structure import Access, Direction, PortKind
 from aieprof.model import demands
@@ -21,6 +22,8 @@ _WORTH_FITTING = 3 * _CLOSE
 _BEYOND_RANGE = 2
 """The published machines are few, so another may lie this many times outside their range."""
 _MOST_STEPS = 8
+_NEARLY = 0.97
+"""A supply that needs so much of the period would show as the limit."""
 
 
 class _DeadlockError(Exception):
@@ -56,6 +59,12 @@ def supply_assumptions(inputs: Inputs) -> Iterator[str]:
             f"The cores' waits for data come from {listed(fitted)}. That was fitted to this run, "
             "so the check above does not test it, and another limit of DDR could be the cause."
         )
+    elif lifted := [f"{SYSTEM}.{s.key}" for s in settings if s.origin is Origin.LIFTED]:
+        yield (
+            f"The run did not wait for its data as the default of {listed(lifted)} would have it, "
+            "and does not show how fast the data could come. So that limit is left out, and a "
+            "gain is the most to expect."
+        )
     elif rates := [s.name for s in settings if (s.key, s.origin) == (Key.MB_PER_S, Origin.TRAFFIC)]:
         yield (
             f"What lies behind {listed(rates)} is no faster than in this run. That rate was taken "
@@ -84,6 +93,11 @@ def _limits_that_apply(inputs: Inputs) -> Iterator[Key]:
 
 def _fitted(inputs: Inputs, keys: list[Key], period: float, analysis: Analysis) -> Inputs:
     modelled = _period(inputs)
+    # A run whose cores set the pace shows only that its supply is fast enough, and not how fast.
+    in_cores = analysis.verdict.kind in (Limit.COMPUTE, Limit.MEMORY_CONFLICT)
+    beaten = modelled > period * (1 + _WORTH_FITTING) or _supply_binds(inputs, modelled)
+    if in_cores and beaten and (lifted := _lifted(inputs, keys, period)):
+        return lifted
     if abs(modelled / period - 1) <= _WORTH_FITTING:
         return inputs
     if modelled < period and not _only_the_supply_is_unknown(inputs):
@@ -104,6 +118,22 @@ def _fitted(inputs: Inputs, keys: list[Key], period: float, analysis: Analysis) 
     if modelled < period and analysis.verdict.kind is Limit.OUTSIDE:
         return inputs.having(_measured_supply(inputs, period, analysis.verdict.subject))
     return inputs
+
+
+def _lifted(inputs: Inputs, keys: list[Key], period: float) -> Inputs | None:
+    """Without the fewest limits that let the cores set the pace; None if they are not the cause."""
+    free = [
+        Setting(SYSTEM, key, RANGES[key][1 if key is Key.DDR_MB_PER_S else 0], Origin.LIFTED)
+        for key in keys
+    ]
+    for trial in (*(inputs.having([each]) for each in free), inputs.having(free)):
+        if not _supply_binds(trial, period) and _period(trial) <= period * (1 + _WORTH_FITTING):
+            return trial
+    return None
+
+
+def _supply_binds(inputs: Inputs, period: float) -> bool:
+    return any(SYSTEM in part for part in binding_parts(build(inputs), _NEARLY * period))
 
 
 def _only_the_supply_is_unknown(inputs: Inputs) -> bool:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 
 from aieprof.analysis.conclusions import Limit
+from aieprof.analysis.steady.call_times import MOST_CALL_OVERHEAD
 from aieprof.analysis.whatif.bottleneck import Bottleneck
 from aieprof.analysis.whatif.buffer_sizing import lacking_room
 from aieprof.analysis.whatif.build import Model
@@ -74,13 +75,14 @@ def _kernel_trials(inputs: Inputs) -> Iterator[Trial]:
             yield trial(function, Key.CYCLES, "50%", 0.5)
         if any(inputs.value(each, Key.MEMORY_STALL) for each in names):
             yield trial(function, Key.MEMORY_STALL, "0", 0)
-        if all(_has_inline_work(inputs, each) for each in names):
+        if all(_has_unmarked_work(inputs, each) for each in names):
             yield trial(function, Key.BETWEEN_CALLS, "50%", 0.5)
 
 
-def _has_inline_work(inputs: Inputs, kernel: str) -> bool:
+def _has_unmarked_work(inputs: Inputs, kernel: str) -> bool:
     loop = inputs.flow.core_loops.get(inputs.kernels[kernel].tile)
-    return bool(loop and loop.inline_loops and inputs.given(kernel, Key.BETWEEN_CALLS))
+    between = inputs.given(kernel, Key.BETWEEN_CALLS) or 0
+    return bool(loop and between and (loop.inline_loops or between >= MOST_CALL_OVERHEAD))
 
 
 def _trials_of(settings: Iterable[Setting], inputs: Inputs) -> Iterator[Trial]:

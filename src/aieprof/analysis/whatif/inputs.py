@@ -72,6 +72,7 @@ class Origin(StrEnum):
     SCHEDULE = "static schedule"
     DEFAULT = "device's default"
     CALIBRATED = "fitted to the run"
+    LIFTED = "left out, as the run beat it"
     ASSUMED = "assumed"
     GIVEN = "--assume"
     CHANGED = "--set"

@@ -1,6 +1,8 @@
 """Runs a model to its steady state, and gives that in the user's names."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from statistics import fmean
 
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.call_times import CallTime, CoreCalls
@@ -39,13 +41,24 @@ def predicted_steady(model: Model, runs: ModelRuns) -> Steady:
     for tile, shares in seen.cores.items():
         names = [kernel.name for kernel in flow.design.kernels_at(tile)]
         times = {name: _call_time(model, name) for name in names}
-        seen.calls[tile] = CoreCalls(times)
+        seen.calls[tile] = _core_calls(model, times, marked=tile in flow.core_loops)
         seen.periods[tile] = runs.period / flow.loops(names[0])
         # The model counts the measured memory stalls as part of each call.
         stalls = sum(flow.firings(name) * (times[name].memory or 0) for name in names)
         shares["memory_stall"] += stalls / runs.period
     period = Period(runs.period / inputs.periods, spread=0, gaps=0)
     return steady_state([seen], flow, period, flow.stream_bytes * model.layout.clock_mhz)
+
+
+def _core_calls(model: Model, times: Mapping[str, CallTime], *, marked: bool) -> CoreCalls:
+    """With the code between marked calls, so that it is not counted as the kernels' own."""
+    inputs = model.inputs
+    gaps = [inputs.given(name, Key.BETWEEN_CALLS) or 0 for name in times]
+    if not (marked and any(gaps)):
+        return CoreCalls(times)
+    calls = [inputs.flow.calls_per_loop(name) for name in times]
+    cycles = fmean([each.cycles for each in times.values()], calls)
+    return CoreCalls(times, None, CallTime("model", cycles, None), fmean(gaps, calls), marked)
 
 
 def _call_time(model: Model, kernel: str) -> CallTime:
