@@ -34,7 +34,7 @@ def busy_core(steady: Steady, core: CoreLoad) -> Verdict:
         message += f" It waits for {wording.awaited(core)}."
     message += wording.stand_in(core)
     if ties:
-        message += f" {wording.is_or_are(ties)} as busy."
+        message += f" {wording.sentence(wording.is_or_are(ties))} as busy."
     if core.busy is None:
         message += " Not all its stalls were measured, so some of that time may be waiting."
     else:

@@ -126,6 +126,8 @@ def _verdict(steady: Steady, flow: Dataflow, core: CoreLoad, routes: Sequence[_R
             verdict, next_step=wording.plan_command(steady, "overview", [kernel.name])
         )
     elif port := flow.ports.get(route.far_node):
+        moves = "is taken" if route.end.writes else "arrives"
+        opening = f"The data of {route.fifo} {moves} too slowly. {opening}"
         cause = _need(route, rates) + _at_port(steady, flow, route, port)
     else:
         cause = f"The design does not say what lies beyond {route.far_node}."

@@ -21,7 +21,7 @@ def title(core: CoreLoad) -> str:
 
 def sentence(text: str) -> str:
     """The text with a capital, unless it begins with one of the user's names."""
-    return text[0].upper() + text[1:] if text.startswith("the ") else text
+    return text[0].upper() + text[1:] if text.startswith(("the ", "tile (")) else text
 
 
 def is_or_are(names: tuple[str, ...]) -> str:
@@ -68,8 +68,9 @@ def rivals(steady: Steady, subject: CoreLoad | LinkLoad | None = None) -> Iterat
 
 
 def rival_link(steady: Steady, subject: CoreLoad | LinkLoad | None = None) -> Iterator[Evidence]:
-    """The busiest link other than the subject, if there is one."""
-    if link := next((each for each in steady.ranked_links if each is not subject), None):
+    """The busiest link other than the subject. Without a period, a load of 0 says nothing."""
+    link = next((each for each in steady.ranked_links if each is not subject), None)
+    if link and (link.busy or steady.period):
         rank = "next busiest" if isinstance(subject, LinkLoad) else "busiest"
         yield Evidence(
             f"{rank} transfer, {link.subject}", link.busy or 0, "fraction", link.tile, link.subject
