@@ -27,6 +27,8 @@ export class Painter {
   #widths = new Map();
   /** Setting a font is slow, so it is set only when its weight changes. */
   #weight = "";
+  #gutter = 0;
+  #cyclesPerPixel = 1;
 
   /** @param {HTMLCanvasElement} canvas @param {View} view */
   constructor(canvas, view) {
@@ -50,6 +52,8 @@ export class Painter {
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     pen.textBaseline = "middle";
     this.#weight = "";
+    this.#gutter = view.gutter;
+    this.#cyclesPerPixel = view.cyclesPerPixel;
     this.#box("card", 0, 0, view.width, view.height);
     const [lines, ticks] = [view.visible(), this.#ticks()];
     for (const tick of ticks) this.#box("raised", Math.round(view.x(tick)), 0, 1, view.height);
@@ -78,26 +82,26 @@ export class Painter {
     const { pen, view } = this;
     const spans = view.spans(row);
     const { starts, count } = spans;
-    const room = FEWEST_PIXELS_PER_SPAN * view.cyclesPerPixel;
+    const room = FEWEST_PIXELS_PER_SPAN * this.#cyclesPerPixel;
     const until = Math.min(spans.exactUntil, view.to);
-    /** @param {number} index */
-    const crowded = (index) => starts[index + 1] - starts[index] < room;
+    pen.fillStyle = this.#colour(row.kind);
     let cycle = view.from;
     let index = Math.max(spans.before(cycle), 0);
     while (index < count && starts[index] < until && cycle < until) {
-      if (crowded(index)) {
-        cycle = this.#occupancy(spans, row.kind, Math.max(starts[index], cycle), until, y, crowded);
-        index = Math.max(spans.before(cycle, index), index);
+      const start = Math.max(starts[index], cycle);
+      if (starts[index + 1] - starts[index] < room) {
+        cycle = this.#occupancy(spans, index, start, until, y, room);
+        index = spans.next(cycle, index);
       } else {
-        this.#span(row, Math.max(starts[index], cycle), spans.end(index), starts[index + 1], y);
+        this.#span(row, start, spans.end(index), starts[index + 1], y);
         index++;
       }
     }
     if (until < view.to) {
       const from = Math.max(until, view.from);
-      this.#occupancy(spans, row.kind, from, view.to, y, () => true);
+      this.#occupancy(spans, count - 1, from, view.to, y, Infinity);
       pen.fillStyle = this.#pattern("dots");
-      pen.fillRect(view.x(from), y + BAR_HEIGHT + 1, view.x(view.to) - view.x(from), 2);
+      pen.fillRect(this.#x(from), y + BAR_HEIGHT + 1, this.#x(view.to) - this.#x(from), 2);
     }
   }
 
@@ -105,55 +109,58 @@ export class Painter {
   #span(row, start, end, next, y) {
     const { pen, view } = this;
     if (end < start || (end === start && start === view.from)) return;
-    const left = view.x(start);
-    const width = view.x(Math.min(end, view.to)) - left;
+    // Only the right edge lies within a pixel, so that the ink is as wide as the span.
+    const left = Math.round(this.#x(start));
+    const width = (Math.min(end, view.to) - start) / this.#cyclesPerPixel;
     const call = row.kind === "function" || row.kind === "wrapper";
-    if (width < 1) {
-      pen.globalAlpha = Math.max(width, FAINTEST_SPAN);
-      this.#box(row.kind, Math.floor(left), y, 1, BAR_HEIGHT);
-      pen.globalAlpha = 1;
-      return;
-    }
     // A call that the next follows at once gives up half a pixel, so that they can be counted.
-    const touching = call && view.x(next) - left - width < 0.5;
-    this.#box(row.kind, left, y, touching ? width - 0.5 : width, BAR_HEIGHT);
+    const touching = call && next - end < this.#cyclesPerPixel / 2;
+    pen.fillRect(left, y, Math.max(touching ? width - 0.5 : width, FAINTEST_SPAN), BAR_HEIGHT);
     if (call && width > FEWEST_PIXELS_FOR_TITLE) {
       this.#title(row, row.kind === "function" ? "on-function" : "text", left + 5, y + BAR_HEIGHT / 2, width - 10);
+      pen.fillStyle = this.#colour(row.kind);
     }
   }
 
   /**
-   * Draws columns as high as the share that spans cover, for as long as the spans are crowded.
-   * @param {Spans} spans @param {string} kind @param {number} from @param {number} to @param {number} y
-   * @param {(index: number) => boolean} crowded
+   * Draws columns as high as the share that spans cover, until a span has `room` before the next.
+   * @param {Spans} spans
+   * @param {number} index Of the last span that starts at or before `from`.
+   * @param {number} from @param {number} to @param {number} y @param {number} room
    * @returns {number} The cycle that it reached.
    */
-  #occupancy(spans, kind, from, to, y, crowded) {
+  #occupancy(spans, index, from, to, y, room) {
     const { pen, view } = this;
-    const cycles = OCCUPANCY_PIXELS * view.cyclesPerPixel;
-    pen.fillStyle = this.#colour(kind);
-    let x = Math.floor(view.x(from));
-    let [cycle, start, height] = [view.cycleAt(x), x, 0];
-    let index = spans.before(from);
+    const cycles = OCCUPANCY_PIXELS * this.#cyclesPerPixel;
+    let x = Math.floor(this.#x(from));
+    let cycle = from - (this.#x(from) - x) * this.#cyclesPerPixel;
+    let [start, height, crowded] = [x, 0, true];
     let before = spans.covered(from, index);
-    do {
-      index = spans.before((cycle += cycles), Math.max(index, 0));
+    while (crowded && cycle < to) {
+      index = spans.next((cycle += cycles), index);
+      crowded = room === Infinity || spans.starts[index + 1] - spans.starts[index] < room;
       const after = spans.covered(cycle, index);
       // A column of a few cycles holds now one pulse more and now one fewer, which would ripple.
       const share =
-        cycles < SMOOTHED_CYCLES && crowded(index)
+        cycles < SMOOTHED_CYCLES && crowded
           ? (spans.covered(cycle + cycles) - spans.covered(cycle - 2 * cycles)) / (3 * cycles)
           : (after - before) / cycles;
       const next = after > before ? Math.max(Math.round(BAR_HEIGHT * share), 1) : 0;
       if (next !== height) {
         if (height) pen.fillRect(start, y + BAR_HEIGHT - height, x - start, height);
-        [start, height] = [x, next];
+        start = x;
+        height = next;
       }
       before = after;
       x += OCCUPANCY_PIXELS;
-    } while (cycle < to && crowded(index));
-    pen.fillRect(start, y + BAR_HEIGHT - height, Math.min(x, view.x(view.to)) - start, height);
+    }
+    if (height) pen.fillRect(start, y + BAR_HEIGHT - height, Math.min(x, Math.round(this.#x(view.to))) - start, height);
     return cycle;
+  }
+
+  /** As `View.x`, without working out the scale again for each of many thousand spans. @param {number} cycle */
+  #x(cycle) {
+    return this.#gutter + (cycle - this.view.from) / this.#cyclesPerPixel;
   }
 
   /** Pale, and pointed where the call goes on. @param {RowData} row @param {CutCalls} cut @param {number} y */

@@ -2,11 +2,19 @@
 
 /** @import { Column } from "./types.js" */
 
-/** @param {string} base64 */
-export async function inflate(base64) {
+/** @param {string} base64 @returns {Uint8Array<ArrayBuffer>} */
+function fromBase64(base64) {
+  // Browsers since 2025 do this several times faster by themselves.
+  if ("fromBase64" in Uint8Array && Uint8Array.fromBase64 instanceof Function) return Uint8Array.fromBase64(base64);
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
+/** @param {string} base64 */
+export async function inflate(base64) {
+  const bytes = fromBase64(base64);
   const inflater = new DecompressionStream("deflate");
   const writer = inflater.writable.getWriter();
   const [buffer] = await Promise.all([

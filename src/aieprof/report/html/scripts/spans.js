@@ -30,15 +30,22 @@ export class Spans {
    * The index of the last span that starts at or before the cycle, or -1.
    * @param {number} cycle
    * @param {number} low No span before this one starts after the cycle.
+   * @param {number} high This one does.
    */
-  before(cycle, low = 0) {
-    let high = this.count;
+  before(cycle, low = 0, high = this.count) {
     while (low < high) {
       const middle = (low + high) >>> 1;
       if (this.starts[middle] <= cycle) low = middle + 1;
       else high = middle;
     }
     return low - 1;
+  }
+
+  /** As `before`, and quicker for a cycle soon after the span at `index`. @param {number} cycle @param {number} index */
+  next(cycle, index) {
+    let step = 1;
+    while (this.starts[index + step] <= cycle && index + step < this.count) step *= 4;
+    return this.before(cycle, index + 1, Math.min(index + step, this.count));
   }
 
   /** The cycles that spans cover before this one. @param {number} cycle @param {number} index As `before` gives it. */
