@@ -19,8 +19,8 @@ from playwright.sync_api import Browser, sync_playwright
 
 import aieprof
 from aieprof.arch.generations import Generation, Module, Tile
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.profile import Clock, Profile, Source
-from aieprof.profile.runs import EventRuns
 from aieprof.profile.traces import Slot, Trace
 from aieprof.report.html.render import render_html
 from benchmarks.measure import AIEPROF, show

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, CutCall, Function, Trace
 
 MOST_CUT_CALLS = 10_000
@@ -25,7 +25,7 @@ def cut_regions(trace: Trace, region: Function) -> list[CutCall]:
     if not all(map(trace.mask_of, _MARKERS)):
         return []
     starts, ends = recorded_stretches(trace)
-    opens, closes = (_first_and_last(trace, marker, starts) for marker in _MARKERS)
+    opens, closes = _first_and_last(trace, starts)
     cut = [
         CutCall(region, int(starts[i]), int(closes[0][i]), began=False, returned=True)
         for i in np.flatnonzero(closes[0] < opens[0])[:MOST_CUT_CALLS]
@@ -72,11 +72,12 @@ def cut_by_range(calls: Calls, start: int, end: int) -> tuple[CutCall, ...]:
     )
 
 
-def _first_and_last(trace: Trace, event: str, starts: Cycles) -> tuple[Cycles, Cycles]:
-    """The event's first and last cycle after each start; `_NEVER` and -1 where it has none."""
-    first, last = np.full(len(starts), _NEVER), np.full(len(starts), -1)
-    for begins, ends in trace.runs.span_batches(trace.mask_of(event).bit_length() - 1):
+def _first_and_last(trace: Trace, starts: Cycles) -> list[tuple[Cycles, Cycles]]:
+    """Each marker's first and last cycle after each start; `_NEVER` and -1 where it has none."""
+    bits = [trace.mask_of(marker).bit_length() - 1 for marker in _MARKERS]
+    found = {bit: (np.full(len(starts), _NEVER), np.full(len(starts), -1)) for bit in bits}
+    for bit, begins, ends in trace.runs.slot_span_batches(bits):
         stretch = np.maximum(np.searchsorted(starts, begins, "right") - 1, 0)
-        np.minimum.at(first, stretch, begins)
-        np.maximum.at(last, stretch, ends - 1)
-    return first, last
+        np.minimum.at(found[bit][0], stretch, begins)
+        np.maximum.at(found[bit][1], stretch, ends - 1)
+    return list(found.values())

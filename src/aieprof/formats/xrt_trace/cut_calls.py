@@ -7,7 +7,7 @@ import numpy as np
 from aieprof.design.symbols import Program, Symbol
 from aieprof.formats.xrt_trace.marks import NO_ADDRESS, Marks
 from aieprof.profile.cut_calls import MOST_CUT_CALLS, recorded_stretches
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, CutCall, Function, Trace
 
 _UNKNOWN = Function("unknown")

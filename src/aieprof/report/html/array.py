@@ -12,9 +12,10 @@ from aieprof.arch.generations import Tile
 from aieprof.notices import counted
 from aieprof.report import columns
 from aieprof.report.html.names import abbreviations, busiest_functions, short_names
-from aieprof.report.html.page import Json, tile_key
-from aieprof.report.html.places import Places, latency_ends
+from aieprof.report.html.page import tile_key
+from aieprof.report.html.places import Places, dumped_cores, latency_ends
 from aieprof.report.html.table import column_table
+from aieprof.report.json_rows import Json
 from aieprof.report.text.page import number, percent
 
 _WIDEST_EMPTY_STRETCH = 2
@@ -48,7 +49,7 @@ def array_view(analysis: Analysis, places: Places) -> ArrayView | None:
     if design:
         extent += f", of {design.geometry.columns} columns by {design.geometry.rows} rows"
     idle = {row.tile for row in analysis.tiles if row.cycles == 0}
-    dumped = {core.tile: core.state.value for core in analysis.hang.cores} if analysis.hang else {}
+    dumped = {core.tile: core.state.value for core in dumped_cores(analysis)}
     subject = places.by_name.get(analysis.verdict.subject or "")
     top = max(tile.row for tile in used)
     return ArrayView(

@@ -5,7 +5,7 @@ import numpy as np
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.over_time import Series, over_time
 from aieprof.report.columns import run_column
-from aieprof.report.html.page import Json
+from aieprof.report.json_rows import Json
 
 _MOST_CHARTS = 2000
 _MOST_POINTS = 120_000

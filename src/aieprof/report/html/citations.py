@@ -14,7 +14,7 @@ from aieprof.report.html.places import (
     ESTIMATE,
     STATUS,
     WHOLE_CAPTURE,
-    Place,
+    Panel,
     Places,
     scope_of_loads,
 )
@@ -48,7 +48,7 @@ class Citation(NamedTuple):
     value: str
     target: str
     """The id of the element that shows the figure in its context; empty if there is none."""
-    place: Place | None = None
+    place: Panel | None = None
     """The panel that holds that element, if a view does not."""
 
 
@@ -58,7 +58,7 @@ class Cited:
 
     figures: dict[str, list[Citation]]
     """By what they are of."""
-    names: dict[str, Place]
+    names: dict[str, Panel]
     """What it names, its subject first."""
 
     @property
@@ -89,7 +89,7 @@ class Citations:
     def _of_finding(self, finding: Finding) -> Cited:
         return Cited(self._figures(finding.evidence, self._loads), self._known([finding.subject]))
 
-    def _known(self, names: Iterable[str]) -> dict[str, Place]:
+    def _known(self, names: Iterable[str]) -> dict[str, Panel]:
         """The first name of each place."""
         first: dict[str, str] = {}
         for name in names:

@@ -14,8 +14,8 @@ from aieprof.report.critical_path import (
     latency_text,
     merged,
 )
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import present, text_table, with_colour
+from aieprof.report.json_rows import Json
 
 _MOST_ROWS = 16
 _COLOURS = {

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import text_table
+from aieprof.report.json_rows import Json
 
 if TYPE_CHECKING:
     from aieprof.report.estimate_tables import EstimateTables

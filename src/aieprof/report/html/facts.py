@@ -112,8 +112,9 @@ def of_tile(row: TileRow, generation: Generation | None) -> Iterator[Fact]:
     if row.program_bytes is not None:
         room = f", of {generation.traits.program_memory_bytes:,} bytes" if generation else ""
         yield Fact(f"program memory{room}", row.program_bytes, "bytes")
-    for key in SHARE_EVENTS if row.shares else ():
-        yield Fact(key.replace("_", " "), row.shares.get(key), colour=key)
+    if row.shares:
+        for key in SHARE_EVENTS:
+            yield Fact(key.replace("_", " "), row.shares.get(key), colour=key)
 
 
 def carrier(connection: Connection) -> str:

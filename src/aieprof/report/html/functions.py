@@ -8,8 +8,8 @@ from aieprof.analysis.call_lengths import Called, CallLengths, call_lengths
 from aieprof.analysis.rows import Distribution, FunctionRow
 from aieprof.report import columns
 from aieprof.report.columns import TILE, Column
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import AnyColumn, Cell, RichColumn, column_table, present
+from aieprof.report.json_rows import Json
 from aieprof.report.text.page import number
 
 _TOTALS: Sequence[Column[FunctionRow]] = (

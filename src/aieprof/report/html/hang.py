@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from aieprof.analysis.hang.record import Hang, HangCause
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import text_table
+from aieprof.report.json_rows import Json
 from aieprof.report.text.hang import CORE_COLUMNS, core_cells, others_title
 
 HEADLINES = {

@@ -9,8 +9,8 @@ from aieprof.report.annotation.views import (
     kernel_view,
     loop_table,
 )
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import text_table
+from aieprof.report.json_rows import Json
 
 
 def kernels_view(annotation: Annotation) -> Json:

@@ -4,8 +4,8 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.report.columns import LOADS, Load, load_window, ranked_loads
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import AnyColumn, Cell, RichColumn, column_table, present
+from aieprof.report.json_rows import Json
 from aieprof.report.macs import MACS
 
 

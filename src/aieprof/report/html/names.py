@@ -61,7 +61,7 @@ def _where_they_differ(names: Sequence[str], length: int) -> dict[str, str]:
 def busiest_functions(analysis: Analysis) -> dict[Tile, list[FunctionRow]]:
     """Each tile's own functions, once each and the longest-running first."""
     found: dict[Tile, dict[str, FunctionRow]] = {}
-    for row in sorted(analysis.functions, key=lambda row: -(row.inclusive_cycles or row.cycles)):
+    for row in sorted(analysis.functions, key=lambda row: -row.total_cycles):
         if row.calls and not row.wrapper:
             found.setdefault(row.tile, {}).setdefault(row.name, row)
     return {tile: list(rows.values()) for tile, rows in found.items()}

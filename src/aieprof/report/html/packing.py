@@ -5,7 +5,7 @@ from base64 import b64encode
 
 import numpy as np
 
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 Column = tuple[int, int, int]
 """The offset in the block, the number of values, and the bytes of each."""

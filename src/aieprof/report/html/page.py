@@ -5,7 +5,6 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -14,9 +13,6 @@ from aieprof.arch.generations import Tile
 from aieprof.notices import counted
 from aieprof.report.terminal import printable
 from aieprof.report.text.page import number, percent
-
-Json = dict[str, Any]
-"""Data for the script. scripts/types.js declares each shape."""
 
 _FIRST_STYLES = ("theme.css", "page.css", "table.css")
 _LAST_STYLE = "print.css"

@@ -1,11 +1,12 @@
 """The tiles and links of a run, each with what its panel says, and the names that lead to them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Evidence
+from aieprof.analysis.hang.record import CoreRow
 from aieprof.analysis.rows import Metric
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import endpoints
@@ -16,7 +17,8 @@ from aieprof.report.columns import load_window
 from aieprof.report.html import facts
 from aieprof.report.html.facts import Fact
 from aieprof.report.html.names import busiest_functions, nodes_of
-from aieprof.report.html.page import Json, tile_key
+from aieprof.report.html.page import tile_key
+from aieprof.report.json_rows import Json
 
 WHOLE_CAPTURE = "Over the whole capture"
 DESIGN = "In the design"
@@ -33,7 +35,7 @@ _TITLES = {"core": "Compute tile", "memory": "Memory tile", "interface": "Interf
 
 
 @dataclass
-class Place:
+class Panel:
     key: str
     title: str
     tiles: list[Tile]
@@ -71,10 +73,10 @@ class Places:
         self.kinds = _kinds_of_rows(analysis)
         """By row: `core`, `memory` or `interface`."""
         self.tiles = {tile: self._tile(tile) for tile in _used_tiles(analysis)}
-        self.by_name: dict[str, Place] = {}
-        self.connections: dict[str, Place] = {}
+        self.by_name: dict[str, Panel] = {}
+        self.connections: dict[str, Panel] = {}
         self._node_tiles = {node.name: node.tile for node in nodes_of(analysis.profile.design)}
-        self._links: list[Place] = []
+        self._links: list[Panel] = []
         self._add_tile_facts()
         self._add_links()
         self._add_names()
@@ -86,16 +88,16 @@ class Places:
             "names": [[name, place.key] for name, place in self.by_name.items()],
         }
 
-    def of(self, figure: Evidence) -> Place | None:
+    def of(self, figure: Evidence) -> Panel | None:
         """The link or the tile that the figure is of. One function may run on many tiles."""
         named = self.by_name.get(figure.subject or "")
         if figure.tile in self.tiles and (named is None or not named.is_link):
             return self.tiles[figure.tile]
         return named
 
-    def _tile(self, tile: Tile) -> Place:
+    def _tile(self, tile: Tile) -> Panel:
         title = _TITLES.get(self.kinds.get(tile.row, ""), "Tile")
-        return Place(tile_key(tile), f"{title} {tile}", [tile])
+        return Panel(tile_key(tile), f"{title} {tile}", [tile])
 
     def _add_tile_facts(self) -> None:
         analysis, profile = self._analysis, self._analysis.profile
@@ -115,7 +117,7 @@ class Places:
             elif self.kinds.get(row.tile.row) == "core":
                 place.add(WHOLE_CAPTURE, facts.of_calls(functions.get(row.tile, ()), profile.clock))
                 place.add(WHOLE_CAPTURE, facts.of_tile(row, profile.generation))
-        for state in analysis.hang.cores if analysis.hang else ():
+        for state in dumped_cores(analysis):
             self.tiles[state.tile].add(STATUS, facts.of_state(state))
         for tile, metric in latency_ends(analysis):
             name = f"latency from {metric.tile} to here"
@@ -138,7 +140,7 @@ class Places:
         for link in reversed(loads.ranked_links):
             self.by_name[link.subject] = self.connections.get(link.name) or self.by_name[link.name]
 
-    def _connection(self, connection: Connection) -> Place:
+    def _connection(self, connection: Connection) -> Panel:
         nodes = [end.node for end in endpoints(connection)]
         tiles = [self._node_tiles[node] for node in nodes if node in self._node_tiles]
         place = self._link(f"Connection {connection.name}", tiles)
@@ -146,9 +148,9 @@ class Places:
         place.add(DESIGN, facts.of_connection(connection))
         return place
 
-    def _link(self, title: str, tiles: list[Tile]) -> Place:
+    def _link(self, title: str, tiles: list[Tile]) -> Panel:
         key = f"link {len(self._links)}"
-        self._links.append(Place(key, title, list(dict.fromkeys(tiles)), is_link=True))
+        self._links.append(Panel(key, title, list(dict.fromkeys(tiles)), is_link=True))
         return self._links[-1]
 
     def _add_names(self) -> None:
@@ -192,6 +194,11 @@ def latency_ends(analysis: Analysis) -> list[LatencyEnd]:
     ]
 
 
+def dumped_cores(analysis: Analysis) -> Sequence[CoreRow]:
+    """The cores that a status dump or hang message lists."""
+    return analysis.hang.cores if analysis.hang else ()
+
+
 def _units(analysis: Analysis) -> list[Trace | PcTrace | Counter]:
     profile = analysis.profile
     return [*profile.traces, *profile.pc_traces, *profile.counters]
@@ -203,7 +210,7 @@ def _used_tiles(analysis: Analysis) -> list[Tile]:
         *analysis.tiles,
         *analysis.ports,
         *analysis.loads.cores.values(),
-        *(analysis.hang.cores if analysis.hang else ()),
+        *dumped_cores(analysis),
         *latency_ends(analysis),
         *_units(analysis),
     )
@@ -215,12 +222,12 @@ def _kinds_of_rows(analysis: Analysis) -> dict[int, str]:
         geometry = design.geometry
         return {row: _KINDS[geometry.modules_at(Tile(0, row))[0]] for row in range(geometry.rows)}
     cores = [row.tile for row in analysis.tiles if row.kernels or row.instructions is not None]
-    cores += (row.tile for row in (analysis.hang.cores if analysis.hang else ()))
+    cores += (row.tile for row in dumped_cores(analysis))
     measured = {unit.tile.row: _KINDS[unit.module] for unit in _units(analysis)}
     return {**{tile.row: "core" for tile in cores}, 0: "interface", **measured}
 
 
-def _data(place: Place) -> Json:
+def _data(place: Panel) -> Json:
     return {
         "key": place.key,
         "title": place.title,

@@ -9,8 +9,8 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Limit
 from aieprof.analysis.roofline import Roofline, RoofPoint, design_roofline, kernel_roofline
 from aieprof.notices import counted
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import text_table
+from aieprof.report.json_rows import Json
 from aieprof.report.text.page import number, percent
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 468, 24, 256

@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from aieprof.report.columns import Column
-from aieprof.report.html.page import Json, tile_key
+from aieprof.report.html.page import tile_key
+from aieprof.report.json_rows import Json
 
 MOST_ROWS = 12_000
 

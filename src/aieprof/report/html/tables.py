@@ -4,8 +4,8 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.rows import Metric, PortRow
 from aieprof.report import columns
 from aieprof.report.columns import TILE, Column
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import AnyColumn, RichColumn, column_table, present
+from aieprof.report.json_rows import Json
 from aieprof.report.text.page import number, percent
 
 

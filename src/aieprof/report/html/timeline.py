@@ -14,12 +14,13 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.calls import REGION
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.structure import Design
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, Trace
 from aieprof.report.html.names import abbreviations
 from aieprof.report.html.packing import Packer
-from aieprof.report.html.page import Json, tile_key
+from aieprof.report.html.page import tile_key
 from aieprof.report.html.timeline_rows import Row, rows_by_tile
+from aieprof.report.json_rows import Json
 
 MOST_SPANS = 6_000_000
 MOST_BYTES = 14_000_000
@@ -27,6 +28,7 @@ MOST_ROWS = 12_000
 _MOST_SPANS_IN_ROW = 1_000_000
 _FEWEST_SPANS_IN_ROW = 64
 _MOST_BINS = 16_384
+_SAMPLED_ROWS, _SAMPLED_SPANS = 8, 4096
 _LABEL_LENGTHS = (30, 16)
 """In characters, for a wide window and for a phone."""
 
@@ -85,14 +87,28 @@ def _pack(
     launches: Sequence[_LaunchRows], rows: Sequence[Row], design: Design | None
 ) -> tuple[list[Json], str]:
     """The launches' data and their block, with as many spans as the bound allows."""
-    spans = MOST_SPANS
+    spans = min(MOST_SPANS, sum(row.size for row in rows))
+    size = min(spans, sum(min(row.size, _MOST_SPANS_IN_ROW) for row in rows)) * _bytes_per_span(
+        rows
+    )
     while True:
+        if size > MOST_BYTES:
+            spans = int(0.7 * spans * MOST_BYTES / size)
         cap, packer = _fair_cap(rows, spans), Packer()
         data = [_launch(launch, design, cap, packer) for launch in launches]
         packed = packer.text()
-        if len(packed) <= MOST_BYTES or cap == _FEWEST_SPANS_IN_ROW:
+        if (size := len(packed)) <= MOST_BYTES or cap == _FEWEST_SPANS_IN_ROW:
             return data, packed
-        spans = int(0.7 * min(spans, sum(row.size for row in rows)) * MOST_BYTES / len(packed))
+
+
+def _bytes_per_span(rows: Sequence[Row]) -> float:
+    """As the start of some of the longest rows packs, which saves packing all of them twice."""
+    packer, count = Packer(), 0
+    for row in sorted(rows, key=lambda row: -row.size)[:_SAMPLED_ROWS]:
+        starts, ends = _first_spans(row, _SAMPLED_SPANS)
+        _spans(starts, ends, packer)
+        count += len(starts)
+    return len(packer.text()) / count if count else 0
 
 
 def _labels(rows: Sequence[Row]) -> list[list[str]]:
@@ -194,7 +210,9 @@ def _packed(row: Row, extent: tuple[int, int], cap: int, packer: Packer) -> Json
 
 def _first_spans(row: Row, most: int) -> tuple[Cycles, Cycles]:
     starts, ends = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
-    for batch in row.batches() if row.size else ():
+    if not row.size:
+        return starts[0], ends[0]
+    for batch in row.batches():
         starts.append(batch[0][:most])
         ends.append(batch[1][:most])
         most -= len(starts[-1])

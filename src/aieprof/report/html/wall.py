@@ -17,8 +17,8 @@ from aieprof.analysis.wall.split import Role
 from aieprof.analysis.wall.verdict import device_sentence
 from aieprof.analysis.wall.wording import in_ms
 from aieprof.profile.host import NS_PER_MS, Intervals, union
-from aieprof.report.html.page import Json
 from aieprof.report.html.table import Cell, text_table, with_colour
+from aieprof.report.json_rows import Json
 from aieprof.report.wall_tables import WallTable, wall_tables
 
 STEPS = 600
@@ -70,7 +70,7 @@ class Strip(NamedTuple):
     lanes: list[DrawnLane]
 
 
-class Block(NamedTuple):
+class WallPart(NamedTuple):
     source: WallTable
     parts: list[tuple[str, float, str]]
     """Each one's name, time and colour."""
@@ -80,7 +80,7 @@ class Block(NamedTuple):
 @dataclass(frozen=True)
 class WallView:
     lead: str
-    blocks: list[Block]
+    blocks: list[WallPart]
     strips: list[Strip]
     lanes_left_out: int
     errors: list[str]
@@ -101,11 +101,11 @@ def wall_view(analysis: Analysis, wall: WallTime) -> WallView | None:
     return WallView(lead, list(map(_block, tables)), strips, len(lanes) - len(shown), errors)
 
 
-def _block(table: WallTable) -> Block:
+def _block(table: WallTable) -> WallPart:
     rows: Sequence[Sequence[Cell]] = table.rows
     if table.parts:
         rows = [with_colour(row, _COLOURS[row[0]]) for row in table.rows]
-    return Block(
+    return WallPart(
         table,
         [(part.name, part.ms, _COLOURS[part.name]) for part in table.parts],
         text_table(table.title, table.header, rows, table.names),
