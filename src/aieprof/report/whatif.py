@@ -258,7 +258,8 @@ def _next_words(result: WhatIf) -> list[str]:
     best = min(
         result.predictions, key=lambda each: (_deadlocks(each), -(each.gain or 0)), default=None
     )
-    words = [word for text in (best.asked if best else ()) for word in ("--set", text)]
+    asked = best.asked if best else ()
+    words = [word for text in asked for word in ("--set", text)]
     return words if words and chosen else [*words, "--emit", "design.toml"]
 
 

@@ -10,7 +10,7 @@ from aieprof.analysis.calls import REGION, Launches
 from aieprof.analysis.steady.loop_places import LoopPlaces, place_in_loop
 from aieprof.analysis.steady.stalls import Stalls
 from aieprof.design.dataflow import Dataflow
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, Trace
 
 

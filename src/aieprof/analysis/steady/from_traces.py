@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from aieprof.analysis.calls import REGION, Launches
-from aieprof.analysis.rows import SHARE_EVENTS, STALL_EVENTS
+from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS, STALL_EVENTS
 from aieprof.analysis.steady.call_times import WAIT_KEYS
 from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.dma_tasks import tasked_shares
@@ -22,8 +22,6 @@ from aieprof.profile.counters import dma_channel_of
 from aieprof.profile.traces import Slot, Trace
 
 _MASKS = np.arange(256)
-_KEYS = {event: key for key, event in SHARE_EVENTS.items()}
-_STALLS = (*STALL_EVENTS.values(), SHARE_EVENTS["stall"])
 _WAITS = [STALL_EVENTS[key] for key in WAIT_KEYS.values()]
 _WORK = ("INSTR_", "PORT_RUNNING")
 _MOST_COMPARED_PERIODS = 32
@@ -127,7 +125,7 @@ def _working_extent(trace: Trace) -> Stretch | None:
     # From the end of the first stall to the start of the last.
     edges = [
         (len(runs), int(runs.time[0]) + int(runs.count[0]), int(runs.time[-1]))
-        for runs in trace.runs.batches(trace.mask_of(*_STALLS))
+        for runs in trace.runs.batches(trace.mask_of(*ANY_STALL_EVENTS))
     ]
     return (edges[0][1], edges[-1][2]) if sum(count for count, _, _ in edges) > 1 else None
 
@@ -162,15 +160,15 @@ def _masks(trace: Trace) -> Iterator[tuple[_Measured, int]]:
     for bit, slot in enumerate(trace.slots):
         if slot.event is None or slot.unmasked:
             continue
-        if slot.event in _KEYS:
-            yield (trace.tile, _KEYS[slot.event]), 1 << bit
+        if slot.event in SHARE_KEYS:
+            yield (trace.tile, SHARE_KEYS[slot.event]), 1 << bit
         elif state := channel_state(slot.event, trace.module):
             yield (traced_channel(trace.tile, slot), state), 1 << bit
 
 
 def _running_cores(launches: Launches) -> set[Tile]:
     """The cores that were seen to run. One that only lends its memory never stalls either."""
-    core_events = {*_KEYS, "INSTR_CALL", "INSTR_EVENT_0"}
+    core_events = {*SHARE_KEYS, "INSTR_CALL", "INSTR_EVENT_0"}
     return {
         trace.tile
         for traces in launches.by_run.values()

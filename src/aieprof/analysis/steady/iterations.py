@@ -17,7 +17,7 @@ from aieprof.analysis.steady.window import Stretch, steady_part, without
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
 from aieprof.notices import Notice, counted
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls
 
 _PAUSE_PERIODS = 4

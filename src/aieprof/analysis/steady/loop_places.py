@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from aieprof.analysis.steady.call_times import MOST_CALL_OVERHEAD
 from aieprof.analysis.steady.stalls import Stalls
 from aieprof.design.core_loops import CoreLoop
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, Trace
 
 _SAME_LENGTH = 0.2

@@ -7,7 +7,7 @@ from aieprof.analysis.steady.call_times import WAIT_KEYS, CallTime, CoreCalls, i
 from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.iterations import IterationCalls
 from aieprof.design.dataflow import Dataflow
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls
 
 _MOST_CALLS = 1024

@@ -52,7 +52,7 @@ def busy_core(steady: Steady, core: CoreLoad) -> Verdict:
 
 def stalled_by_conflicts(steady: Steady) -> Verdict | None:
     """The one core whose stalls, counted without their cause, bank conflicts can all explain."""
-    floor = SATURATED - steady.warmup_share
+    floor = steady.saturation
     suspects = [
         core
         for core in steady.ranked_cores
@@ -72,7 +72,7 @@ def stalled_by_conflicts(steady: Steady) -> Verdict | None:
 
 def _where_it_works(core: CoreLoad) -> str:
     """A sentence to add if the subject is only a part of the core's work; otherwise empty."""
-    load, outside = core.kernel_load(core.subject), core.estimate - core.in_kernels
+    load, outside = core.kernel_load(core.subject), core.between_calls
     if core.calls.marked and outside >= OUTSIDE_CALLS * core.estimate:
         name = core.subject if load else "The marked calls"
         return (
@@ -130,9 +130,7 @@ def _evidence(steady: Steady, core: CoreLoad) -> Iterator[Evidence]:
         for name in core.parts:
             yield Evidence(f"in {name}", core.kernel_load(name) or 0, "fraction", core.tile)
         if calls.between:
-            yield Evidence(
-                "working between calls", core.estimate - core.in_kernels, "fraction", core.tile
-            )
+            yield Evidence("working between calls", core.between_calls, "fraction", core.tile)
     if core.memory:
         yield Evidence("memory stalls", core.memory, "fraction", core.tile)
     if core.conflicts:

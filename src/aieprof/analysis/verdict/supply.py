@@ -8,7 +8,7 @@ from aieprof.analysis.conclusions import Evidence, Limit, Verdict
 from aieprof.analysis.steady.core_loads import CoreLoad
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.thresholds import NEARLY_SATURATED
+from aieprof.analysis.thresholds import MOSTLY, NEARLY_SATURATED
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.busy_core import busy_core
 from aieprof.design.dataflow import Dataflow, End
@@ -17,7 +17,6 @@ from aieprof.notices import counted, listed
 
 _REFILL_MARGIN = 1.25
 """A single buffer explains a wait that is at most this much longer than its transfer."""
-_MOSTLY_UNTASKED = 0.5
 
 
 class _Route(NamedTuple):
@@ -181,7 +180,7 @@ def _port_without_tasks(steady: Steady, routes: Sequence[_Route]) -> LinkLoad | 
     """A port at the far end that mostly has no task to work on."""
     links = {link.port.name: link for link in steady.links if link.port}
     far = (links[route.far_node] for route in routes if route.far_node in links)
-    return next((e for e in far if e.tasked is not None and e.tasked < _MOSTLY_UNTASKED), None)
+    return next((e for e in far if e.tasked is not None and e.tasked < MOSTLY), None)
 
 
 def _parts_of_period(steady: Steady, core: CoreLoad) -> Iterator[Evidence]:

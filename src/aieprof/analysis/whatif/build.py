@@ -233,8 +233,8 @@ class _Builder:
         """The buffers at an end, less those that a sliding window always holds."""
         inputs = self.inputs
         count = inputs.buffer_count(connection, end)
-        shares = inputs.flow.shares_memory(connection)
-        tiles = {inputs.kernels[e.node].tile for e in (endpoints(connection) if shares else [end])}
+        users = endpoints(connection) if inputs.flow.shares_memory(connection) else [end]
+        tiles = {inputs.kernels[each.node].tile for each in users}
         loops = filter(None, map(inputs.flow.core_loops.get, tiles))
         kept = sum(loop.kept.count(connection.name) for loop in loops)
         if count <= kept:

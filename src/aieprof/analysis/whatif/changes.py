@@ -114,7 +114,8 @@ class _MistakeError(Exception):
 def _axis(text: str) -> list[str]:
     target, equals, values = text.rpartition("=")
     found: list[str] = []
-    for item in filter(None, map(str.strip, values.split(","))) if equals else ():
+    items = values.split(",") if equals else []
+    for item in filter(None, map(str.strip, items)):
         if span := _RANGE.fullmatch(item):
             steps = range(int(span[1]), int(span[2]) + 1, int(span[3] or 1) or 1)
             found += map(str, steps[: MAX_SWEEP + 1 - len(found)])

@@ -87,9 +87,10 @@ def whatif(
     model, outcome, reproduction = reproduce(gather(analysis, assume), analysis)
     inputs = model.inputs
     settings = settings_of(changes, inputs)
+    points = sweep_points(sweep) if changes or sweep else []
     trials = [
         Trial((*changes, *point), _latest([*settings, *settings_of(point, inputs, "--sweep")]))
-        for point in (sweep_points(sweep) if changes or sweep else ())
+        for point in points
     ]
     unasked = Question.SAFE_DEPTH if isinstance(outcome, Deadlock) else Question.RANKING
     result = WhatIf(
