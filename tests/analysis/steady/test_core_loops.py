@@ -253,3 +253,16 @@ def test_a_constructed_capture(aieprof, shared, case, kind, period, words):
     assert report["verdict"]["kind"] == kind
     assert report["period_cycles"] == pytest.approx(period, rel=0.01)
     assert words in report["verdict"]["message"]
+
+
+def test_where_overruns_leave_only_lone_calls_the_short_ones_are_the_clearing(tmp_path):
+    trace = gemm_trace(matmul=8000)
+    opens, closes = (trace.runs.pulses(slot).tolist() for slot in (0, 1))
+    between = [(close + 12, close + 14) for close in closes[:-1]]
+    first_four = [(start + 100, start + 200) for start in opens[:4]]
+    analysis = analysis_of(with_overruns(trace, *sorted(between + first_four)), tmp_path)
+    calls = analysis.loads.busiest.calls.kernels
+    assert {name: call.cycles for name, call in calls.items()} == {
+        "zero_0_2": 500,
+        "matmul_0_2": 8000,
+    }

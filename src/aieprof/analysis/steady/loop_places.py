@@ -84,6 +84,9 @@ def place_in_loop(
     pattern = best[0][0]
     phases = [phase for each, phase in best if each is pattern]
     expected = _first_traced(calls, stalls, loop, pattern) + int(longest[0])
+    if len(regions.segments) > 1:
+        # Lost calls leave the expected place open.
+        phases = _with_short_clearing(regions, longest[:_MOST_FITTED], pattern, phases)
     phase = expected % len(pattern.marked)
     template = _Template(regions, longest, pattern, phase if phase in phases else phases[0])
     numbers = template.numbers(_calls_lost(calls, traces, regions.segments))
@@ -172,6 +175,17 @@ def _misfits(regions: _Regions, chosen: Cycles, pattern: _Pattern, phase: int) -
     # Equal lengths fit any number of kernels, so there only the gaps speak for several.
     alike = len(usual) > 1 and not _differ(usual, usual.max()).any()
     return wrong + wrong_gaps if alike else wrong, wrong_gaps
+
+
+def _with_short_clearing(
+    regions: _Regions, chosen: Cycles, pattern: _Pattern, phases: list[int]
+) -> list[int]:
+    """The phases that best give the short regions, and no others, to kernels that clear a tile."""
+    clears = np.array([bool(_CLEARING.search(name)) for name in pattern.kernels])
+    short = 2 * regions.lengths[chosen] < regions.lengths.max()
+    places = np.add.outer(phases, np.arange(len(chosen))) % len(clears)
+    wrong = (clears[places] != short).sum(axis=1)
+    return [phase for phase, count in zip(phases, wrong, strict=True) if count == wrong.min()]
 
 
 def _differ(lengths: _Times, usual: _Times | np.floating) -> NDArray[np.bool_]:
