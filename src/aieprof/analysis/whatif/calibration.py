@@ -94,10 +94,10 @@ def _limits_that_apply(inputs: Inputs) -> Iterator[Key]:
 def _fitted(inputs: Inputs, keys: list[Key], period: float, analysis: Analysis) -> Inputs:
     modelled = _period(inputs)
     # A run whose cores set the pace shows only that its supply is fast enough, and not how fast.
-    in_cores = analysis.verdict.kind in (Limit.COMPUTE, Limit.MEMORY_CONFLICT)
-    beaten = modelled > period * (1 + _WORTH_FITTING) or _supply_binds(inputs, modelled)
-    if in_cores and beaten and (lifted := _lifted(inputs, keys, period)):
-        return lifted
+    if analysis.verdict.kind in (Limit.COMPUTE, Limit.MEMORY_CONFLICT):
+        beaten = modelled > period * (1 + _WORTH_FITTING) or _supply_binds(inputs, modelled)
+        if beaten and (lifted := _lifted(inputs, keys, period)):
+            return lifted
     if abs(modelled / period - 1) <= _WORTH_FITTING:
         return inputs
     if modelled < period and not _only_the_supply_is_unknown(inputs):
