@@ -7,7 +7,7 @@ import numpy as np
 from aieprof.arch.generations import Module, Tile
 from aieprof.formats.trace.encoder import encode_event_time, interleave
 from aieprof.formats.trace.packets import Unit
-from aieprof.profile.runs import EventRuns
+from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.traces import Slot, Trace
 from tests.formats.trace.captures import padded_text
 

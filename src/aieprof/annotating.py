@@ -107,7 +107,9 @@ def static_estimates(folder: _Path) -> list[EstimateRow]:
 
 def _placed(design: Design | None, name: str) -> Iterator[tuple[Tile, str]]:
     """The tile and function of each kernel that has this name, as an instance or a function."""
-    for kernel in design.kernels if design else ():
+    if design is None:
+        return
+    for kernel in design.kernels:
         if name in (kernel.name, kernel.name.rpartition(".")[2]) or is_called(
             kernel.function, name
         ):

@@ -36,6 +36,7 @@ class CallLengths:
 
 
 def call_lengths(every_calls: Sequence[Calls]) -> dict[Called, CallLengths]:
+    """The histogram and the slowest call of each function that was called."""
     found = {}
     for calls in every_calls:
         own = own_part(calls, call_lengths_of(calls))

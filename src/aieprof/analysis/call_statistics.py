@@ -16,9 +16,13 @@ Lengths = NDArray[np.signedinteger[Any]]
 """Cycles for each call, in the narrowest type that holds the longest call."""
 
 _MOST_GROUPS = 6
+"""Calls that fall into more have lengths that simply vary."""
 _CLEAR_RATIO = 1.2
+"""Between neighbouring lengths. A smaller step does not part two groups."""
 _OBVIOUS_RATIO = 2
+"""Such a step parts two groups, however few or varied their calls."""
 _CLEAR_CYCLES = 10
+"""Very short calls differ by `_CLEAR_RATIO` through a few stalls alone."""
 
 
 class CallSets(NamedTuple):
@@ -51,6 +55,7 @@ class CallSets(NamedTuple):
 
 
 def totals(sets: CallSets, cycles: Lengths) -> list[int]:
+    """The sum of each set's cycles."""
     sums: list[int] = np.add.reduceat(
         cycles[sets.members], sets.bounds[:-1], dtype=np.int64
     ).tolist()
@@ -58,6 +63,7 @@ def totals(sets: CallSets, cycles: Lengths) -> list[int]:
 
 
 def means(sets: CallSets, parts: Mapping[str, Lengths]) -> list[dict[str, float]]:
+    """For each set, the mean of each part of its calls."""
     found: list[dict[str, float]] = [{} for _ in sets.bounds[1:]]
     sizes = sets.sizes
     for key, cycles in parts.items():
@@ -67,6 +73,7 @@ def means(sets: CallSets, parts: Mapping[str, Lengths]) -> list[dict[str, float]
 
 
 def distributions(sets: CallSets, cycles: Lengths) -> list[Distribution]:
+    """The statistics of each set's cycles."""
     found: dict[int, Distribution] = {}
     for indices, table in sets.tables(cycles):
         table.sort()
@@ -84,7 +91,7 @@ def distributions(sets: CallSets, cycles: Lengths) -> list[Distribution]:
 def periods(
     sets: CallSets, starts: Cycles, breaks: Mapping[int, Sequence[int]]
 ) -> list[Period | None]:
-    """`breaks` has, for the sets that lost data, the cycles at which they did."""
+    """Each set's period. `breaks` has the cycles at which a set lost data."""
     found: dict[int, Period | None] = {}
     for indices, table in sets.tables(starts):
         found.update(zip(indices, steady_periods(table), strict=True))

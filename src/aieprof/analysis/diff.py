@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from aieprof.analysis.verdict.deadlock import HANG_NOTICES
+from aieprof.analysis.conclusions import HANG_NOTICES
 from aieprof.errors import AieprofError
 from aieprof.notices import Notice
 
@@ -177,6 +177,7 @@ _KEYS: tuple[Callable[[Figure], Hashable | None], ...] = (
 
 
 def compare(before: Summary, after: Summary) -> Comparison:
+    """Each figure of one run, matched with its counterpart in the other."""
     notices = list(_notices(before, after))
     if before.period_method != after.period_method and before.call_gap and after.call_gap:
         notices += _periods_differ(before, after)

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from aieprof.analysis.single_pass.latency import SinglePass
 
 _AGREEMENT = 0.02
+"""Figures of two passes or sources that differ by less are one measurement."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +65,7 @@ class Figures:
 
 
 def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Figures:
-    """`open_sizes` is as for `Dataflow`."""
+    """Every figure of a profile, without a verdict. `open_sizes` is as for `Dataflow`."""
     notices = list(profile.notices)
     design, clock = profile.design, profile.clock
     flow = Dataflow(design, clock.mhz if clock else None, open_sizes) if design else None
@@ -128,7 +129,7 @@ def user_functions(figures: Figures) -> dict[Tile, list[FunctionRow]]:
 
     def rank(row: FunctionRow) -> tuple[bool, int]:
         # Without symbols, `main` is an address that was hardly ever called.
-        return row.name.startswith("0x") and row.calls <= 2, -(row.inclusive_cycles or row.cycles)
+        return row.name.startswith("0x") and row.calls <= 2, -row.total_cycles
 
     by_tile = defaultdict(list)
     for row in sorted(figures.functions, key=rank):

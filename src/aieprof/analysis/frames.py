@@ -7,7 +7,8 @@ import numpy as np
 
 from aieprof.analysis.period import steady_period
 from aieprof.analysis.rows import Period
-from aieprof.profile.runs import Cycles
+from aieprof.analysis.steady.window import steady_part, warmup
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.simulation import PortTransfers
 
 PS_PER_US = 1e6
@@ -15,8 +16,11 @@ PS_PER_US = 1e6
 _PAUSE_BEATS = 8
 """A gap of this many usual ones ends a burst."""
 _FEWEST_STREAM_BEATS = 256
+"""Fewer may be one buffer's burst."""
 _LONG_GAP = 1.5
+"""Of the median gap between frames. A longer one parts two groups of frames."""
 _UNEVEN = 0.1
+"""A spread, or pauses, of this share make the median gap misstate the rate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +101,7 @@ class PortFrames:
         if iterations and iterations > 1 and len(marks) % iterations == 0:
             marks = marks[:: len(marks) // iterations or 1]
         if len(marks) > 1 and (period := _frame_period(time[marks])):
-            settled = marks[(len(marks) - 1) // 4 :]
+            settled = marks[warmup(len(marks) - 1) :]
             sizes = np.diff(self._moved[settled])
             by_period = int(sizes[0]) / period.cycles * PS_PER_US
             rate = by_period if np.ptp(sizes) == 0 else self._rate(settled[0], settled[-1])
@@ -105,7 +109,8 @@ class PortFrames:
         # One short burst runs at the port's full speed, whatever the graph can sustain.
         if self._port.last.any() or len(time) < _FEWEST_STREAM_BEATS or time[-1] < 2 * time[0]:
             return None
-        rate = self._rate(len(time) // 4, len(time) - 1 - len(time) // 8)
+        beats = steady_part(len(time))
+        rate = self._rate(beats.start, beats.stop - 1)
         return SteadyRate(rate, None) if rate else None
 
     @cached_property
@@ -121,7 +126,7 @@ def _frame_period(times: Cycles) -> Period | None:
     period = steady_period(times)
     if period is None:
         return None
-    settled = times[(len(times) - 1) // 4 :]
+    settled = times[warmup(len(times) - 1) :]
     # The median overlooks a long gap that comes once in many frames, so span whole groups of them.
     group_starts = np.flatnonzero(np.diff(settled) > _LONG_GAP * period.cycles) + 1
     if len(group_starts) > 1:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from aieprof.analysis import call_statistics as statistics
 from aieprof.analysis.call_statistics import CallSets, Lengths
 from aieprof.analysis.calls import call_lengths_of, own_part
-from aieprof.analysis.rows import STALL_EVENTS, CallGroup, FunctionRow
+from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS, CallGroup, FunctionRow
 from aieprof.analysis.simulation import is_wrapper
 from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.unit_launches import end_to_end
@@ -20,7 +20,7 @@ from aieprof.arch.generations import Tile
 from aieprof.profile.event_runs import Cycles, EventRuns
 from aieprof.profile.traces import Calls
 
-_STALLS = {**STALL_EVENTS, "stall": "GROUP_CORE_STALL"}
+_STALLS = {SHARE_KEYS[event]: event for event in ANY_STALL_EVENTS}
 _CALLS_AT_ONCE = 1 << 16
 
 KernelNames = Callable[[Tile, str], str | None]

@@ -11,10 +11,15 @@ from aieprof.analysis.steady.window import steady_part
 from aieprof.profile.event_runs import Cycles
 
 _REGULAR = 0.03
+"""Of the usual gap. One that departs from it by more is odd, and may be part of a pattern."""
 _RECURRING = 0.75
+"""The odd gaps, by weight, that must recur for a pattern to be believed."""
 _LONGEST_PATTERN = 64
+"""In gaps. Each length is tried, so this bounds the time of the search."""
 _PATTERN_SAMPLE = 2048
+"""The gaps in which a pattern is sought: enough for many repeats of the longest."""
 _FEWEST_GAPS_TO_TRIM = 8
+"""Of fewer, trimming would leave too few for a median."""
 _TIMES_AT_ONCE = 1 << 12
 """Each is compared with up to `_LONGEST_PATTERN` others, which should stay in cache."""
 

@@ -64,13 +64,14 @@ class ProfiledCore:
     def kernel_calls(self) -> int:
         """The calls of the user's function that takes longest with its callees."""
         rows = [row for row in self.functions if row.calls and not row.wrapper]
-        return max(rows, key=lambda row: row.inclusive_cycles or row.cycles).calls if rows else 0
+        return max(rows, key=lambda row: row.total_cycles).calls if rows else 0
 
 
 _PROFILED: WeakKeyDictionary[Profile, list[ProfiledCore]] = WeakKeyDictionary()
 
 
 def profiled_cores(profile: Profile) -> list[ProfiledCore]:
+    """The cores that have a simulator's profile. They are kept, so that all callers share them."""
     if profile not in _PROFILED:
         _PROFILED[profile] = [ProfiledCore(core, profile.design) for core in profile.cores]
     return _PROFILED[profile]
@@ -236,7 +237,7 @@ def unreturned(core: CoreTotals) -> list[tuple[str, int]]:
 
 
 def stall_shares(core: CoreTotals) -> dict[str, float]:
-    """Only the instruction profile tells stalls, and only if `cycles` covers all of them."""
+    """The core's `stall` share; empty unless an instruction profile covers all its cycles."""
     stalled = sum(each.stall_cycles for each in core.by_instruction)
     if not core.by_instruction or not core.cycles or stalled > core.cycles or unreturned(core):
         return {}

@@ -10,15 +10,15 @@ from aieprof.analysis.simulation import (
     stall_shares,
     unreturned,
 )
+from aieprof.analysis.thresholds import ATTRIBUTED
 from aieprof.notices import Notice
 from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.simulation import CoreTotals
 
-_ATTRIBUTED_SHARE = 0.9
-
 
 def simulation_notices(profile: Profile) -> list[Notice]:
+    """What the cores' profiles lack or leave open."""
     cores = [core for core in profile.cores if core.functions or core.by_instruction]
     notices = [
         *_unfinished(cores),
@@ -77,7 +77,7 @@ def _unattributed(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
         for core in cores
         if core.cycles and stall_shares(core)
     }
-    if short := [tile for tile, share in shares.items() if share < _ATTRIBUTED_SHARE]:
+    if short := [tile for tile, share in shares.items() if share < ATTRIBUTED]:
         yield Notice.info(
             "cycles-unattributed",
             f"On {name_tiles(short)}, up to {1 - min(shares.values()):.0%} of the cycles are "

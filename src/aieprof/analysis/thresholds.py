@@ -1,4 +1,4 @@
-"""The thresholds that several rules share. All are shares of the period."""
+"""The thresholds that several rules share. Unless stated, they are shares of the period."""
 
 FULL = 0.985
 """No chain of stages can need noticeably more than a resource with this load."""
@@ -16,6 +16,8 @@ COSTLY_CONFLICTS = 1 / 11
 """Of a core's load. Conflicts that make it a tenth slower are the first thing to mend."""
 OUTSIDE_CALLS = 0.1
 """Of a core's work. With this much between its calls, the kernels are not the whole story."""
+ATTRIBUTED = 0.9
+"""Of a core's cycles. An instruction profile that accounts for fewer misses a long wait."""
 HELD_BACK = 0.05
 """A channel or core that stalls for this share is clearly held up."""
 TIE = 0.01

@@ -15,9 +15,11 @@ from aieprof.profile.profile import Profile
 from aieprof.profile.simulation import PortTransfers
 
 _SAME_RATE = 0.005
+"""Rates that differ by less are not worth a notice."""
 
 
 def port_rows(profile: Profile) -> list[PortRow]:
+    """One row for each simulated port in each pass."""
     iterations = _iterations(profile)
     return [_row(profile, port, iterations.get(port.pass_index)) for port in profile.transfers]
 

@@ -187,9 +187,13 @@ class Dataflow:
 
     def transfer_cycles(self, connection: Connection) -> float:
         """The cycles that an iteration's data needs at top speed; 0 if unknown or not routed."""
-        speed = min((self.top_speed(port) or 1 for port in self.ports_of(connection)), default=1)
-        speed = min(speed, self.top_speed_inside(connection))
-        return (self.words(connection) or 0) / speed if self.is_routed(connection) else 0
+        words = self.words(connection) or 0
+        return words / self.route_speed(connection) if self.is_routed(connection) else 0
+
+    def route_speed(self, connection: Connection) -> float:
+        """The top speed of its slowest part whose speed is known, as a share of a stream's."""
+        ports = (self.top_speed(port) or 1 for port in self.ports_of(connection))
+        return min([self.top_speed_inside(connection), *ports])
 
     def top_speed_inside(self, connection: Connection) -> float:
         """As a share of a stream's rate: less than 1 where a core's own stream port is narrower."""

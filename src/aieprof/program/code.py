@@ -9,7 +9,7 @@ from typing import NamedTuple
 from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
 from aieprof.program.flow import BoundWrite, ControlFlow, flow_of
-from aieprof.program.operations import Operation, Role, operations_in, roles_in
+from aieprof.program.operations import Operation, OperationRole, operations_in, roles_in
 
 _RUNTIME = re.compile(r"main_init|cxa_finalize|fini|start|GLOBAL__sub_I.*")
 _MAIN = re.compile(r"main|(\w+_)?core_\d+_\d+")
@@ -37,7 +37,7 @@ class Bundle(NamedTuple):
     def operations(self) -> tuple[Operation, ...]:
         return operations_in(self.assembly)
 
-    def has(self, *roles: Role) -> bool:
+    def has(self, *roles: OperationRole) -> bool:
         return not roles_in(self.assembly).isdisjoint(roles)
 
 

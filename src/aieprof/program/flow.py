@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from aieprof.arch.vliw import DELAY_SLOTS
-from aieprof.program.operations import CONTROL, Operation, Role, immediate
+from aieprof.program.operations import CONTROL, Operation, OperationRole, immediate
 
 if TYPE_CHECKING:
     from aieprof.program.code import Bundle, Routine
@@ -89,13 +89,13 @@ class ControlFlow:
         if transfer and (target := self.target_index(transfer)) is not None:
             found.append(target)
         following = self.routine.index_of.get(self.bundles[index].next_pc)
-        if following is not None and role not in (Role.JUMP, Role.RETURN):
+        if following is not None and role not in (OperationRole.JUMP, OperationRole.RETURN):
             found.append(following)
         return found
 
     def target_index(self, transfer: Transfer) -> int | None:
         """Where a jump or branch leads within this function."""
-        if transfer.operation.role is Role.CALL or not isinstance(transfer.target, int):
+        if transfer.operation.role is OperationRole.CALL or not isinstance(transfer.target, int):
             return None
         return self.routine.index_of.get(transfer.target)
 
@@ -113,7 +113,7 @@ class ControlFlow:
         return [
             transfer
             for transfer in self.transfers.values()
-            if transfer.operation.role in (Role.CALL, Role.JUMP)
+            if transfer.operation.role in (OperationRole.CALL, OperationRole.JUMP)
             and self.target_index(transfer) is None
         ]
 
@@ -180,7 +180,7 @@ class ControlFlow:
                     yield Transfer(index, operation, self._target(operation, index))
 
     def _target(self, operation: Operation, index: int) -> int | str | None:
-        if operation.role is Role.RETURN or not operation.operands:
+        if operation.role is OperationRole.RETURN or not operation.operands:
             return None
         operand = operation.operands[-1]
         return operand[1:-1] if operand.startswith("<") else self._constant(operand, index)
@@ -235,9 +235,12 @@ def paired(starts: Iterable[int], ends: Iterable[int]) -> list[tuple[int, int]]:
 
 
 def _destination(operation: Operation) -> str | None:
-    if operation.role is Role.STORE:
+    if operation.role is OperationRole.STORE:
         return operation.address
-    writes = operation.role in (Role.MOVE, Role.LOAD, Role.SCALAR) and operation.operands
+    writes = (
+        operation.role in (OperationRole.MOVE, OperationRole.LOAD, OperationRole.SCALAR)
+        and operation.operands
+    )
     return operation.operands[0] if writes else None
 
 
@@ -246,5 +249,5 @@ def _copied(operation: Operation) -> str | None:
     if len(operation.operands) != 2 or operation.mnemonic == "MOVT":
         return None
     if operation.on_stack:
-        return operation.operands[operation.role is Role.LOAD]
-    return operation.operands[1] if operation.role is Role.MOVE else None
+        return operation.operands[operation.role is OperationRole.LOAD]
+    return operation.operands[1] if operation.role is OperationRole.MOVE else None

@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 
-class Role(StrEnum):
+class OperationRole(StrEnum):
     LOAD = "load"
     STORE = "store"
     MULTIPLY = "multiply"
@@ -25,25 +25,27 @@ class Role(StrEnum):
     DONE = "done"
 
 
-CONTROL = frozenset({Role.JUMP, Role.BRANCH, Role.CALL, Role.RETURN})
-MEMORY = frozenset({Role.LOAD, Role.STORE})
+CONTROL = frozenset(
+    {OperationRole.JUMP, OperationRole.BRANCH, OperationRole.CALL, OperationRole.RETURN}
+)
+MEMORY = frozenset({OperationRole.LOAD, OperationRole.STORE})
 
 # The first pattern that matches the whole mnemonic wins. No mnemonic means two things on two
 # generations, so one table serves them all.
 _ROLES = (
-    (r"V?LD[AB]?", Role.LOAD),
-    (r"V?ST[AS]?", Role.STORE),
-    (r"V(FP|NEG|ADD|SUB)?(MUL|MAC|MSC)\w*", Role.MULTIPLY),
-    (r"V?MOV\w*|PADD\w*|PKTHD|CPKTHD", Role.MOVE),
-    (r"V\w+", Role.VECTOR),
-    (r"J", Role.JUMP),
-    (r"BEQZ|BNEZ|BDEC|JZ|JNZ|JNZD", Role.BRANCH),
-    (r"JAL|JL", Role.CALL),
-    (r"RET", Role.RETURN),
-    (r"ACQ", Role.ACQUIRE),
-    (r"REL", Role.RELEASE),
-    (r"EVENT", Role.MARKER),
-    (r"DONE", Role.DONE),
+    (r"V?LD[AB]?", OperationRole.LOAD),
+    (r"V?ST[AS]?", OperationRole.STORE),
+    (r"V(FP|NEG|ADD|SUB)?(MUL|MAC|MSC)\w*", OperationRole.MULTIPLY),
+    (r"V?MOV\w*|PADD\w*|PKTHD|CPKTHD", OperationRole.MOVE),
+    (r"V\w+", OperationRole.VECTOR),
+    (r"J", OperationRole.JUMP),
+    (r"BEQZ|BNEZ|BDEC|JZ|JNZ|JNZD", OperationRole.BRANCH),
+    (r"JAL|JL", OperationRole.CALL),
+    (r"RET", OperationRole.RETURN),
+    (r"ACQ", OperationRole.ACQUIRE),
+    (r"REL", OperationRole.RELEASE),
+    (r"EVENT", OperationRole.MARKER),
+    (r"DONE", OperationRole.DONE),
 )
 _OPERAND = re.compile(r"<.*>|(?:\[[^\[\]]*\]|[^,\s\[])+")
 _IMMEDIATE = re.compile(r"#(-?)(?:0x([0-9a-f]{1,16})|([0-9]{1,19}))")
@@ -58,7 +60,7 @@ class Operation:
     """What follows that dot, in lower case: `u16`."""
     operands: tuple[str, ...]
     """In lower case and without spaces: `[sp,#-4]`. A function's name is whole, in `<>`."""
-    role: Role
+    role: OperationRole
     ports: frozenset[str]
     """Of `ss` and `ms` (stream in and out), and `scd` and `mcd` (cascade in and out)."""
 
@@ -94,11 +96,11 @@ def is_nop(text: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 15)
-def roles_in(assembly: str) -> frozenset[Role]:
+def roles_in(assembly: str) -> frozenset[OperationRole]:
     return frozenset(operation.role for operation in operations_in(assembly))
 
 
-def has_role(assembly: str, role: Role) -> bool:
+def has_role(assembly: str, role: OperationRole) -> bool:
     return role in roles_in(assembly)
 
 
@@ -117,8 +119,10 @@ def _operation(text: str) -> Operation:
     mnemonic = mnemonic.upper()
     words = _OPERAND.findall("".join(rest))
     operands = tuple(each if each[0] == "<" else "".join(each.lower().split()) for each in words)
-    role = next((role for known, role in _ROLES if re.fullmatch(known, mnemonic)), Role.SCALAR)
-    if role is Role.MARKER and operands == ("#2",):  # How AIE spells done().
-        role = Role.DONE
+    role = next(
+        (role for known, role in _ROLES if re.fullmatch(known, mnemonic)), OperationRole.SCALAR
+    )
+    if role is OperationRole.MARKER and operands == ("#2",):  # How AIE spells done().
+        role = OperationRole.DONE
     ports = frozenset(match[1] for each in operands if (match := _PORT.match(each)))
     return Operation(mnemonic, suffix.lower(), operands, role, ports)

@@ -16,11 +16,11 @@ from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import InputFile
 from aieprof.notices import Notice, Severity
 from aieprof.report.json_report import SCHEMA
+from aieprof.report.json_rows import Json
 from aieprof.report.wall_json import wall_times
 
 MAX_BYTES = 750 * MEGABYTE
 
-_Json = Mapping[str, Any]
 _REMEDY = "Save it again with `aieprof report RUN -o FILE.json`."
 
 
@@ -47,7 +47,7 @@ def read_saved_report(path: Path) -> Summary:
         raise InputError(path, f"a member has the wrong type ({error})", _REMEDY) from None
 
 
-def summary_of(document: _Json, label: str) -> Summary:
+def summary_of(document: Json, label: str) -> Summary:
     verdict = document["verdict"] or {}
     kernels = {_place(tile): ", ".join(tile["kernels"]) or None for tile in document["tiles"]}
     figures = [*_functions(document), *_ports(document, kernels), *_stalls(document, kernels)]
@@ -73,13 +73,13 @@ def summary_of(document: _Json, label: str) -> Summary:
     )
 
 
-def _period_method(document: _Json) -> str | None:
+def _period_method(document: Json) -> str | None:
     if not document.get("loads"):
         return None
     return "loop" if document["loads"].get("period_from_loop") else "gaps"
 
 
-def _call_gap(document: _Json) -> Figure | None:
+def _call_gap(document: Json) -> Figure | None:
     """The period of the marked calls on the core where it is longest."""
     rows = [row for row in document["functions"] if row["name"] == REGION.name]
     timed = [(cycles, row) for row in rows if (cycles := _number(row.get("period_cycles")))]
@@ -91,7 +91,7 @@ def _call_gap(document: _Json) -> Figure | None:
     )
 
 
-def _functions(document: _Json) -> Iterator[Figure]:
+def _functions(document: Json) -> Iterator[Figure]:
     rows = [row for row in document["functions"] if row["calls"] and not row.get("wrapper")]
     kernels = {_place(row): row["kernel"] for row in rows if row.get("kernel")}
     for row in rows:
@@ -114,7 +114,7 @@ def _functions(document: _Json) -> Iterator[Figure]:
                 yield Figure(kind, name, cycles, "cycles", spread, instance, _place(row), own)
 
 
-def _ports(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
+def _ports(document: Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
     rates = {
         "steady_mb_per_s": "MB/s",
         "steady_bytes_per_cycle": "B/cycle",
@@ -130,7 +130,7 @@ def _ports(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figur
             )
 
 
-def _latency(document: _Json) -> Iterator[Figure]:
+def _latency(document: Json) -> Iterator[Figure]:
     if (cycles := _number(document.get("latency_cycles"))) is not None:
         # Runs of different lengths have no latency in common.
         iterations = document.get("latency_iterations") or 1
@@ -142,7 +142,7 @@ def _latency(document: _Json) -> Iterator[Figure]:
                 yield Figure(FigureKind.PORT_TIME, f"{row['name']}, {end} beat", time_ns, "ns")
 
 
-def _stalls(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
+def _stalls(document: Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
     for tile in document["tiles"]:
         kinds = [key for key in STALL_EVENTS if key in tile["shares"]] or ["stall"]
         for key in kinds:
@@ -151,7 +151,7 @@ def _stalls(document: _Json, kernels: Mapping[str, str | None]) -> Iterator[Figu
                 yield Figure(FigureKind.STALL, name, share, "fraction", None, kernels[place], place)
 
 
-def _wall(document: _Json) -> Iterator[Figure]:
+def _wall(document: Json) -> Iterator[Figure]:
     for name, value, gated in wall_times(document):
         if (ms := _number(value)) is not None:
             yield Figure(FigureKind.WALL if gated else FigureKind.HOST, name, ms, "ms")
@@ -161,7 +161,7 @@ def _wall(document: _Json) -> Iterator[Figure]:
             yield Figure(kind, str(layer["name"]), cycles, "cycles")
 
 
-def _place(row: _Json) -> str:
+def _place(row: Json) -> str:
     return "" if row.get("column") is None else f"({row['column']:g}, {row['row']:g})"
 
 

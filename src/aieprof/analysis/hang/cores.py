@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from aieprof.analysis.conclusions import Evidence
+from aieprof.analysis.findings.wording import MOST_EVIDENCE
 from aieprof.analysis.hang.moment import function_at
 from aieprof.analysis.hang.record import CoreRow, WaitRow
 from aieprof.analysis.verdict.wait_cycle import KernelWait, Waits
@@ -14,7 +15,6 @@ from aieprof.notices import listed
 from aieprof.profile.profile import Profile
 from aieprof.profile.status import Reporter, Snapshot
 
-_MOST_EVIDENCE = 6
 _MOST_WAITS = 16
 """Of one core. Each reader of a wide multicast may wait for any other."""
 
@@ -74,7 +74,7 @@ def core_evidence(rows: Sequence[CoreRow], design: Design | None) -> tuple[Evide
     stuck = [row for row in rows if row.state in (CoreState.STALLED, CoreState.ERROR)]
     return tuple(
         Evidence(core_name(design, row.tile), _doing(row), "", row.tile)
-        for row in stuck[:_MOST_EVIDENCE]
+        for row in stuck[:MOST_EVIDENCE]
     )
 
 

@@ -24,6 +24,7 @@ from aieprof.profile.status import Reporter
 _FOR_GOOD = (HangCause.CYCLE, HangCause.UNEQUAL_DATA, HangCause.ERROR)
 """Causes that no further data from the host would end."""
 _SHORT_WINDOW_NS = 1000
+"""A healthy graph can stall for this long, as while its first input arrives."""
 
 
 def explain_hang(figures: Figures, measured: Verdict) -> tuple[Hang, Verdict]:
@@ -81,11 +82,8 @@ def _of_moment(moment: Moment, figures: Figures) -> Hang:
     for rule in (from_states.hardware_error, from_states.failed_command, from_states.no_stall):
         if hang := rule(moment, profile):
             return hang
-    if (
-        flow
-        and flow.design.connections
-        and (hang := WaitExplainer(moment, profile, flow).explain())
-    ):
+    graph = figures.loads.graph
+    if graph and (hang := WaitExplainer(moment, profile, graph).explain()):
         return hang
     return from_states.stalls_alone(moment, profile)
 

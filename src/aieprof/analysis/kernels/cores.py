@@ -29,7 +29,7 @@ from aieprof.program.build import CoreBuild
 from aieprof.program.code import emulates_float
 from aieprof.program.flow import LoopKind
 from aieprof.program.lines import RoutineLines
-from aieprof.program.operations import Role
+from aieprof.program.operations import OperationRole
 
 
 @dataclass
@@ -77,7 +77,7 @@ class AnnotatedKernel:
             multiplies = sum(
                 timing.count(scope.routine, index).executions
                 for index, bundle in bundles.items()
-                if bundle.has(Role.MULTIPLY)
+                if bundle.has(OperationRole.MULTIPLY)
             )
         return KernelRow(
             build.tile,

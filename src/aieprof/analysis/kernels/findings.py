@@ -12,7 +12,9 @@ from aieprof.arch.vliw import InstructionSet
 from aieprof.notices import counted, listed
 
 _SMALLEST_GAIN = 0.02
+"""A finding that could save less is not worth acting on."""
 _FILL_SHARE = 0.15
+"""Of a loop's time. Filling and draining its pipeline matters from here on."""
 _AWAITED = {Cause.STREAM: "a stream", Cause.CASCADE: "the cascade", Cause.LOCK: "a lock"}
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from aieprof.analysis.kernels.annotation import Annotation
 from aieprof.analysis.kernels.cores import AnnotatedCore
 from aieprof.analysis.kernels.stalls import Cause, Stall
+from aieprof.analysis.thresholds import ATTRIBUTED
 from aieprof.notices import Notice, listed
 from aieprof.profile.counters import name_tiles
 from aieprof.program.build import CoreBuild
 
-_ATTRIBUTED_SHARE = 0.9
 _LOOP_STATEMENT = re.compile(r"\b(for|while|do|goto|chess_\w+|[A-Z][A-Z_]{2,}\s*\()|unroll|pragma")
 
 
@@ -87,7 +87,7 @@ def _open_waits(cores: Sequence[AnnotatedCore]) -> Iterator[Notice]:
         ended = any(stall.cause is Cause.DONE for stall in core.timing.stalls)
         charged = sum(count.cycles for count in build.counts.values())
         total = build.total_cycles or 0
-        if build.tile and not ended and charged < _ATTRIBUTED_SHARE * total:
+        if build.tile and not ended and charged < ATTRIBUTED * total:
             gaps[build.tile] = (total - charged, total)
     if gaps:
         gap, total = max(gaps.values())

@@ -10,7 +10,7 @@ from aieprof.program.build import CoreBuild
 from aieprof.program.code import Routine
 from aieprof.program.flow import ControlFlow, Loop
 from aieprof.program.lines import DebugInfo, InlinedCall
-from aieprof.program.operations import Role
+from aieprof.program.operations import OperationRole
 
 UNNAMED_KERNEL = "kernel in main"
 
@@ -57,7 +57,8 @@ def scopes_of(build: CoreBuild) -> list[KernelScope]:
     scopes = []
     for routine in build.code.routines:
         rest = frozenset(range(len(routine.bundles)))
-        for scope in inlined_scopes(build) if routine is build.code.main else []:
+        inlined = inlined_scopes(build) if routine is build.code.main else []
+        for scope in inlined:
             scopes.append(replace(scope, indices=scope.indices & rest))
             rest -= scope.indices
         scopes.append(KernelScope(routine.name, routine, rest))
@@ -83,7 +84,7 @@ def iteration_loop(main: ControlFlow) -> Loop | None:
     """The loop that runs once for each iteration of the graph: the longest without `done()`."""
     if not main.routine.has_assembly or main.routine.name != "main":
         return None
-    done = [index for index, bundle in enumerate(main.bundles) if bundle.has(Role.DONE)]
+    done = [index for index, bundle in enumerate(main.bundles) if bundle.has(OperationRole.DONE)]
     loops = [loop for loop in main.loops if not any(index in loop.indices for index in done)]
     return max(loops, key=lambda loop: len(loop.indices), default=None)
 
@@ -106,7 +107,7 @@ def _may_hold_kernel(build: CoreBuild, main: Routine) -> bool:
         return bool(_kernels_without_function(build))
     if not _calls_users_function(build, main):
         return True
-    works = any(bundle.has(Role.MULTIPLY, Role.VECTOR) for bundle in main.bundles)
+    works = any(bundle.has(OperationRole.MULTIPLY, OperationRole.VECTOR) for bundle in main.bundles)
     return works or bool(main.marked_loops) or len(main.flow.loops) > 2
 
 
@@ -122,11 +123,12 @@ def _from_debug(
             and _is_kernel(call, debug)
         ):
             by_name[call.name].append(call)
+    # Set-up that was hoisted out of the iteration runs once, and is no part of a call.
+    repeated = iteration.indices if iteration else range(len(main.bundles))
     for name, calls in by_name.items():
-        # Set-up that was hoisted out of the iteration runs once, and is no part of a call.
         covered = {
             index
-            for index in (iteration.indices if iteration else range(len(main.bundles)))
+            for index in repeated
             if any(call.covers(main.bundles[index].pc) for call in calls)
         }
         if not covered:
@@ -153,7 +155,11 @@ def _call_loop(flow: ControlFlow, covered: set[int], iteration: Loop) -> Loop:
     for loop in reversed(flow.loops):
         around = min(covered) in loop.indices and max(covered) in loop.indices
         outside = (flow.bundles[index] for index in loop.indices if index not in covered)
-        if around and loop.depth > iteration.depth and any(b.has(Role.RELEASE) for b in outside):
+        if (
+            around
+            and loop.depth > iteration.depth
+            and any(b.has(OperationRole.RELEASE) for b in outside)
+        ):
             return loop
     return iteration
 
@@ -161,7 +167,8 @@ def _call_loop(flow: ControlFlow, covered: set[int], iteration: Loop) -> Loop:
 def _with_whole_loops(flow: ControlFlow, covered: set[int], outer: Loop | None) -> frozenset[int]:
     """The kernel's bundles, with each loop that it mostly covers: DWARF's ranges have gaps."""
     indices = set(covered)
-    for loop in outer.children if outer else flow.loops:
+    loops = outer.children if outer else flow.loops
+    for loop in loops:
         if 2 * len(covered.intersection(loop.indices)) > len(loop.indices):
             indices.update(loop.indices)
     return frozenset(indices)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from aieprof.notices import counted
 from aieprof.program.code import Bundle
 from aieprof.program.flow import ControlFlow, Loop
-from aieprof.program.operations import MEMORY, Operation, Role
+from aieprof.program.operations import MEMORY, Operation, OperationRole
 
 # Operations a cycle, on every generation (UG1079 and AM020). Moves fit several slots.
 SLOT_WIDTHS = {"load": 2, "store": 1, "multiply": 1, "scalar": 1}
@@ -68,20 +68,20 @@ def slot_use(body: tuple[Bundle, ...]) -> SlotUse:
     return SlotUse(
         operations=len(operations),
         empty_bundles=sum(not bundle.operations for bundle in body),
-        vector_multiplies=roles[Role.MULTIPLY],
+        vector_multiplies=roles[OperationRole.MULTIPLY],
         vector_operations=sum(each.is_vector for each in operations),
-        scalar_operations=roles[Role.SCALAR],
-        loads=roles[Role.LOAD],
-        stores=roles[Role.STORE],
+        scalar_operations=roles[OperationRole.SCALAR],
+        loads=roles[OperationRole.LOAD],
+        stores=roles[OperationRole.STORE],
         stack_accesses=sum(each.on_stack for each in operations),
         stream_ops=sum(bool(each.ports & {"ss", "ms"}) for each in operations),
         cascade_ops=sum(bool(each.ports & {"scd", "mcd"}) for each in operations),
-        calls=roles[Role.CALL],
+        calls=roles[OperationRole.CALL],
         scalar_bytes=max(_scalar_bytes(operations, role) for role in MEMORY),
     )
 
 
-def _scalar_bytes(operations: Sequence[Operation], role: Role) -> int:
+def _scalar_bytes(operations: Sequence[Operation], role: OperationRole) -> int:
     scalar = [each for each in operations if each.role is role and not each.is_vector]
     widths = [_NARROW_BITS.match(each.suffix) for each in scalar]
     return sum(int(width[1]) // 8 if width else 4 for width in widths)
@@ -97,7 +97,7 @@ def pipeline_ends(flow: ControlFlow, loop: Loop) -> tuple[int, int]:
         operation
         for bundle in flow.body(loop)
         for operation in bundle.operations
-        if operation.role in (*MEMORY, Role.MULTIPLY) and not operation.on_stack
+        if operation.role in (*MEMORY, OperationRole.MULTIPLY) and not operation.on_stack
     }
     before, after = range(loop.first - 1, -1, -1), range(loop.last + 1, len(flow.bundles))
     return _reach(flow, loop, before, copied), _reach(flow, loop, after, copied)

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from aieprof.program.build import CoreBuild
 from aieprof.program.code import NOT_RUN, Bundle, Count, Routine
-from aieprof.program.operations import MEMORY, Operation, Role
+from aieprof.program.operations import MEMORY, Operation, OperationRole
 
 _DONE_OFFSETS = range(1, 5)
 _PIPELINE_DEPTH = 12
 """More bundles than any generation's pipeline holds."""
-_LONGEST_CONFLICT = 8
+LONGEST_CONFLICT = 8
 """The cycles that one access may wait for its bank. The longest in a real profile is 6."""
 
 _Place = tuple[Routine, int]
@@ -33,7 +33,11 @@ class Cause(StrEnum):
     UNKNOWN = "unknown"
 
 
-_ROLES = {Cause.LOCK: {Role.ACQUIRE}, Cause.MEMORY: MEMORY, Cause.DONE: {Role.DONE}}
+_ROLES = {
+    Cause.LOCK: {OperationRole.ACQUIRE},
+    Cause.MEMORY: MEMORY,
+    Cause.DONE: {OperationRole.DONE},
+}
 _CAUSE_BY_PORT = {
     "ss": Cause.STREAM,
     "ms": Cause.STREAM,
@@ -114,7 +118,7 @@ def _origin(build: CoreBuild, charged: _Place, count: Count) -> _Origin:
         waiting = suspects[Cause.CASCADE] or any(map(_writes_stream, suspects[Cause.STREAM]))
         if not waiting or count.stall_cycles <= conflict:
             return _Origin(Cause.MEMORY, suspects[Cause.MEMORY][0])
-    if count.stall_cycles > _LONGEST_CONFLICT * conflict:
+    if count.stall_cycles > LONGEST_CONFLICT * conflict:
         del suspects[Cause.MEMORY]
     return _only_one(suspects)
 
@@ -146,11 +150,11 @@ def _before(build: CoreBuild, place: _Place) -> Iterator[_Place]:
     flow = routine.flow
     for earlier in flow.predecessors.get(index, ()):
         call = flow.transfers.get(earlier)
-        if call is None or call.operation.role is not Role.CALL:
+        if call is None or call.operation.role is not OperationRole.CALL:
             yield routine, earlier
         elif callee := build.code.callee(call.target):
             for last, transfer in callee.flow.transfers.items():
-                if transfer.operation.role is Role.RETURN and last < len(callee.bundles):
+                if transfer.operation.role is OperationRole.RETURN and last < len(callee.bundles):
                     yield callee, last
     if index == 0:
         for caller in build.code.routines:

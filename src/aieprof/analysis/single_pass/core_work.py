@@ -7,8 +7,7 @@ instruction profile adds up, on that clock, to the moment at which it released i
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from aieprof.analysis.kernels.stalls import Cause
-from aieprof.analysis.rows import FunctionRow
+from aieprof.analysis.kernels.stalls import LONGEST_CONFLICT, Cause
 from aieprof.analysis.simulation import ProfiledCore, is_wrapper, profiled_cores
 from aieprof.analysis.single_pass.port_traffic import Traffic, port_traffic
 from aieprof.analysis.steady.call_times import CallTime
@@ -17,11 +16,9 @@ from aieprof.arch.generations import Tile
 from aieprof.design.structure import Kernel
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.simulation import InstructionTotals
-from aieprof.program.operations import Role, has_role, operations_in
+from aieprof.program.operations import OperationRole, has_role, operations_in
 
 _START_UP = "_main_init"
-_LONGEST_CONFLICT = 3
-"""Cycles that one bundle can lose to banks: it makes at most three accesses (UG1079)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +81,7 @@ def with_traced_waits(cores: Mapping[Tile, CoreWork], loads: Steady) -> dict[Til
 def _waits(kernel: KernelWork, call: CallTime | None) -> int | None:
     if call is None or call.work is None:
         return None
-    return max(kernel.cycles - round((call.work + (call.memory or 0)) * kernel.calls), 0)
+    return max(kernel.cycles - round(call.busy * kernel.calls), 0)
 
 
 def _work_of(core: ProfiledCore, profile: Profile) -> CoreWork:
@@ -121,7 +118,9 @@ def _work_of(core: ProfiledCore, profile: Profile) -> CoreWork:
         lifetime=lifetime,
         start_up=start_up + before,
         by_instruction=True,
-        uses_locks=any(has_role(each.assembly, Role.RELEASE) for each in totals.by_instruction),
+        uses_locks=any(
+            has_role(each.assembly, OperationRole.RELEASE) for each in totals.by_instruction
+        ),
         memory_stall=memory_stall,
         traffic=port_traffic(totals.by_instruction, profile.generation),
     )
@@ -140,18 +139,14 @@ def _kernels(core: ProfiledCore, designed: Sequence[Kernel]) -> tuple[tuple[Kern
             # Instances of one function share its row.
             alike = sum(other.repetition for other in designed if other.calls(row.name))
             share = kernel.repetition / alike
-            calls, cycles = max(round(row.calls * share), 1), round(_inclusive(row) * share)
+            calls, cycles = max(round(row.calls * share), 1), round(row.total_cycles * share)
             kernels.append(KernelWork(kernel.name, row.name, calls, cycles))
             iterations.append(max(row.calls // alike, 1))
     if kernels:
         return tuple(kernels), min(iterations)
-    row = max(rows, key=_inclusive)
+    row = max(rows, key=lambda row: row.total_cycles)
     name = " + ".join(kernel.name for kernel in designed) or row.name
-    return (KernelWork(name, row.name, row.calls, _inclusive(row)),), row.calls
-
-
-def _inclusive(row: FunctionRow) -> int:
-    return row.inclusive_cycles or row.cycles
+    return (KernelWork(name, row.name, row.calls, row.total_cycles),), row.calls
 
 
 def _span_of_calls(
@@ -159,14 +154,16 @@ def _span_of_calls(
 ) -> tuple[int, int | None]:
     """The addresses at which `main` has its first buffers, and at which it frees its last."""
 
-    def addresses(role: Role) -> list[int]:
+    def addresses(role: OperationRole) -> list[int]:
         return [each.pc for each in main if has_role(each.assembly, role)]
 
-    first = min(addresses(Role.ACQUIRE), default=0)
+    first = min(addresses(OperationRole.ACQUIRE), default=0)
     if one_call and not core.inlined:
         locks = (s.pc for s in core.stalls if s.cause is Cause.LOCK and s.function == "main")
         first = max(locks, default=first)
-    return first, max(addresses(Role.RELEASE) or addresses(Role.DONE), default=None)
+    return first, max(
+        addresses(OperationRole.RELEASE) or addresses(OperationRole.DONE), default=None
+    )
 
 
 def _waits_and_conflicts(core: ProfiledCore) -> tuple[dict[int, int], int]:
@@ -176,7 +173,7 @@ def _waits_and_conflicts(core: ProfiledCore) -> tuple[dict[int, int], int]:
     brief_is_conflict = unexplained and not _uses_streams(core)
     waits, conflicts = {}, 0
     for stall in core.stalls:
-        brief = stall.cycles <= _LONGEST_CONFLICT * rows[stall.pc].executions
+        brief = stall.cycles <= LONGEST_CONFLICT * rows[stall.pc].executions
         if stall.cause is Cause.MEMORY or (
             stall.cause is Cause.UNKNOWN and brief and brief_is_conflict
         ):

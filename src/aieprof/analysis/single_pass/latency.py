@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
+from aieprof.analysis.conclusions import HANG_NOTICES
 from aieprof.analysis.frames import PortFrames
 from aieprof.analysis.simulation import is_wrapper, profiled_cores, unreturned
 from aieprof.analysis.single_pass.core_work import CoreWork, core_work, with_traced_waits
@@ -24,7 +25,7 @@ MOST_ITERATIONS = 4
 
 _GRAPH_END_CYCLES = 500
 """In real runs, the first core leaves `main` about 200 cycles after the last core is done."""
-_INCOMPLETE_RUN = ("simulation-hang", "cores-unfinished", "deadlock")
+_INCOMPLETE_RUN = (*HANG_NOTICES, "cores-unfinished")
 
 
 @dataclass(frozen=True, slots=True)

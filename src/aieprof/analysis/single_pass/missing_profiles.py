@@ -19,7 +19,7 @@ _STATED_TIMES = ("printed-timings", "simulated-time")
 
 
 def kernels_hidden_in_main(figures: Figures) -> Verdict | None:
-    """A function profile alone has no row for a kernel that was inlined."""
+    """`unknown` where each kernel was inlined, and so has no row in a function profile."""
     cores = profiled_cores(figures.profile)
     hidden = [core.totals.tile for core in cores if hides_its_kernel(core)]
     if not hidden or figures.calls or any(core.kernel_calls for core in cores):
@@ -32,6 +32,7 @@ def kernels_hidden_in_main(figures: Figures) -> Verdict | None:
 
 
 def build_alone(figures: Figures) -> Verdict | None:
+    """`unknown` for a Vitis build without a run, with the files to add."""
     profile = figures.profile
     if not (profile.design and _is_of_vitis(profile.design)):
         return None
@@ -51,6 +52,7 @@ def _is_of_vitis(design: Design) -> bool:
 
 
 def ports_alone(figures: Figures) -> Verdict | None:
+    """`unknown` for a simulation that timed no core, with what its ports show."""
     profile = figures.profile
     profiled = any(core.cycles is not None for core in profile.cores)
     if profile.source is not Source.SIMULATOR or profiled or profile.traces:

@@ -45,6 +45,7 @@ class Stage:
 
 
 def waiting(name: str, port: str | None = None) -> PathStep:
+    """A step of waiting, whose cycles `divide` fills in."""
     return PathStep(name, StepKind.WAIT, 0, port=port)
 
 

@@ -20,6 +20,7 @@ class Chain:
 
 
 def core_stage(core: CoreWork, finish: int, wait: PathStep) -> Stage:
+    """A core's kernels, which were done at `finish`."""
     parts = (
         PathStep(k.name, StepKind.KERNEL, k.cycles, core.tile, k.function) for k in core.kernels
     )
@@ -27,21 +28,25 @@ def core_stage(core: CoreWork, finish: int, wait: PathStep) -> Stage:
 
 
 def transfer_stage(name: str, busy: float, end: float) -> Stage:
+    """A transfer between two nodes inside the array."""
     part = PathStep(name, StepKind.TRANSFER, 1)
     return Stage((part,), round(busy), round(end), waiting(f"wait to send {name}"))
 
 
 def port_stage(name: str, tile: Tile | None, busy: float, end: float) -> Stage:
+    """A transfer through one of the graph's ports."""
     part = PathStep(name, StepKind.TRANSFER, 1, tile, port=name)
     return Stage((part,), round(busy), round(end), waiting(f"wait for {name}", name))
 
 
 def start_up_stage(core: CoreWork) -> Stage:
+    """A core's time before its first call."""
     part = PathStep("start-up", StepKind.START_UP, 1, core.tile)
     return Stage((part,), core.start_up, core.start_up, waiting("wait for the cores to start"))
 
 
 def last_frame_cycles(port: PortTransfers, clock_mhz: float) -> float:
+    """From the start of the port's last frame to its end."""
     frames = PortFrames(port)
     span_ps = port.time_ps[-1] - port.time_ps[frames.starts[-1]] + (frames.beat_ps or 0)
     return int(span_ps) / PS_PER_US * clock_mhz

@@ -25,16 +25,16 @@ class TransferCycles:
         return self._cycles(connection, size + (WORD_BYTES if connection.packet_streams else 0))
 
     def _cycles(self, connection: Connection, size_bytes: float) -> float:
-        flow = self._flow
-        speed = min((flow.top_speed(port) or 1 for port in flow.ports_of(connection)), default=1)
-        return size_bytes / flow.stream_bytes / speed
+        return size_bytes / self._flow.stream_bytes / self._flow.route_speed(connection)
 
     def all_data(self, connection: Connection) -> float:
         """What all its data needs on its route, if the design or a measurement tells how much."""
         flow = self._flow
+        if not flow.is_routed(connection):
+            return 0
         if one := self.one_buffer(connection):
             return max(flow.transfer_cycles(connection), one) * self._iterations
-        for sink in connection.sinks if flow.is_routed(connection) else ():
+        for sink in connection.sinks:
             port = self._stamped.get(sink.node)
             if port and port.element_bytes:
                 return self._cycles(connection, int(port.elements.sum()) * port.element_bytes)

@@ -10,7 +10,7 @@ from aieprof.analysis.figures import Figures
 from aieprof.analysis.kernels.measured import hottest_loop
 from aieprof.analysis.single_pass.latency import SinglePass, measure_pass
 from aieprof.analysis.single_pass.path import PathStep, StepKind
-from aieprof.analysis.thresholds import NEARLY_SATURATED
+from aieprof.analysis.thresholds import MOSTLY, NEARLY_SATURATED, TIE
 from aieprof.design.dataflow import Dataflow
 from aieprof.design.structure import Direction, PortKind
 from aieprof.notices import counted
@@ -18,7 +18,6 @@ from aieprof.profile.profile import Profile
 
 _FEWEST_FOR_A_PERIOD = 3
 """Two gaps between iterations are the least that can agree."""
-_TIE = 0.99
 _OUTWEIGHS = 1.5
 """Many small parts of one kind decide only if they clearly outweigh the largest part's kind."""
 _TITLES = {StepKind.KERNEL: "kernels", StepKind.TRANSFER: "transfers", StepKind.WAIT: "waits"}
@@ -28,7 +27,7 @@ _Conclusion = tuple[Limit, str | None, str, str | None]
 
 
 def one_or_two_iterations(figures: Figures) -> Verdict | None:
-    """Such a run has no period: its stages take turns, whatever would limit a longer one."""
+    """The verdict by the critical path, for a run that is too short to have a period."""
     single = figures.single_pass
     if single is None or single.iterations is None or single.iterations >= _FEWEST_FOR_A_PERIOD:
         return None
@@ -36,7 +35,7 @@ def one_or_two_iterations(figures: Figures) -> Verdict | None:
 
 
 def few_iterations(figures: Figures) -> Verdict | None:
-    """For a run whose steady state, if it has one, decided nothing."""
+    """The verdict by the critical path, for a run whose loads decided nothing."""
     single = figures.single_pass
     if single is None:
         return _untimed_transfer(figures)
@@ -93,7 +92,7 @@ def _largest(steps: Sequence[PathStep]) -> list[PathStep]:
     for step in steps:
         groups[step.function or step.name].append(step)
     most = max(map(_cycles, groups.values()), default=0)
-    return next((group for group in groups.values() if _cycles(group) >= _TIE * most > 0), [])
+    return next((group for group in groups.values() if _cycles(group) >= (1 - TIE) * most > 0), [])
 
 
 def _cycles(steps: Sequence[PathStep]) -> int:
@@ -120,7 +119,7 @@ def _kernel(profile: Profile, single: SinglePass, steps: Sequence[PathStep]) -> 
     if not core.by_instruction:
         return Limit.COMPUTE, step.name, sentences, "aieprof whatif RUN"
     annotate = f"aieprof annotate RUN --kernel {quote(step.function or step.name)}"
-    if 2 * core.memory_stall > core.work:
+    if core.memory_stall > MOSTLY * core.work:
         stalls = f"{core.memory_stall / core.work:.0%} of that is stalls for memory banks."
         return Limit.MEMORY_CONFLICT, step.name, f"{sentences} {stalls}", annotate
     loop = hottest_loop(profile, core.tile, step.function)

@@ -14,10 +14,13 @@ from aieprof.profile.profile import Profile, Source
 _TOLERANCE_NS = 20_000
 """XRT takes the PL's offset from register writes, which cost some microseconds each."""
 _WIDE_BRACKET = 3
+"""Of the median time to read the timer. The host was interrupted in a slower read."""
 _TORN_CYCLES = 1 << 31
 """The timer's halves are read one after the other, so a sample may be 2^32 off."""
 _FEWEST_SAMPLES = 3
+"""Any two fit a line, so only a third can show an error."""
 _EXTRAPOLATION_NS = 100 * NS_PER_MS
+"""How far beyond its samples the fitted clock is trusted."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 from aieprof.analysis.wall.figures import WallTime
 from aieprof.analysis.wall.launch import is_kernel_call
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.host import Intervals, union
 from aieprof.profile.profile import Profile
-from aieprof.profile.runs import Cycles
 from aieprof.profile.traces import Calls
 
 

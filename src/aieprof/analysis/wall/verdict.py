@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
+from aieprof.analysis.thresholds import MOSTLY
 from aieprof.analysis.wall.figures import WallTime
 from aieprof.analysis.wall.launch import LaunchSplit
 from aieprof.analysis.wall.split import Part, Role, role_of
@@ -11,8 +12,8 @@ from aieprof.analysis.wall.wording import as_percent, in_ms
 from aieprof.notices import counted
 from aieprof.profile.host import NS_PER_MS, CallTotal, StreamTotal
 
-_MOST = 0.5
 _MUCH_STALLED = 0.2
+"""Of the PL's working time. A stream that stalls for less does not explain a slow run."""
 _ARRAY_OUTPUT = re.compile(r"ai_engine_\d+/.*")
 _ARRAY_INPUT = re.compile(r".*-ai_engine_\d+/.*")
 _ADVICE = {
@@ -34,7 +35,7 @@ def host_verdict(wall: WallTime) -> Verdict:
         step = "aieprof plan wall-time"
         message = " ".join(_without_a_bound(wall))
         return Verdict(Limit.UNKNOWN, None, message, evidence, next_step=step, basis=Basis.HOST)
-    if share >= _MOST:
+    if share >= MOSTLY:
         waits = next(part for part in wall.parts if part.name == Role.WAITS)
         message = (
             f"{device_sentence(wall)} The host waited for {_with_share(waits.ms, wall)}. "
@@ -118,8 +119,10 @@ def _about(part: Part, wall: WallTime) -> str:
         return f"{amount} passed outside traced calls{_about_gap(wall)}."
     if part.name == Role.PROFILER:
         return f"{amount} went to XRT's own trace buffers."
-    most = "".join(f", {in_ms(ms)} of it in {name}" for name, ms in part.largest[:1])
-    return f"{amount} went to {part.name}{most}."
+    if not part.largest:
+        return f"{amount} went to {part.name}."
+    name, ms = part.largest[0]
+    return f"{amount} went to {part.name}, {in_ms(ms)} of it in {name}."
 
 
 def _about_gap(wall: WallTime) -> str:
@@ -135,10 +138,10 @@ def _about_gap(wall: WallTime) -> str:
 
 
 def _busiest_unit(wall: WallTime) -> str:
-    return "".join(
-        f"The PL unit {unit.name} ran for {in_ms(unit.total_ms)}, with its waits for data. "
-        for unit in wall.units[:1]
-    )
+    if not wall.units:
+        return ""
+    unit = wall.units[0]
+    return f"The PL unit {unit.name} ran for {in_ms(unit.total_ms)}, with its waits for data. "
 
 
 def _without_a_bound(wall: WallTime) -> Iterator[str]:

@@ -183,9 +183,8 @@ def size_readings(inputs: Inputs) -> list[Inputs]:
             f"the design does not say how much {listed(unknown)} carries, and it was not measured",
             f"State the bytes in one iteration, as in --assume {example}.",
         )
-    return [
-        inputs.having(each) for each in ([once] if once == once_a_call else [once_a_call, once])
-    ]
+    readings = [once] if once == once_a_call else [once_a_call, once]
+    return [inputs.having(each) for each in readings]
 
 
 def _no_period(analysis: Analysis) -> CannotModelError:

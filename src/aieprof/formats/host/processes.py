@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aieprof.formats.host.cells import moment_of
 from aieprof.formats.host.events import PairedTrace
-from aieprof.formats.host.kinds import FileKind, kind_of
+from aieprof.formats.host.kinds import HostFile, kind_of
 from aieprof.formats.host.layer_timers import read_layers, read_timer_names
 from aieprof.formats.host.summary import RunSummary, read_summary
 from aieprof.formats.host.time_stamps import read_time_stamps
@@ -24,13 +24,13 @@ _CLOCK_SLACK_S = 60
 _DEVICE_TRACE = re.compile(r"device_trace_\d+")
 _FULL_MARKERS = {"Device Trace Buffer Full", "Device Trace FIFO Full"}
 _NOT_READ = {
-    FileKind.POWER: "the board's power and temperature sensors, none of which isolates the array",
-    FileKind.NOC: "NoC counters, for which XRT 2022.1 wrote made-up numbers",
-    FileKind.OLD_TIMELINE: "the timeline of XRT 2020 and before, whose totals are in "
+    HostFile.POWER: "the board's power and temperature sensors, none of which isolates the array",
+    HostFile.NOC: "NoC counters, for which XRT 2022.1 wrote made-up numbers",
+    HostFile.OLD_TIMELINE: "the timeline of XRT 2020 and before, whose totals are in "
     "profile_summary.csv",
 }
 
-_Files = dict[FileKind | None, list[InputFile]]
+_Files = dict[HostFile | None, list[InputFile]]
 
 
 def read_processes(files: Sequence[InputFile]) -> Profile:
@@ -60,7 +60,7 @@ def _read_folder(files: _Files, notices: list[Notice]) -> list[HostRun]:
         notices += vtf.notices
     processes = sorted(by_pid.values(), key=lambda own: _begun(own) or datetime.min, reverse=True)
     runs = [_traced_run(own, notices) for own in processes]
-    summaries = read_each(files[FileKind.SUMMARY], read_summary, notices)
+    summaries = read_each(files[HostFile.SUMMARY], read_summary, notices)
     # The fullest comes last and so wins, as over the checkpoint that XRT leaves beside it.
     summaries.sort(key=lambda each: (len(each.totals.calls), each.totals.run_ms or 0))
     for summary in summaries:
@@ -77,9 +77,9 @@ def _read_folder(files: _Files, notices: list[Notice]) -> list[HostRun]:
 
 def _written_traces(files: _Files, notices: list[Notice]) -> list[InputFile]:
     """XRT opens a trace for every card, and leaves it empty if the program did not use that one."""
-    traces = files[FileKind.TRACE]
+    traces = files[HostFile.TRACE]
     unused = [file for file in traces if not file.head and _DEVICE_TRACE.search(file.path.name)]
-    if not (unused and any(file.head for file in (*traces, *files[FileKind.SUMMARY]))):
+    if not (unused and any(file.head for file in (*traces, *files[HostFile.SUMMARY]))):
         return traces
     names = listed(file.path.name for file in unused)
     message = f"XRT wrote nothing to {names}, as for a card that the program did not use."
@@ -161,12 +161,12 @@ def _with_summary(run: HostRun, summary: RunSummary) -> HostRun:
 
 
 def _with_timers(run: HostRun, files: _Files, notices: list[Notice]) -> HostRun:
-    samples = read_each(files[FileKind.TIME_STAMPS], read_time_stamps, notices)
-    named = read_each(files[FileKind.LAYER_NAMES], read_timer_names, notices)
+    samples = read_each(files[HostFile.TIME_STAMPS], read_time_stamps, notices)
+    named = read_each(files[HostFile.LAYER_NAMES], read_timer_names, notices)
     read = partial(read_layers, names=[each for own in named for each in own], notices=notices)
-    layers = read_each(files[FileKind.LAYER_TIMERS], read, notices)
-    used = [*(files[FileKind.TIME_STAMPS] if samples else ())]
-    used += files[FileKind.LAYER_TIMERS] if layers else ()
+    layers = read_each(files[HostFile.LAYER_TIMERS], read, notices)
+    used = [*(files[HostFile.TIME_STAMPS] if samples else ())]
+    used += files[HostFile.LAYER_TIMERS] if layers else ()
     return replace(
         run,
         files=(*run.files, *(file.path for file in used)),
@@ -179,7 +179,7 @@ def _unread_notices(files: _Files) -> Iterator[Notice]:
     for kind, content in _NOT_READ.items():
         if names := listed(file.path.name for file in files[kind]):
             yield Notice.info("not-read", f"aieprof does not read {names}: that is {content}.")
-    if files[FileKind.LAYER_NAMES] and not files[FileKind.LAYER_TIMERS]:
-        name = files[FileKind.LAYER_NAMES][0].path.name
+    if files[HostFile.LAYER_NAMES] and not files[HostFile.LAYER_TIMERS]:
+        name = files[HostFile.LAYER_NAMES][0].path.name
         message = f"{name} only names the timers of record_timer_ts.json. Give that file too."
         yield Notice.info("not-read", message)

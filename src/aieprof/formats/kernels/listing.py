@@ -14,7 +14,7 @@ from aieprof.formats.vitis.demangle import function_name
 from aieprof.notices import Notice
 from aieprof.program.code import Bundle, Code, Routine
 from aieprof.program.flow import paired
-from aieprof.program.operations import Role
+from aieprof.program.operations import OperationRole
 
 _ROW = re.compile(r"\s*(\d{1,7})\s+((?:0x[0-9a-f]{2}\s+){2,16})([a-z].*)", re.IGNORECASE)
 _LABEL = re.compile(r"\.label[ \t]+(\S+)")
@@ -76,9 +76,14 @@ def _has_ending(routine: Routine) -> bool:
     """Whether control cannot run on from its last bundles, which padding may follow."""
     bundles = routine.bundles
     ending = bundles[: max(len(bundles) - DELAY_SLOTS, 0)][-2 * DELAY_SLOTS :]
-    stops = any(bundle.has(Role.RETURN, Role.JUMP, Role.CALL, Role.DONE) for bundle in ending)
+    stops = any(
+        bundle.has(OperationRole.RETURN, OperationRole.JUMP, OperationRole.CALL, OperationRole.DONE)
+        for bundle in ending
+    )
     branches = (
-        each for each in routine.flow.transfers.values() if each.operation.role is Role.BRANCH
+        each
+        for each in routine.flow.transfers.values()
+        if each.operation.role is OperationRole.BRANCH
     )
     return stops and not any(
         isinstance(b.target, int) and b.target > bundles[-1].pc for b in branches

@@ -29,7 +29,7 @@ _SYMBOL_REMARK = re.compile(r"\s<[^;]*>")
 
 
 @dataclass
-class _Listed:
+class _PrintedFunction:
     """One function as it is printed."""
 
     name: str
@@ -76,8 +76,8 @@ def parse_objdump(
     return Code(generation, whole_routines(path, routines, notices), linked)
 
 
-def _functions(text: str) -> list[_Listed]:
-    functions = [_Listed("", labels=[("", 0)])]
+def _functions(text: str) -> list[_PrintedFunction]:
+    functions = [_PrintedFunction("", labels=[("", 0)])]
     for printed in _COLOUR.sub("", text).split("\n"):
         line, current = " ".join(printed.split()), functions[-1]
         if row := _ROW.fullmatch(line):
@@ -86,7 +86,7 @@ def _functions(text: str) -> list[_Listed]:
             current.rows.append(Bundle(int(row[1], 16), bytes.fromhex(row[2]), assembly))
         elif label := _LABEL.fullmatch(line):
             if not _BLOCK_LABEL.match(label[2]):
-                functions.append(_Listed(function_name(label[2])))
+                functions.append(_PrintedFunction(function_name(label[2])))
             functions[-1].labels.append((label[2], int(label[1], 16)))
         elif line == "...":
             current.elided.add(
@@ -105,7 +105,7 @@ def _lacks_target(row: Bundle) -> bool:
     )
 
 
-def _placed(listed: _Listed, generation: Generation | None, offset: int) -> Routine:
+def _placed(listed: _PrintedFunction, generation: Generation | None, offset: int) -> Routine:
     """A function of an object file, moved by `offset` and with its relocations resolved."""
     labels = {name: address + offset for name, address in listed.labels}
     labels |= _hidden_labels(listed, labels)
@@ -122,7 +122,7 @@ def _placed(listed: _Listed, generation: Generation | None, offset: int) -> Rout
     return Routine(listed.name, tuple(bundles), loops)
 
 
-def _hidden_labels(listed: _Listed, labels: Mapping[str, int]) -> dict[str, int]:
+def _hidden_labels(listed: _PrintedFunction, labels: Mapping[str, int]) -> dict[str, int]:
     """objdump prints one label at an address, so a loop of one bundle lacks one of its two."""
     bounds: dict[str, list[str]] = {"ls": [], "le": []}
     for row in listed.rows:
@@ -137,7 +137,7 @@ def _hidden_labels(listed: _Listed, labels: Mapping[str, int]) -> dict[str, int]
     }
 
 
-def _with_nops(listed: _Listed, generation: Generation | None) -> Iterator[Bundle]:
+def _with_nops(listed: _PrintedFunction, generation: Generation | None) -> Iterator[Bundle]:
     """The rows, and the NOPs that `...` stands for. At the end, those are delay slots."""
     if generation is None:
         yield from listed.rows

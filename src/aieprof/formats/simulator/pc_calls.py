@@ -7,7 +7,7 @@ import numpy as np
 from aieprof.arch.generations import Tile
 from aieprof.design.symbols import Program
 from aieprof.profile.cut_calls import MOST_CUT_CALLS
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, CutCall, Function
 
 _UNFINISHED = -1

@@ -17,7 +17,7 @@ from aieprof.errors import InputError
 from aieprof.files import MEGABYTE, check_size
 from aieprof.formats.reading import InputFile
 from aieprof.notices import Notice
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 LIMIT_BYTES = 2000 * MEGABYTE
 

@@ -18,8 +18,8 @@ from aieprof.formats.reading import InputFile
 from aieprof.formats.simulator import vcd
 from aieprof.formats.simulator.pc_calls import calls_from_pc
 from aieprof.notices import Notice
+from aieprof.profile.event_runs import Cycles, EventRuns
 from aieprof.profile.profile import Clock, Profile
-from aieprof.profile.runs import Cycles, EventRuns
 from aieprof.profile.traces import Slot, Trace
 
 _SIGNAL = re.compile(
@@ -162,12 +162,13 @@ def _port_levels(
     dump: vcd.Dump, ports: Mapping[tuple[Tile, SwitchPort], dict[str, Any]], design: Design | None
 ) -> dict[Tile, list[_Level]]:
     """The interface ports that moved data, as if a monitor port had watched each."""
+    designed = design.ports if design else ()
     names = {
         (
             port.tile,
             SwitchPort("south", port.direction is Direction.OUTPUT, port.stream_id),
         ): port.name
-        for port in (design.ports if design else ())
+        for port in designed
     }
     levels: dict[Tile, list[_Level]] = defaultdict(list)
     for (tile, port), states in sorted(ports.items()):

@@ -7,7 +7,7 @@ import numpy as np
 from aieprof.design.symbols import Program
 from aieprof.formats.xrt_trace.cut_calls import cut_calls
 from aieprof.formats.xrt_trace.marks import NO_ADDRESS, Marks
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, Function, Trace
 
 _DEEPEST_NAMED = 8

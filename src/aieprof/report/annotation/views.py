@@ -27,10 +27,6 @@ class Table(NamedTuple):
     names: tuple[int, ...]
     """The columns that hold text."""
 
-    @property
-    def used_columns(self) -> list[int]:
-        return [index for index in range(len(self.header)) if any(row[index] for row in self.rows)]
-
 
 class SourceRow(NamedTuple):
     number: int

@@ -12,7 +12,7 @@ import numpy as np
 
 from aieprof.profile.event_runs import Cycles
 from aieprof.report.timeline.records import Column, join, pieces
-from aieprof.report.timeline.tracks import Batch, Group, Kind, Timeline, Track
+from aieprof.report.timeline.tracks import Batch, Group, Timeline, Track, TrackKind
 
 _RECORD_BYTES_BESIDE_NAME = 80
 _GROUP = 1000
@@ -46,7 +46,7 @@ def write(timeline: Timeline, stream: BinaryIO, advance: Callable[[int], None]) 
         stream.write(_naming("process", group.title, pid, pid))
         tids = [next(ids) for _ in group.tracks]
         for track, tid in zip(group.tracks, tids, strict=True):
-            if track.kind is not Kind.COUNTER:
+            if track.kind is not TrackKind.COUNTER:
                 stream.write(_naming("thread", track.title, pid, tid))
         for index, batch in group.batches():
             stream.writelines(

@@ -16,9 +16,9 @@ from aieprof.profile.profile import Clock, Profile
 from aieprof.report.timeline.tracks import (
     Batch,
     Group,
-    Kind,
     Timeline,
     Track,
+    TrackKind,
     build_timeline,
     one_batch,
 )
@@ -58,11 +58,11 @@ def whole_timeline(profile: Profile) -> Timeline:
 
 def _host_and_pl(wall: WallTime) -> tuple[list[Group], list[Notice]]:
     host = [Lane("Host", "calls", "calling", wall.run.calls), *host_lanes(wall)]
-    groups = [_group("Host", Kind.HOST, host)]
+    groups = [_group("Host", TrackKind.HOST, host)]
     notices = list(wall.notices)
     if alignment := wall.pl_alignment:
         if alignment.aligned or not wall.host:
-            groups.append(_group("PL", Kind.PL, pl_lanes(wall)))
+            groups.append(_group("PL", TrackKind.PL, pl_lanes(wall)))
         if alignment.aligned:
             notices.append(Notice.info("aligned", alignment.reason))
         elif wall.host:
@@ -86,11 +86,11 @@ def _placed(
     return placed
 
 
-def _group(title: str, kind: Kind, lanes: Iterable[Lane]) -> Group:
+def _group(title: str, kind: TrackKind, lanes: Iterable[Lane]) -> Group:
     return Group(title, None, tuple(track for lane in lanes for track in _tracks(lane, kind)))
 
 
-def _tracks(lane: Lane, kind: Kind) -> Iterator[Track]:
+def _tracks(lane: Lane, kind: TrackKind) -> Iterator[Track]:
     """Calls of several threads overlap without nesting, which one track cannot show."""
     intervals = lane.intervals
     levels = _levels(intervals)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from aieprof.profile.event_runs import Cycles
 from aieprof.report.timeline.records import Column, join, pieces, width_of
-from aieprof.report.timeline.tracks import Batch, Group, Kind, Timeline
+from aieprof.report.timeline.tracks import Batch, Group, Timeline, TrackKind
 
 _PACKET = 1
 # TracePacket
@@ -43,7 +43,7 @@ def write(timeline: Timeline, stream: BinaryIO, advance: Callable[[int], None]) 
         stream.write(_descriptor(parent, group.title, _number(_CHILD_ORDERING, _EXPLICIT)))
         own = [next(uuids) for _ in group.tracks]
         for track, uuid in zip(group.tracks, own, strict=True):
-            counter = _nested(_COUNTER, b"") if track.kind is Kind.COUNTER else b""
+            counter = _nested(_COUNTER, b"") if track.kind is TrackKind.COUNTER else b""
             stream.write(_descriptor(uuid, track.title, _number(_PARENT, parent) + counter))
         for index, batch in group.batches():
             names = np.array([iids[name] for name in group.tracks[index].names])

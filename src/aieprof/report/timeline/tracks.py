@@ -31,7 +31,7 @@ _LATEST_NS = 1e15
 _LOST_NAMES = ("events lost", "events lost for an unknown time")
 
 
-class Kind(StrEnum):
+class TrackKind(StrEnum):
     EVENT = "event"
     CALL = "call"
     LOST = "lost"
@@ -56,7 +56,7 @@ Batches = Callable[[], Iterator[tuple[int, Batch]]]
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    kind: Kind
+    kind: TrackKind
     title: str
     names: tuple[str, ...]
     size: int
@@ -65,7 +65,7 @@ class Track:
     key: int = 0
 
 
-class Place(NamedTuple):
+class TrackPlace(NamedTuple):
     pass_index: int
     launch: int | None
     """None for counters, which count from their first sample."""
@@ -78,7 +78,7 @@ class Group:
     """The tracks of one module in one launch, or those of the host or the PL."""
 
     title: str
-    place: Place | None
+    place: TrackPlace | None
     """None for the host and the PL, whose batches count nanoseconds and not cycles."""
     tracks: tuple[Track, ...]
     origin_ns: float = 0
@@ -146,19 +146,19 @@ _ORIGINS: dict[Source | None, str] = {
 def build_timeline(profile: Profile) -> Timeline:
     """Raises if the profile has nothing with times, or more than a timeline can take."""
     notices = list(profile.notices)
-    tracks: dict[Place, list[Track]] = defaultdict(list)
+    tracks: dict[TrackPlace, list[Track]] = defaultdict(list)
     for calls in all_calls(profile, notices):
-        place = Place(calls.pass_index, calls.launch, calls.tile, Module.CORE)
+        place = TrackPlace(calls.pass_index, calls.launch, calls.tile, Module.CORE)
         tracks[place].append(_call_track(calls))
     unaligned = set()
     for trace in profile.traces:
-        place = Place(trace.pass_index, trace.launch, trace.tile, trace.module)
+        place = TrackPlace(trace.pass_index, trace.launch, trace.tile, trace.module)
         tracks[place] += _trace_tracks(trace)
         if not trace.aligned:
             unaligned.add(place)
     for counter in profile.counters:
         if counter.timer is not None:
-            place = Place(counter.pass_index, None, counter.tile, counter.module)
+            place = TrackPlace(counter.pass_index, None, counter.tile, counter.module)
             tracks[place].append(_counter_track(counter, counter.timer))
     places = sorted((place for place in tracks if tracks[place]), key=_in_reading_order)
     title = _titler(profile, places)
@@ -205,16 +205,16 @@ def _untimed(profile: Profile) -> str:
     return " and ".join(kind for kind, present in kinds.items() if present)
 
 
-def _in_reading_order(place: Place) -> tuple[int, bool, int, Tile, int]:
+def _in_reading_order(place: TrackPlace) -> tuple[int, bool, int, Tile, int]:
     order = list(Module).index(place.module)
     return place.pass_index, place.launch is None, place.launch or 0, place.tile, order
 
 
-def _titler(profile: Profile, places: Sequence[Place]) -> Callable[[Place, bool], str]:
+def _titler(profile: Profile, places: Sequence[TrackPlace]) -> Callable[[TrackPlace, bool], str]:
     several_passes = any(place.pass_index for place in places)
     several_launches = any(place.launch for place in places)
 
-    def title(place: Place, unaligned: bool) -> str:
+    def title(place: TrackPlace, unaligned: bool) -> str:
         parts = [f"{place.module.label} {place.tile}"]
         if profile.design and place.module is Module.CORE:
             parts += [kernel.name for kernel in profile.design.kernels_at(place.tile)]
@@ -238,7 +238,7 @@ def one_batch(batch: Batch) -> Batches:
 def _call_track(calls: Calls) -> Track:
     names = tuple(function.name for function in calls.functions)
     title = names[0] if len(names) == 1 else "functions"
-    return Track(Kind.CALL, title, names, len(calls), partial(_call_batches, calls))
+    return Track(TrackKind.CALL, title, names, len(calls), partial(_call_batches, calls))
 
 
 def _call_batches(calls: Calls) -> Iterator[tuple[int, Batch]]:
@@ -260,13 +260,13 @@ def _trace_tracks(trace: Trace) -> Iterator[Track]:
     if trace.gaps:
         start, end = np.array(sorted(trace.gaps), np.int64).T
         batch = Batch(start, end, (start == end).astype(np.int32))
-        yield Track(Kind.LOST, "lost", _LOST_NAMES, len(start), one_batch(batch))
+        yield Track(TrackKind.LOST, "lost", _LOST_NAMES, len(start), one_batch(batch))
     sizes = trace.runs.slot_spans()
     batches = partial(_slot_batches, trace, [bit for bit in range(len(trace.slots)) if sizes[bit]])
     for bit, slot in enumerate(trace.slots):
         # A named slot that never fired says something, but an unknown one may be unused.
         if sizes[bit] or slot.event not in (None, "NONE"):
-            yield Track(Kind.EVENT, slot.label, (slot.label,), sizes[bit], batches, bit)
+            yield Track(TrackKind.EVENT, slot.label, (slot.label,), sizes[bit], batches, bit)
 
 
 def _slot_batches(trace: Trace, bits: Sequence[int]) -> Iterator[tuple[int, Batch]]:
@@ -280,4 +280,4 @@ def _counter_track(counter: Counter, timer: Cycles) -> Track:
     title = counter.event if watched is None else f"{counter.event} ({watched})"
     elapsed = np.maximum(timer - timer[0], 0)
     batch = Batch(elapsed, elapsed, value=counter.values)
-    return Track(Kind.COUNTER, title, (title,), len(elapsed), one_batch(batch))
+    return Track(TrackKind.COUNTER, title, (title,), len(elapsed), one_batch(batch))

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from aieprof.analysis.kernels.static.state import ADDRESS_MASK, STACK, State
 from aieprof.arch.vliw import InstructionSet
-from aieprof.program.operations import MEMORY, Operation, Role, immediate, operations_in
+from aieprof.program.operations import MEMORY, Operation, OperationRole, immediate, operations_in
 
 Effect = Callable[[State], None]
 """Reads the registers as they were when the bundle issued, and adds to `State.arriving`."""
@@ -99,9 +99,13 @@ def _effects(operation: Operation, instructions: InstructionSet) -> Iterator[Eff
         yield from _memory_effects(operation, instructions)
     elif operation.mnemonic.startswith("PADD") and operation.address:
         yield from _pointer_moves(operation)
-    elif operation.role is Role.BRANCH and len(operands) == 3:
+    elif operation.role is OperationRole.BRANCH and len(operands) == 3:
         yield from _assign(operands[0], _computed(operator.sub, [operands[1], "#1"]))
-    elif operation.role in (Role.SCALAR, Role.MOVE, Role.VECTOR, Role.MULTIPLY) and operands:
+    elif (
+        operation.role
+        in (OperationRole.SCALAR, OperationRole.MOVE, OperationRole.VECTOR, OperationRole.MULTIPLY)
+        and operands
+    ):
         multiplies = operation.mnemonic in ("MUL", *_ACCUMULATING)
         latency = instructions.multiply_latency if multiplies else 1
         yield from _assign(operands[0], _result(operation), latency)
@@ -157,7 +161,7 @@ def _memory_effects(operation: Operation, instructions: InstructionSet) -> Itera
             if whole and (value := state.registers.get(register)) is not None:
                 (state.spills if operation.on_stack else state.variables)[place] = value
 
-    if operation.role is Role.LOAD:
+    if operation.role is OperationRole.LOAD:
         yield from _assign(register, load if whole else _unknown, instructions.load_latency)
     else:
         size = instructions.vector_bytes if operation.is_vector else 1

@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 from aieprof.analysis.kernels.scopes import KernelScope
 from aieprof.analysis.kernels.static.nests import NestWalk
 from aieprof.analysis.kernels.static.state import Span, State
-from aieprof.analysis.kernels.static.survey import Survey
+from aieprof.analysis.kernels.static.survey import SurveyWalk
 from aieprof.analysis.kernels.static.walk import DATA_DEPENDENT, ENDLESS, TooLongError
 from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code, Routine
@@ -80,11 +80,11 @@ class Estimator:
         return first if first.cycles and first.cycles == next(trials).cycles else estimate
 
     @cached_property
-    def _survey(self) -> Survey | None:
+    def _survey(self) -> SurveyWalk | None:
         main, instructions = self.code.main, self.code.instructions
         if not (main and main.has_assembly and instructions):
             return None
-        survey = Survey(self.code, instructions)
+        survey = SurveyWalk(self.code, instructions)
         return survey if survey.run() else None
 
     def _calls_of(self, scope: KernelScope) -> list[State]:

@@ -9,7 +9,7 @@ from aieprof.analysis.kernels.static.walk import Paths, Walk
 from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code
 from aieprof.program.flow import ControlFlow, Loop
-from aieprof.program.operations import Role
+from aieprof.program.operations import OperationRole
 
 _EXACT_STEPS = 10_000
 """A summary forgets what differs between entries, so short walks do without."""
@@ -70,7 +70,9 @@ class NestWalk(Walk):
 
     def _summarised(self, flow: ControlFlow, loop: Loop, start: State) -> _Summary | None:
         operations = [operation for bundle in flow.body(loop) for operation in bundle.operations]
-        if any(operation.role in (Role.CALL, Role.MARKER) for operation in operations):
+        if any(
+            operation.role in (OperationRole.CALL, OperationRole.MARKER) for operation in operations
+        ):
             return None
         outer = self.executions, self.entries, self.weight
         self.executions, self.entries, self.weight = Counter(), Counter(), 1
@@ -85,5 +87,7 @@ class NestWalk(Walk):
             for effect in effects_of(bundle.assembly, self.instructions):
                 effect(probe)
         written = {"lc", *(register for _, register, _ in probe.arriving)}
-        writes_stack = any(each.role is Role.STORE and each.on_stack for each in operations)
+        writes_stack = any(
+            each.role is OperationRole.STORE and each.on_stack for each in operations
+        )
         return _Summary(start, *exits.popitem(), written, writes_stack, executions, entries)

@@ -1,4 +1,4 @@
-"""`Survey`: one pass over `main` and all that it calls, for the values that they are given."""
+"""`SurveyWalk`: one pass over `main` and all that it calls, for the values that they are given."""
 
 from contextlib import suppress
 
@@ -8,12 +8,12 @@ from aieprof.analysis.kernels.static.walk import Paths, TooLongError, Walk
 from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code
 from aieprof.program.flow import ControlFlow, Loop, Transfer
-from aieprof.program.operations import MEMORY, Role
+from aieprof.program.operations import MEMORY, OperationRole
 
 _STEPS = 100_000
 
 
-class Survey(Walk):
+class SurveyWalk(Walk):
     """Counts no trips, so that it also gets through loops that run for ever."""
 
     def __init__(self, code: Code, instructions: InstructionSet) -> None:
@@ -52,7 +52,7 @@ class Survey(Walk):
         return super().enter(flow, call, state)
 
 
-class _FirstUses(Survey):
+class _FirstUses(SurveyWalk):
     def __init__(self, code: Code, instructions: InstructionSet, pcs: set[int]) -> None:
         super().__init__(code, instructions)
         self.wanted = pcs
@@ -64,7 +64,7 @@ class _FirstUses(Survey):
             self.values[bundle.pc] = [
                 (address_of(each) if each.role in MEMORY else source(each.operands[0]))(state)
                 for each in bundle.operations
-                if each.operands and each.role in (*MEMORY, Role.ACQUIRE)
+                if each.operands and each.role in (*MEMORY, OperationRole.ACQUIRE)
             ]
             if len(self.values) == len(self.wanted):
                 self.steps = 0

@@ -12,7 +12,7 @@ from aieprof.analysis.kernels.static.state import Span, State
 from aieprof.arch.vliw import InstructionSet
 from aieprof.program.code import Code, Routine
 from aieprof.program.flow import ControlFlow, Loop, LoopKind, Transfer
-from aieprof.program.operations import Role
+from aieprof.program.operations import OperationRole
 
 DATA_DEPENDENT = "the trips of a loop depend on data"
 ENDLESS = "it never returns"
@@ -35,7 +35,7 @@ class TooLongError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class _Block:
+class _BasicBlock:
     """Bundles that always run together."""
 
     indices: range
@@ -185,15 +185,17 @@ class Walk:
         state.cycles = Span(state.cycles.low + cycles, state.cycles.high + cycles)
         return self._onward(flow, block, state, taken)
 
-    def _onward(self, flow: ControlFlow, block: _Block, state: State, taken: bool | None) -> Paths:
+    def _onward(
+        self, flow: ControlFlow, block: _BasicBlock, state: State, taken: bool | None
+    ) -> Paths:
         following, transfer = block.indices.stop, block.transfer
         role = transfer and transfer.operation.role
         target = flow.target_index(transfer) if transfer else None
-        if role is Role.RETURN:
+        if role is OperationRole.RETURN:
             return {_RETURNED: state}
         if transfer and target is None and taken is not False:
             after = self.enter(flow, transfer, state)
-            if after is None or role is not Role.CALL:
+            if after is None or role is not OperationRole.CALL:
                 return {} if after is None else {_RETURNED: after}
             state = after
         paths: Paths = {}
@@ -214,7 +216,7 @@ class Walk:
 
 
 @lru_cache(maxsize=1 << 14)
-def _block(flow: ControlFlow, first: int, instructions: InstructionSet) -> _Block:
+def _block(flow: ControlFlow, first: int, instructions: InstructionSet) -> _BasicBlock:
     last = first
     while (
         last not in flow.transfers
@@ -227,10 +229,10 @@ def _block(flow: ControlFlow, first: int, instructions: InstructionSet) -> _Bloc
         index: operation.operands[0]
         for index, bundle in enumerate(bundles, first)
         for operation in bundle.operations
-        if operation.role is Role.MARKER and operation.operands
+        if operation.role is OperationRole.MARKER and operation.operands
     }
     hardware = (loop for loop in flow.loops if loop.kind is LoopKind.HARDWARE)
-    return _Block(
+    return _BasicBlock(
         range(first, last + 1),
         tuple(effects_of(bundle.assembly, instructions) for bundle in bundles),
         markers,
@@ -244,7 +246,9 @@ _is_straight = lru_cache(maxsize=1024)(ControlFlow.is_straight)
 
 @lru_cache(maxsize=1024)
 def _has_exit(flow: ControlFlow, loop: Loop) -> bool:
-    returns = (each for each in flow.transfers.values() if each.operation.role is Role.RETURN)
+    returns = (
+        each for each in flow.transfers.values() if each.operation.role is OperationRole.RETURN
+    )
     return any(each.index in loop.indices for each in returns) or any(
         successor not in loop.indices
         for index in loop.indices
@@ -254,7 +258,7 @@ def _has_exit(flow: ControlFlow, loop: Loop) -> bool:
 
 def _is_taken(transfer: Transfer, state: State) -> bool | None:
     operation = transfer.operation
-    if operation.role is not Role.BRANCH:
+    if operation.role is not OperationRole.BRANCH:
         return True
     value = source(operation.operands[-2])(state) if len(operation.operands) > 1 else None
     return None if value is None else (value == 0) == (operation.mnemonic in _TAKEN_IF_ZERO)
