@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from aieprof.analysis import events, simulation, transfers
 from aieprof.analysis.calls import REGION, Launches, all_calls
+from aieprof.analysis.design_fit import design_contradictions
 from aieprof.analysis.functions import traced_functions
 from aieprof.analysis.launch_sample import sample_launches
 from aieprof.analysis.rows import (
@@ -74,6 +75,7 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
     calls = all_calls(profile, notices)
     launches = Launches(profile.traces)
     cores = [core_trace(each, launches, flow) for each in calls]
+    notices += design_contradictions(cores, flow)
     traced = traced_functions(cores, cache(partial(_kernel_names, profile)))
     simulated = [_placed_in_design(row, profile) for row in simulation.function_rows(profile)]
     sample = sample_launches(profile.traces, cores, traced)

@@ -184,7 +184,9 @@ def _rows(
             period,
             groups=groups.get(index, ()),
             wrapper=function.name in wrappers,
-            kernel=kernel_names(core.calls.tile, function.name),
+            kernel=", ".join(core.kernels)
+            if core.marked and core.kernels
+            else kernel_names(core.calls.tile, function.name),
             traced=True,
             launch=core.calls.launch,
             pass_index=core.calls.pass_index,

@@ -55,7 +55,8 @@ def with_steady_rate(row: PortRow, steady: Steady, profile: Profile) -> PortRow:
     # One call or one burst shows a port's top speed, and not what the design keeps up.
     one_call = steady.traces_calls or any(core.calls.typical for core in steady.cores.values())
     one_burst = link.running >= FULL and (row.running_share or 1) < _UNBROKEN
-    if steady.period is None and (one_call or one_burst):
+    # Data that moved only before and after the middle of the run was no steady flow either.
+    if steady.period is None and (one_call or one_burst or not link.running):
         return row
     return replace(
         row,
