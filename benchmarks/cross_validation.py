@@ -1,24 +1,38 @@
 """How well the model's defaults predict a measurement that had no part in choosing them."""
 
 from collections.abc import Callable, Sequence
+from math import exp, inf, log
 from statistics import median
 
-from aieprof.model.spec.layout import system_defaults
 from benchmarks.machines import Measurement
 
-_BISECTIONS = 9
+_FARTHEST = log(5)
+_FIRST_STEP = 0.1
+_MOST_STEPS = 10
+_CLOSE = 0.002
+_ONE_WAY = 0.01
+"""With a smaller share of its bytes written, a design only reads."""
 
 
 def implied_value(row: Measurement) -> float:
-    """The value of its key, within a factor of 5 of the default, that gives this row."""
-    low, high = 0.2, 5.0
-    default = system_defaults(row.spec)[row.key or ""].value
-    rises = row.modelled(high * default) > row.modelled(low * default)
-    for _ in range(_BISECTIONS):
-        middle = (low * high) ** 0.5
-        too_low = (row.modelled(middle * default) < row.published) == rises
-        low, high = (middle, high) if too_low else (low, middle)
-    return float((low * high) ** 0.5 * default)
+    """The value of its key, within a factor of 5 of the default, that gives this row.
+
+    The secant method on logarithms, where a figure is nearly a straight line.
+    """
+    default = row.layout.system_defaults[row.key or ""].value
+    before, miss_before, now = 0.0, log(row.by_default / row.published), _FIRST_STEP
+    if abs(miss_before) < _CLOSE:
+        return default
+    for _ in range(_MOST_STEPS):
+        miss = log(row.modelled(default * exp(now)) / row.published)
+        if abs(miss) < _CLOSE:
+            break
+        # Where DDR is not the limit, only a far lower rate changes the figure.
+        step = miss * (before - now) / (miss - miss_before) if miss != miss_before else -inf
+        before, miss_before, now = now, miss, min(max(now + step, -_FARTHEST), _FARTHEST)
+        if now == before:
+            break
+    return default * exp(now)
 
 
 def refitted(
@@ -28,15 +42,28 @@ def refitted(
 ) -> float | None:
     """The model's figure once its key is the median of what the remaining rows imply.
 
-    Rows of its own machine go first, then those of its device.
-    None if no row remains to fit it to.
+    Rows of its device go first, among those the rows of its machine, and among those the rows that
+    also only read, or also write. None if no row remains to fit it to.
     """
     if row.key is None:
-        return row.modelled()
+        return row.by_default
     others = [
         (each, value) for each, value in implied if each.key == row.key and not left_out(each)
     ]
-    alike = [(each, value) for each, value in others if each.spec.device == row.spec.device]
-    same = [(each, value) for each, value in alike if each.source == row.source]
-    values = [value for _, value in same or alike or others]
-    return row.modelled(median(values)) if values else None
+    for trait in (_device, _source, _only_reads):
+        others = [pair for pair in others if trait(pair[0]) == trait(row)] or others
+    return row.modelled(median(value for _, value in others)) if others else None
+
+
+def _device(row: Measurement) -> object:
+    return row.spec.device
+
+
+def _source(row: Measurement) -> object:
+    return row.source
+
+
+def _only_reads(row: Measurement) -> object:
+    ends = row.layout.gmio_ends
+    written = sum(end.volume for end in ends if not end.is_source)
+    return written < _ONE_WAY * sum(end.volume for end in ends)

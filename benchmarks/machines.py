@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from aieprof.model.spec.layout import Layout, lay_out
@@ -51,13 +52,22 @@ class Measurement:
     fitted: bool = False
     """Whether that key's default was chosen with this row in view."""
 
+    @cached_property
+    def layout(self) -> Layout:
+        return lay_out(self.spec)
+
+    @cached_property
+    def by_default(self) -> float:
+        """The model's figure with every default."""
+        return self.modelled()
+
     def modelled(self, value: float | None = None) -> float:
         """The model's figure, with the default for `key` or with this value."""
-        spec = self.spec
+        layout = self.layout
         if self.key and value is not None:
-            system = spec.system.model_copy(update={self.key: value})
-            spec = spec.model_copy(update={"system": system})
-        runs = sample_runs(lay_out(spec))
+            system = self.spec.system.model_copy(update={self.key: value})
+            layout = lay_out(self.spec.model_copy(update={"system": system}))
+        runs = sample_runs(layout)
         assert isinstance(runs, SampleRuns)
         return self.figure(runs)
 
@@ -146,33 +156,32 @@ def vck190() -> Iterator[Measurement]:
         (4, 1250, 10_562, None),
     ):
         spec = lanes("vc1902", pairs, 1024, 1032, 256, clock_mhz=mhz)
-        name, full = f"VCK190, {pairs} x 2 GMIOs at {mhz:,} MHz", pairs > 1
-        bears_on = key if full else None
-        yield Measurement(source, f"{name}, MB/s", total, spec, _steady_mb_per_s, bears_on, full)
+        name = f"VCK190, {pairs} x 2 GMIOs at {mhz:,} MHz"
+        yield Measurement(source, f"{name}, MB/s", total, spec, _steady_mb_per_s, key, fitted=True)
         if first:
-            yield Measurement(source, "its first output", first, spec, _first_output_mb_per_s)
+            output = _first_output_mb_per_s
+            yield Measurement(source, "its first output", first, spec, output, fitted=pairs == 1)
     spec = lanes("vc1902", 16, 4 * 7168, 0, 1, clock_mhz=1000)
-    yield Measurement("mlir-aie", "VCK190, 16 reads, cycles", 29_389, spec, run_cycles, key)
+    name = "VCK190, 16 reads, cycles"
+    yield Measurement("mlir-aie", name, 29_389, spec, run_cycles, key, fitted=True)
 
 
 def reads_and_copies() -> Iterator[Measurement]:
     key = "ddr_mb_per_s"
     for channels, published in ((1, 7.11), (4, 27.39), (8, 47.62)):
         spec = lanes("npu1", channels, 16 * KIB, 0, 65_536 // channels, clock_mhz=1797)
-        name, full = f"Phoenix, 1 GiB on {counted(channels, 'channel')}, GB/s", channels == 8
-        bears_on = key if full else None
-        yield Measurement("ignite-xdna", name, published, spec, _wall_gb_per_s, bears_on, full)
+        name, near = f"Phoenix, 1 GiB on {counted(channels, 'channel')}, GB/s", channels >= 4
+        bears_on = key if near else None
+        yield Measurement("ignite-xdna", name, published, spec, _wall_gb_per_s, bears_on, near)
     for machine, device, rates in (
         ("Krackan", "npu2", (12.48, 24.22, 40.50, 42.39)),
         ("Phoenix", "npu1", (3.46, 6.63, 9.46)),
     ):
         for columns, published in zip((1, 2, 4, 8), rates, strict=False):
             spec = lanes(device, columns, 16 * KIB, 8, 2048 // columns)
-            name, full = (
-                f"{machine}, GEMV on {counted(columns, 'column')}, GB/s",
-                published == rates[-1],
-            )
-            bears_on, fitted = key if full else None, full and device == "npu2"
+            name = f"{machine}, GEMV on {counted(columns, 'column')}, GB/s"
+            near = published in rates[-2:]
+            bears_on, fitted = key if near else None, near and device == "npu2"
             yield Measurement("IRON", name, published, spec, _wall_gb_per_s, bears_on, fitted)
     for pairs, through, published in (
         (8, "kernels", 2432),
@@ -220,7 +229,7 @@ def launches() -> Iterator[Measurement]:
         spec = lanes("npu1", 1, 4 * KIB, 4 * KIB, objects, clock_mhz=1800, through="shared_buffers")
         name, short = f"Phoenix, {size // KIB:,} KiB there and back, us", size <= MIB
         key = "launch_us" if short else None
-        yield Measurement("ignite-xdna", name, published, spec, _wall_us, key, short)
+        yield Measurement("ignite-xdna", name, published, spec, _wall_us, key, fitted=True)
     # Where the source gives a range, this is its middle.
     for name, device, pairs, published, fitted in (
         ("Phoenix, axpy", "npu1", 1, 416, False),

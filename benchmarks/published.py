@@ -1,12 +1,12 @@
-"""The timing model against published figures. Prints the tables of docs/model.md."""
+"""The timing model against published figures. Prints the tables of docs/model-accuracy.md."""
 
-import json
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import median
 
+import aieprof
 from aieprof.model.activity import CoreSignal, Signal
 from aieprof.model.designs.catalog import design_path
 from aieprof.model.engine.array import Engine
@@ -33,12 +33,13 @@ def design(device: str, iterations: int, tables: str) -> Spec:
 
 
 def period(spec: Spec) -> float:
-    """As a user gets it: `aieprof run`, then `aieprof report`."""
+    """As a user gets it: `aieprof run`, and then an analysis of the run folder."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "design.toml").write_text(spec_text(spec), encoding="utf-8")
         subprocess.check_output([*AIEPROF, "run", "design.toml", "-o", "run"], cwd=folder)
-        report = subprocess.check_output([*AIEPROF, "report", "run", "--format=json"], cwd=folder)
-    return float(json.loads(report)["period_cycles"])
+        measured = aieprof.analyze(aieprof.load(Path(folder, "run"))).period
+    assert measured is not None
+    return measured.cycles
 
 
 class Run:
@@ -262,7 +263,7 @@ def _print_machines() -> None:
         print(f"\n| {title} | Source | Published | Model | Error | Without its source |")
         print("|---|---|--:|--:|--:|--:|")
         for row in (each for each in rows if each.fitted == fitted):
-            modelled, (without_row, without_source) = row.modelled(), _held_out(row, implied)
+            modelled, (without_row, without_source) = row.by_default, _held_out(row, implied)
             digits = 2 if row.published < 100 else 0
             cells = [row.name, row.source, _cell(row.published), _cell(round(modelled, digits))]
             cells.append(_error(row.published, modelled))

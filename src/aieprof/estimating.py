@@ -1,5 +1,6 @@
 """`aieprof.estimate`: reads a design file or a build, and asks the timing model."""
 
+import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -29,6 +30,10 @@ from aieprof.notices import Notice
 from aieprof.profile.profile import Clock, Profile, Source
 from aieprof.progress import Progress, no_progress
 
+_ARRAY_CLOCK = re.compile(
+    r"(?:system\.)?clock_mhz\s*=\s*([0-9]+(?:[,_][0-9]{3})?(?:\.[0-9]+)?)", re.IGNORECASE
+)
+"""As the table of inputs names it. A PLIO's clock needs the PLIO's name."""
 _CLOCK_ORIGINS = {
     Origin.GIVEN: "--clock-mhz",
     Origin.DESIGN_FILE: "the design file",
@@ -74,17 +79,19 @@ def estimate(
     Raises:
         AieprofError: If the design cannot be modelled, or lacks a number. The message names it.
     """
-    _check_range("--clock-mhz", clock_mhz, RANGES[Key.CLOCK_MHZ][1])
     _check_range("--iterations", iterations, MAX_ITERATIONS)
     assume, sweep = (
         [texts] if isinstance(texts, str) else list(texts) for texts in (assume, sweep)
     )
+    assume, clock_mhz = _without_clock(assume, clock_mhz)
+    settings, clock_mhz = _without_clock(changes, clock_mhz)
+    _check_range("--clock-mhz", clock_mhz, RANGES[Key.CLOCK_MHZ][1])
     path = Path(design)
     if not path.exists() and str(design) in NAMES:
         path = design_path(str(design))
     read = _read_design_file if path.suffix.lower() == ".toml" else _read_build
     reading = read(path, assume, clock_mhz, iterations)
-    inputs = reading.inputs.having(settings_of(changes, reading.inputs))
+    inputs = reading.inputs.having(settings_of(settings, reading.inputs))
     result = _estimate(replace(reading, inputs=inputs))
     if sweep:
         return replace(result, sweep=tuple(sweeps.sweep(inputs, sweep, executor, progress)))
@@ -108,6 +115,17 @@ def estimate_or_reason(analysis: Analysis, paths: Sequence[Path]) -> Analysis | 
         message += f" To measure it instead, add {PROFILES}."
     verdict = Verdict(Limit.UNKNOWN, None, message, next_step=next_step, basis=Basis.STATIC)
     return replace(analysis, verdict=verdict)
+
+
+def _without_clock(texts: Iterable[str], mhz: float | None) -> tuple[list[str], float | None]:
+    """The texts that do not set the array's clock, and the last clock that is given."""
+    others = []
+    for text in texts:
+        if match := _ARRAY_CLOCK.fullmatch(text.strip()):
+            mhz = float(match[1].replace(",", "").replace("_", ""))
+        else:
+            others.append(text)
+    return others, mhz
 
 
 def _check_range(option: str, value: float | None, most: int) -> None:

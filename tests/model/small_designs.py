@@ -8,6 +8,7 @@ from aieprof.model.spec.layout import lay_out
 from aieprof.model.spec.schema import Spec
 
 FAST = {"width_bits": 128}
+FAST_DDR = {"ddr_mb_per_s": 10**6}
 
 
 def link(source, to, size=1024, **keys):

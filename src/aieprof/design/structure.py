@@ -92,6 +92,16 @@ class Kernel:
 
 
 @dataclass(frozen=True, slots=True)
+class SystemLimits:
+    """What a design file's `[system]` table states of the machine. None is the device's default."""
+
+    ddr_mb_per_s: float | None = None
+    launch_us: float | None = None
+    row_ns: float | None = None
+    task_cycles: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class PortTasks:
     """What the runtime sequence moves through a port in one launch."""
 
@@ -235,6 +245,7 @@ class Design:
     """How many columns the design's partition has."""
     trace_streams: int | None = None
     """How many streams the compiler laid to carry trace out of the array, by GMIO or PLIO."""
+    system: SystemLimits | None = None
 
     @property
     def partition(self) -> range:

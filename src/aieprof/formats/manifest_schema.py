@@ -6,7 +6,7 @@ for the files that lack it, but none may be renamed or removed.
 
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from aieprof.arch.generations import Generation, Tile
 from aieprof.arch.geometry import Geometry
@@ -177,6 +177,14 @@ class StoredCoreLoop(Stored):
     inline_loops: tuple[StoredInlineLoop, ...] = ()
 
 
+class StoredSystemLimits(Stored):
+    restores = structure.SystemLimits
+    ddr_mb_per_s: PositiveFloat | None = None
+    launch_us: NonNegativeFloat | None = None
+    row_ns: NonNegativeFloat | None = None
+    task_cycles: NonNegativeFloat | None = None
+
+
 class StoredDesign(Stored):
     restores = structure.Design
     geometry: StoredGeometry
@@ -196,6 +204,7 @@ class StoredDesign(Stored):
     core_loops: tuple[StoredCoreLoop, ...] = ()
     partition_width: PositiveInt | None = None
     trace_streams: int | None = None
+    system: StoredSystemLimits | None = None
 
 
 class StoredSymbol(Stored):

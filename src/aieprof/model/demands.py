@@ -35,12 +35,12 @@ def link_cycles(layout: Layout, link: Link) -> float:
 def may_fill_ddr(layout: Layout) -> bool:
     """Whether the GMIO ports could ask for more than DDR gives, if all moved at once."""
     speeds = sum(end.top_speed * end.ddr_weight for end in layout.gmio_ends)
-    return speeds * layout.stream_mb_per_s > layout.system.ddr_mb_per_s
+    return speeds * layout.stream_mb_per_s > layout.ddr_mb_per_s
 
 
 def ddr_cycles(layout: Layout) -> float:
     weighted = sum(end.volume * end.ddr_weight for end in layout.gmio_ends)
-    return weighted / layout.system.ddr_mb_per_s * layout.clock_mhz
+    return weighted / layout.ddr_mb_per_s * layout.clock_mhz
 
 
 def least_period(layout: Layout) -> float:

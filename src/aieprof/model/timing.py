@@ -18,6 +18,8 @@ _SPANS = ((1_000, 60), (8_000, 12))
 _SHORTEST_SPAN = 2
 _BUSY_STEPS, _BUSY_SPAN = 16, 4
 _WHOLE_RUN_STEPS = 30_000
+_DIGITS = 6
+"""Of a period. Further ones hold only rounding errors."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class SampleRuns:
     def unbroken_period(self) -> float:
         """The period without `gap_cycles`."""
         # A deep pipeline's reads and writes do not yet meet in DDR within a short run.
-        return max(*self.slopes, least_period(self.long.layout))
+        return round(max(*self.slopes, least_period(self.long.layout)), _DIGITS)
 
     @property
     def period(self) -> float:

@@ -77,12 +77,18 @@ def test_it_names_a_planted_limit(file, seed):
 
 def test_a_full_ddr_is_named_and_more_channels_are_not_advised(file):
     estimate = package.estimate(file(copy(8)))
-    assert estimate.period_cycles == pytest.approx(16 * 4096 / 58_000 * 1800, rel=0.002)
+    assert estimate.period_cycles == pytest.approx(16 * 4096 / 64_000 * 1800, rel=0.002)
     assert (estimate.verdict.kind, estimate.verdict.subject) == ("outside", "DDR")
     assert rules(estimate) == ["ddr-full"]
     low, high = estimate.ranges["wall_us"]
-    assert low == pytest.approx(4000 * 16 * 4096 / 74_000 + 82, rel=0.01)
+    assert low == pytest.approx(4000 * 16 * 4096 / 77_000 + 82, rel=0.01)
     assert high == pytest.approx(4000 * 16 * 4096 / 47_000 + 233, rel=0.01)
+
+
+def test_a_range_of_cycles_pairs_the_slowest_clock_with_the_cheapest_rows(file):
+    spec = between_ports(20, 4096, device="npu1", ports={"in": {"row_bytes": 128}})
+    low, high = package.estimate(file(spec)).ranges["period_cycles"]
+    assert (low, high) == pytest.approx((32 * (32 + 14 * 0.8), 32 * (32 + 28 * 1.8)), rel=0.01)
 
 
 def test_stated_limits_leave_no_range(file):
@@ -145,7 +151,7 @@ def test_a_function_that_steps_call_can_be_changed(file):
 def test_a_design_with_no_kernel_or_with_every_channel_runs(aieprof, file, tmp_path):
     through = link("in", "m", 4096), link("m", "out", 4096)
     bare = design({}, *through, device="npu1", shared_buffers={"m": {"count": 2}})
-    for name, spec, period in (("bare", bare, 1024), ("full", copy(16, 40), 4068)):
+    for name, spec, period in (("bare", bare, 1024), ("full", copy(16, 40), 3686)):
         assert package.estimate(file(spec)).period_cycles == pytest.approx(period, rel=0.01)
         assert aieprof("run", file(spec), "-o", tmp_path / name).exit_code == 0
     report = json.loads(aieprof("report", tmp_path / "full", "--format", "json").stdout)

@@ -7,7 +7,7 @@ import pytest
 
 from aieprof.errors import AieprofError
 from aieprof.model.engine.array import Engine
-from tests.model.small_designs import FAST, Run, between_ports, design, link
+from tests.model.small_designs import FAST, FAST_DDR, Run, between_ports, design, link
 
 STREAM = {"access": "stream"}
 
@@ -41,7 +41,8 @@ def test_a_quick_kernel_waits_on_a_lock_for_the_rest_of_each_transfer():
 @pytest.mark.parametrize("slow", ["in", "out"])
 def test_a_port_moves_the_lesser_of_its_own_rate_and_the_streams(device, port, period, slow):
     ports = {key: {"kind": "gmio"} for key in ("in", "out")} | {slow: port}
-    assert Run(between_ports(20, device=device, ports=ports, iterations=20)).period() == period
+    spec = between_ports(20, device=device, ports=ports, iterations=20, system=FAST_DDR)
+    assert Run(spec).period() == period
 
 
 def test_a_single_buffer_cannot_fill_while_the_kernel_works():

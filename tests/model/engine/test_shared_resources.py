@@ -1,10 +1,12 @@
 """DDR, packet streams, strided rows, DMA tasks and paired loads, against arithmetic."""
 
+from math import hypot
 from random import Random
 
 import numpy as np
 import pytest
 
+from aieprof.model.ddr import PortTraffic, delivered_mb_per_s
 from aieprof.model.demands import least_period
 from aieprof.model.engine.array import Engine
 from aieprof.model.engine.repeats import RepeatFinder
@@ -30,9 +32,27 @@ def period(spec):
     return sample_runs(lay_out(spec)).period
 
 
-@pytest.mark.parametrize(("pairs", "expected"), [(1, 1024), (2, 1638.4), (6, 4915.2)])
-def test_ports_share_ddr_once_they_ask_for_more_than_it_gives(pairs, expected):
+@pytest.mark.parametrize(("pairs", "expected"), [(3, 2457.6), (6, 4915.2)])
+def test_ports_share_ddr_once_they_ask_for_much_more_than_it_gives(pairs, expected):
     assert period(copies([(4096, 4096)] * pairs, 10_000)) == pytest.approx(expected, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("written", "ddr", "expected"),
+    [(4096, 100_000, 1024), (4096, 10_000, hypot(1024, 0.9 * 819.2)), (4, 5000, hypot(1024, 410))],
+)
+def test_below_the_limit_ports_queue_for_ddr(written, ddr, expected):
+    assert period(copies([(4096, written)], ddr)) == pytest.approx(expected, rel=0.005)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_faster_ddr_never_delivers_less_nor_more_than_its_limit(seed):
+    rng = Random(seed)
+    ports = [PortTraffic(rng.random() < 0.6, rng.randint(1, 99)) for _ in range(rng.randint(1, 9))]
+    limits = range(1000, 200_000, 1000)
+    rates = [delivered_mb_per_s(ports, 4000, limit) for limit in limits]
+    assert rates == sorted(rates)
+    assert all(rate <= limit for rate, limit in zip(rates, limits, strict=True))
 
 
 def test_a_port_that_asks_for_little_leaves_the_rest_to_the_others():

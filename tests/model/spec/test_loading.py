@@ -95,7 +95,7 @@ MISTAKES = [
     ("shared_buffers.m.num_buffers", 2, "", "Did you mean 'count'?"),
     ("shared_buffers.m.repetition", 3, "", "whole words"),
     ("shared_buffers.m.tile", [0, 5], "", "not a memory tile"),
-    ("connections.x", None, "shared_buffers.m", "one that reads it"),
+    ("shared_buffers.spare", {}, "", "in no connection"),
     ("connections.y.source", "a", "", "Did you mean 'from'?"),
     ("connections.y.from", None, "", "it is missing"),
     ("connections.y.to", "bb", "", "Did you mean 'b'?"),

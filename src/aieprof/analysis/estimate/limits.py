@@ -7,7 +7,7 @@ from math import ceil
 from aieprof.analysis.conclusions import Basis, Evidence, Finding, Limit, Verdict
 from aieprof.analysis.estimate.scenarios import Times, has_period
 from aieprof.analysis.steady.record import Steady
-from aieprof.analysis.thresholds import HELD_BACK, TIE
+from aieprof.analysis.thresholds import MOSTLY, TIE
 from aieprof.analysis.verdict.ddr import DDR
 from aieprof.analysis.verdict.decide import classify
 from aieprof.analysis.whatif.buffer_sizing import lacking_room
@@ -16,8 +16,8 @@ from aieprof.model.activity import Deadlock
 from aieprof.notices import counted, listed
 
 LAUNCH = "launch"
-_DOMINANT_LAUNCH = 0.5
 _HIDDEN_LAUNCH = 0.1
+"""Of the wall time. A cheaper launch is within the model's own error."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ def steady_verdict(model: Model, steady: Steady, times: Times) -> Verdict:
     """What sets the period or, in a run too short to have one, the launch if that takes longest."""
     verdict = classify(steady) or _by_trying_more_room(model, steady, times)
     launch = model.layout.system.launch_us
-    if launch >= _DOMINANT_LAUNCH * times.wall_us:
+    if launch >= MOSTLY * times.wall_us:
         cost = f"takes {launch:,.0f} of the {times.wall_us:,.0f} us that the host sees"
         if has_period(model):
             verdict = replace(verdict, message=f"{verdict.message} But the launch {cost}.")
@@ -55,7 +55,7 @@ def deadlock_verdict(deadlock: Deadlock, cured: str | None) -> Verdict:
 def launch_cost(model: Model, times: Times) -> Iterator[Finding]:
     system = model.layout.system
     share = system.launch_us / times.wall_us
-    if share < _DOMINANT_LAUNCH:
+    if share < MOSTLY:
         return
     iteration_us = times.period_cycles * model.inputs.periods / system.clock_mhz
     batch = ceil(system.launch_us * (1 / _HIDDEN_LAUNCH - 1) / iteration_us)
@@ -78,8 +78,10 @@ def next_limit(steady: Steady, verdict: Verdict) -> NextLimit | None:
     loads = sorted(_loads(steady), key=lambda load: -load[0])
     if steady.period is None or not loads:
         return None
+    if verdict.subject == DDR:
+        loads = [load for load in loads if load[2] != DDR]
     # More buffers, or a cheaper launch, relieve no core and no stream.
-    if verdict.kind is not Limit.BUFFERING and verdict.subject != LAUNCH:
+    elif verdict.kind is not Limit.BUFFERING and verdict.subject != LAUNCH:
         top, top_kind, _ = loads[0]
         loads = [load for load in loads if load[1] is not top_kind or load[0] < top - TIE]
     if not loads:
@@ -101,7 +103,7 @@ def _by_trying_more_room(model: Model, steady: Steady, times: Times) -> Verdict:
 def _loads(steady: Steady) -> Iterator[tuple[float, Limit, str]]:
     yield from ((core.estimate, Limit.COMPUTE, core.subject) for core in steady.ranked_cores)
     ports = steady.ddr.ports if steady.ddr else ()
-    slowed = {port.link.name: port.total for port in ports if port.rows + port.gaps >= HELD_BACK}
+    slowed = {port.link.name: port.total for port in ports if port.slowed}
     for link in steady.ranked_links:
         if link.name in slowed:
             yield slowed[link.name], Limit.OUTSIDE, link.subject

@@ -8,7 +8,6 @@ from aieprof.analysis.estimate.from_build import schedule_of
 from aieprof.analysis.kernels.rows import EstimateRow
 from aieprof.analysis.whatif.build import Model
 from aieprof.analysis.whatif.inputs import SYSTEM, Key, Origin, Setting
-from aieprof.model.spec.layout import system_defaults
 
 ITERATIONS = "iterations"
 _WITH_MEMORY_STALLS = 1.1
@@ -63,7 +62,7 @@ def _system(model: Model, clock: Origin) -> Iterator[Input]:
         Key.ROW_NS: any(port.strided_row_bytes for port in ports),
         Key.TASK_CYCLES: any(port.tasks > 1 for port in ports),
     }
-    for key, default in system_defaults(model.spec).items():
+    for key, default in layout.system_defaults.items():
         if setting := model.inputs.settings.get((SYSTEM, Key(key))):
             yield _exact(SYSTEM, key, setting.value, setting.origin)
         elif key == Key.CLOCK_MHZ and clock is not Origin.DEFAULT:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 from aieprof.analysis.estimate.listed_inputs import Input
@@ -13,9 +14,10 @@ from aieprof.model.activity import Deadlock
 from aieprof.model.demands import ddr_cycles
 from aieprof.model.timing import run_cycles
 
-_FASTER_IF_HIGHER = (Key.CLOCK_MHZ, Key.DDR_MB_PER_S)
 _FEWEST_PERIODS = 2
+"""A period lies between two iterations."""
 _NEARLY_ALL = 0.97
+"""Of the run. What sums then leave out is small beside any range."""
 _NEGLIGIBLE_DDR = 0.25
 """DDR that needs less of the period than this, at its slowest, hardly ever holds a port up."""
 
@@ -45,7 +47,13 @@ def has_period(model: Model) -> bool:
 def ranges(model: Model, likely: Times, inputs: Sequence[Input]) -> dict[str, Range]:
     """By field of `Times`, its span when every uncertain input is at its best, and at its worst."""
     uncertain = [each for each in inputs if each.low < each.high and _matters(each, model, likely)]
-    cases = [likely, *(_scenario(model, likely, uncertain, fast=fast) for fast in (True, False))]
+    clocks = [model.layout.clock_mhz]
+    if clock := next((e for e in uncertain if (e.name, e.key) == (SYSTEM, Key.CLOCK_MHZ)), None):
+        # A faster clock shortens the wall time, and makes a wait for DDR last more cycles.
+        uncertain.remove(clock)
+        clocks = [clock.low, clock.high]
+    ends = product(clocks, (True, False))
+    cases = [likely, *(_scenario(model, likely, uncertain, mhz, fast=fast) for mhz, fast in ends)]
     return {
         name: Range(min(getattr(c, name) for c in cases), max(getattr(c, name) for c in cases))
         for name in Times.__slots__
@@ -59,13 +67,14 @@ def _matters(each: Input, model: Model, likely: Times) -> bool:
     return slowest >= _NEGLIGIBLE_DDR * likely.period_cycles
 
 
-def _scenario(model: Model, likely: Times, uncertain: Sequence[Input], *, fast: bool) -> Times:
-    ends = ((e, e.high if (e.key in _FASTER_IF_HIGHER) == fast else e.low) for e in uncertain)
+def _scenario(
+    model: Model, likely: Times, uncertain: Sequence[Input], mhz: float, *, fast: bool
+) -> Times:
+    ends = ((e, e.high if (e.key == Key.DDR_MB_PER_S) == fast else e.low) for e in uncertain)
     values = {(each.name, Key(each.key)): end for each, end in ends if end != each.value}
     launch = values.pop((SYSTEM, Key.LAUNCH_US), model.layout.system.launch_us)
     times = likely
-    if values:
-        mhz = values.pop((SYSTEM, Key.CLOCK_MHZ), model.layout.clock_mhz)
+    if values or mhz != model.layout.clock_mhz:
         inputs = replace(model.inputs, design=replace(model.inputs.design, clock_mhz=mhz))
         settings = (Setting(*place, value, Origin.ASSUMED) for place, value in values.items())
         changed = build(inputs.having(settings))

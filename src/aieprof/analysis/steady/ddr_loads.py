@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.thresholds import HELD_BACK
 from aieprof.design.dataflow import Dataflow
-from aieprof.design.structure import PortKind
+from aieprof.design.structure import Direction, PortKind
 from aieprof.model.constants import DDR_READ_START_CYCLES
-from aieprof.model.system import Default, System, ddr_weight, defaults, device_of, strided_mb_per_s
+from aieprof.model.ddr import PortTraffic, delivered_mb_per_s
+from aieprof.model.system import (
+    Default,
+    System,
+    ddr_weight,
+    device_of,
+    machine_limits,
+    strided_mb_per_s,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +53,8 @@ class DdrLoad:
     predicted: bool
     """True if the limits are those that the model ran with, and not the device's defaults."""
     ports: tuple[GmioLoad, ...]
+    delivered_mb_per_s: float
+    """What these ports can get of the limit, as they queue for it."""
 
     @property
     def share(self) -> float:
@@ -59,12 +69,12 @@ class DdrLoad:
 def ddr_load(
     links: Iterable[LinkLoad], flow: Dataflow, stream_mb_per_s: float | None, system: System | None
 ) -> DdrLoad | None:
-    """DDR's load by `system` or the device's defaults; None if no GMIO's rate is known."""
+    """DDR's load by `system` or the design's limits; None if no GMIO's rate is known."""
     moving = [x for x in links if x.port and x.port.kind is PortKind.GMIO and x.running]
     if not moving:
         return None
     device = device_of(flow.design.geometry)
-    usual = defaults(device, len(moving))
+    usual = machine_limits(flow)
     stream = stream_mb_per_s or flow.stream_bytes * usual["clock_mhz"].value
     limit = usual["ddr_mb_per_s"]
     row_ns, task_cycles = usual["row_ns"].value, usual["task_cycles"].value
@@ -84,5 +94,10 @@ def ddr_load(
         rows = words * (stream / rate - 1)
         ports.append(GmioLoad(link, words, rows, gaps, tasks.row_bytes, tasks.batches))
     total = stream * sum(port.words for port in ports)
-    used = stream * sum(port.words * ddr_weight(device, port.row_bytes) for port in ports)
-    return DdrLoad(total, used - total, limit, system is not None, tuple(ports))
+    traffic = [
+        PortTraffic(p.link.direction is Direction.INPUT, p.words, ddr_weight(device, p.row_bytes))
+        for p in ports
+    ]
+    used = stream * sum(port.amount * port.weight for port in traffic)
+    delivered = delivered_mb_per_s(traffic, stream, limit.value)
+    return DdrLoad(total, used - total, limit, system is not None, tuple(ports), delivered)

@@ -50,7 +50,14 @@ class ModelRuns:
                     channel = Channel(end.tile, None, self.layout.ports[end.node].name)
                     stalled = self._share(_stalls, end.tile, end.switch_port)
                     seen.channels[channel] = {"stalled": stalled}
+                    # Data that passes no core has only its ports to give its rate.
+                    if not any(each.kind is NodeKind.KERNEL for each in link.terminals):
+                        seen.channels[channel]["running"] = self._running(end.node)
         return seen
+
+    def _running(self, port: str) -> float:
+        word = self.layout.design.geometry.generation.traits.stream_bytes
+        return sum(end.volume for end in self.layout.terminals[port]) / word / self.period
 
     def _both_waiting(self, first: Tile, second: Tile) -> float:
         return 1 - self._share(_either_busy, first, second)

@@ -31,6 +31,22 @@ def full_ddr(steady: Steady) -> Verdict | None:
     return Verdict(Limit.OUTSIDE, DDR, message, evidence)
 
 
+def busy_ddr(steady: Steady) -> Verdict | None:
+    """In the model, DDR is near enough to its limit that the ports fall short of their streams."""
+    ddr = steady.ddr
+    if ddr is None or not ddr.predicted or steady.top_load >= AT_TOP_SPEED:
+        return None
+    if ddr.used_mb_per_s < SATURATED * ddr.delivered_mb_per_s:
+        return None
+    message = (
+        f"The GMIO ports queue for DDR: together they move {ddr.mb_per_s:,.0f} MB/s, and the "
+        f"busiest gets {max(port.words for port in ddr.ports):.0%} of its stream's rate. More "
+        f"channels gain less and less, up to DDR's limit of {ddr.limit.high:,.0f} MB/s."
+    )
+    evidence = (Evidence("all GMIO ports", ddr.mb_per_s, "MB/s"), *wording.rivals(steady))
+    return Verdict(Limit.OUTSIDE, DDR, message, evidence)
+
+
 def slow_access(steady: Steady) -> Verdict | None:
     """A port whose short rows, or the gaps between its DMA tasks, fill the period."""
     ddr = steady.ddr

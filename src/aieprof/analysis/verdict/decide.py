@@ -33,6 +33,7 @@ RUN_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
 LOAD_RULES: tuple[Callable[[Steady], Verdict | None], ...] = (
     ddr.full_ddr,
     ddr.slow_access,
+    ddr.busy_ddr,
     outside.blocked_output,
     saturation.saturated,
     outside.slow_port,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Limit
@@ -36,6 +37,7 @@ def calibrated(inputs: Inputs, period: float | None, analysis: Analysis) -> Inpu
     A limit is fitted only to a value that a machine could have. A run that waits for a slower
     supply than that gets its ports' measured rates.
     """
+    inputs = inputs.having(_stated_limits(inputs))
     keys = [key for key in _limits_that_apply(inputs) if inputs.given(SYSTEM, key) is None]
     if analysis.profile.source is Source.SIMULATOR:
         # The simulator's DDR is not a machine's.
@@ -76,8 +78,16 @@ def supply_assumptions(inputs: Inputs) -> Iterator[str]:
             "which the supply is the limit rests on them."
         )
     if any(each.name == SYSTEM for each in settings) and inputs.design.clock_mhz is None:
-        mhz = defaults(device_of(inputs.design.geometry), 0)["clock_mhz"].value
+        mhz = defaults(device_of(inputs.design.geometry))["clock_mhz"].value
         yield f"The array runs at {mhz:,.0f} MHz, for MB/s and ns. --clock-mhz states another."
+
+
+def _stated_limits(inputs: Inputs) -> Iterator[Setting]:
+    """Those of a design file's `[system]` table that the user has not replaced."""
+    stated = asdict(inputs.design.system) if inputs.design.system else {}
+    for key, value in stated.items():
+        if value is not None and inputs.given(SYSTEM, Key(key)) is None:
+            yield Setting(SYSTEM, Key(key), value, Origin.DESIGN_FILE)
 
 
 def _limits_that_apply(inputs: Inputs) -> Iterator[Key]:
@@ -170,7 +180,7 @@ def _fit(inputs: Inputs, key: Key, modelled: float, period: float) -> Setting | 
 
 def _extreme(inputs: Inputs, key: Key, *, slower: bool) -> float:
     """The limit of the slowest, or else the fastest, machine that is taken to exist."""
-    known = defaults(device_of(inputs.design.geometry), 0)[key]
+    known = defaults(device_of(inputs.design.geometry))[key]
     is_rate = key is Key.DDR_MB_PER_S
     return known.low / _BEYOND_RANGE if slower == is_rate else known.high * _BEYOND_RANGE
 

@@ -156,7 +156,7 @@ def check_graph(design: Design) -> None:
 
 
 def usual_ports(inputs: Inputs) -> Iterator[Setting]:
-    array_mhz = inputs.design.clock_mhz or defaults("vc1902", 0)["clock_mhz"].value
+    array_mhz = inputs.design.clock_mhz or defaults("vc1902")["clock_mhz"].value
     usual = {Key.WIDTH_BITS: _NARROWEST_PLIO, Key.CLOCK_MHZ: array_mhz / PL_CLOCK_DIVISOR}
     for key, value in usual.items():
         unknown = (name for name, stated in inputs.stated[key].items() if stated is None)

@@ -19,7 +19,7 @@ from aieprof.design.structure import (
 )
 from aieprof.errors import AieprofError
 from aieprof.model.spec.schema import Spec
-from aieprof.model.system import defaults, device_of
+from aieprof.model.system import machine_limits
 
 
 class CannotModelError(AieprofError):
@@ -132,7 +132,7 @@ class Inputs:
         design = self.design
         plios = [port for port in design.ports if port.kind is PortKind.PLIO]
         gmios = {port.name: port.tasks for port in design.ports if port.kind is PortKind.GMIO}
-        machine = defaults(device_of(design.geometry), len(gmios))
+        machine = machine_limits(self.flow)
         routed = filter(self.flow.is_routed, design.connections)
         counts: dict[str, float | None] = {each.name: each.count for each in design.shared_buffers}
         for connection in design.connections:

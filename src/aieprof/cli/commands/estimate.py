@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from aieprof.cli.loading import force_option
-from aieprof.cli.output import choose_format, command_line
+from aieprof.cli.output import all_option, choose_format, command_line, output_options
 from aieprof.cli.progress_bar import progress_bar
 from aieprof.files import check_writable
 
@@ -17,7 +17,7 @@ Keys:
   of a connection  count (of buffers), fifo_depth (in words), bytes
   of a PLIO        width_bits, clock_mhz, mb_per_s
   of a GMIO        row_bytes, pitch_bytes, tasks, mb_per_s
-  of the system    ddr_mb_per_s, launch_us, row_ns, task_cycles
+  of the system    ddr_mb_per_s, launch_us, row_ns, task_cycles, clock_mhz
 Values: 200, or relative to the present one: 50%, x2, /2, +1, -20%"""
 
 
@@ -40,14 +40,8 @@ Values: 200, or relative to the present one: 50%, x2, /2, +1, -20%"""
 )
 @click.option("--clock-mhz", type=float, metavar="MHZ", help="The array's clock.")
 @click.option("--iterations", type=int, metavar="N", help="The iterations of one launch.")
-@click.option(
-    "--format",
-    "format_name",
-    type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
-    help="Default: by the extension of -o, or else text.",
-)
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to this file.")
-@click.option("--all", "everything", is_flag=True, help="In text, show every row of every table.")
+@output_options(_FORMATS)
+@all_option
 @force_option
 def command(
     design: str,

@@ -24,10 +24,12 @@ from aieprof.formats.reading import InputFile
 from aieprof.notices import listed
 
 MAX_BYTES = 100 * MEGABYTE
+_DEVICE = re.compile(r'^\s*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILINE)
 
 
 def claims(file: InputFile) -> bool:
-    device = re.search(r'^\s*"?aie\.device"?\s*\(', file.text, re.IGNORECASE | re.MULTILINE)
+    # The plain search is many times quicker, which counts in a folder of thousands of files.
+    device = b"aie.device" in file.head.lower() and _DEVICE.search(file.text)
     # A long comment or list of locations may push the device past the file's head.
     return bool(device) or file.path.suffix.lower() == ".mlir" or is_transactions(file)
 

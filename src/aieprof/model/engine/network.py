@@ -113,7 +113,7 @@ class Network:
         """Each end's use of DDR and of packet streams. DDR is left out if it can never be full."""
         layout, uses = self.layout, defaultdict(list)
         if may_fill_ddr(layout):
-            ddr = FairBandwidth(layout.system.ddr_mb_per_s / layout.stream_mb_per_s)
+            ddr = FairBandwidth(layout.ddr_mb_per_s / layout.stream_mb_per_s)
             for end in layout.gmio_ends:
                 uses[end].append(ResourceUse([[ddr]], demand=end.ddr_weight))
         for links in layout.packet_streams.values():
@@ -153,7 +153,7 @@ class Network:
         self._add_buffer(writers, [self._mover_holds[end] for end in ends if end.is_source])
 
     def _add_buffer(self, writers: list[Hold], readers: list[Hold]) -> None:
-        end = writers[0].terminal
+        end = (writers or readers)[0].terminal
         for writer in writers:
             for reader in readers:
                 _add_semaphore(writer, reader, tokens=0)

@@ -14,7 +14,7 @@ from aieprof.model.activity import Signal
 from aieprof.model.hardware.physical import Activity
 from aieprof.model.hardware.trace_unit import Launch, TraceState
 from aieprof.model.hardware.unit import ModuleUnit
-from aieprof.profile.runs import Cycles, EventRuns
+from aieprof.profile.event_runs import Cycles, EventRuns
 
 PACKET_BYTES = 4 * packets.PACKET_WORDS
 MAX_UNIT_FRAMES, MAX_FRAMES = 10_000_000, 50_000_000

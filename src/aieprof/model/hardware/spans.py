@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from aieprof.profile.runs import Cycles
+from aieprof.profile.event_runs import Cycles
 
 
 class Spans:

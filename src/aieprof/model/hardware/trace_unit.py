@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from aieprof.model.hardware.spans import Spans
-from aieprof.profile.runs import EventRuns
+from aieprof.profile.event_runs import EventRuns
 
 _CYCLES_PER_REPEAT = 1023
 

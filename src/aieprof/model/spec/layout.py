@@ -18,9 +18,11 @@ from aieprof.design.structure import (
     Kernel,
     Port,
     PortKind,
+    SystemLimits,
 )
 from aieprof.design.symbols import Program, Symbol
 from aieprof.model.constants import TILE_TRAITS
+from aieprof.model.ddr import PortTraffic, delivered_mb_per_s
 from aieprof.model.spec.actions import Action, kernel_calls
 from aieprof.model.spec.interface import Interface, port_kind
 from aieprof.model.spec.links import (
@@ -36,7 +38,7 @@ from aieprof.model.spec.memories import Memories
 from aieprof.model.spec.mistakes import SpecError
 from aieprof.model.spec.placement import place_kernels, usable_columns
 from aieprof.model.spec.schema import Spec
-from aieprof.model.system import Default, System, defaults
+from aieprof.model.system import Default, System, ddr_weight, defaults
 from aieprof.notices import Notice, counted, listed
 
 MAIN_INIT, MAIN, FINI, CXA_FINALIZE = "_main_init", "main", "_fini", "__cxa_finalize"
@@ -54,6 +56,8 @@ class Layout:
     spec: Spec
     design: Design
     system: System
+    system_defaults: Mapping[str, Default]
+    """What the design gets for each field of `System` that it leaves out."""
     links: Sequence[Link]
     terminals: Mapping[str, Sequence[Terminal]]
     cores: Mapping[Tile, Sequence[str]]
@@ -71,6 +75,12 @@ class Layout:
         return self.design.geometry.generation.traits.stream_bytes * self.clock_mhz
 
     @cached_property
+    def ddr_mb_per_s(self) -> float:
+        """What these ports get of DDR's limit."""
+        traffic = _gmio_traffic(self.spec, self.terminals)
+        return delivered_mb_per_s(traffic, self.stream_mb_per_s, self.system.ddr_mb_per_s)
+
+    @cached_property
     def gmio_ends(self) -> list[Terminal]:
         return [end for name in self.ports for end in self.terminals[name] if end.is_gmio]
 
@@ -84,14 +94,20 @@ class Layout:
         return streams
 
 
-def system_defaults(spec: Spec) -> dict[str, Default]:
-    """What the design gets for each field of `System` that it leaves out."""
-    gmio_ports = sum(port_kind(spec, name) is PortKind.GMIO for name in spec.ports)
-    return defaults(spec.device, gmio_ports)
+def _gmio_traffic(spec: Spec, terminals: Mapping[str, Sequence[Terminal]]) -> list[PortTraffic]:
+    return [
+        PortTraffic(
+            terminals[name][0].is_source,
+            sum(end.volume for end in terminals[name]),
+            ddr_weight(spec.device, port.strided_row_bytes),
+        )
+        for name, port in spec.ports.items()
+        if port_kind(spec, name) is PortKind.GMIO
+    ]
 
 
-def _system(spec: Spec) -> System:
-    values = {key: float(default.value) for key, default in system_defaults(spec).items()}
+def _system(spec: Spec, usual: Mapping[str, Default]) -> System:
+    values = {key: float(default.value) for key, default in usual.items()}
     given = dict(spec.system, clock_mhz=spec.clock_mhz)
     return System(**values | {key: value for key, value in given.items() if value is not None})
 
@@ -103,12 +119,13 @@ def lay_out(spec: Spec) -> Layout:
     if not spec.kernels and not spec.shared_buffers:
         raise SpecError("kernels", "the design has none", "Add a kernel, or a shared buffer.")
     geometry = DEVICES[spec.device]
-    system = _system(spec)
     links = make_links(spec)
     terminals = terminals_by_node(spec, links)
     calls = _all_calls(spec, terminals, geometry)
     for link in links:
         settle_volumes(spec, link)
+    usual = defaults(spec.device, _gmio_traffic(spec, terminals))
+    system = _system(spec, usual)
     tiles = place_kernels(spec, geometry, links, terminals)
     cores: dict[Tile, list[str]] = {}
     for name, tile in tiles.items():
@@ -137,6 +154,7 @@ def lay_out(spec: Spec) -> Layout:
     }
     kernels = tuple(_kernel(spec, name, tiles[name], terminals[name], calls) for name in tiles)
     dma_tiles = tuple(sorted({tile for kernel in kernels for tile in kernel.dma_tiles}))
+    stated = spec.system.model_dump(exclude_none=True)
     design = Design(
         geometry,
         system.clock_mhz,
@@ -147,10 +165,11 @@ def lay_out(spec: Spec) -> Layout:
         connections=tuple(_connection(spec, link, terminals) for link in links),
         programs={tile: _program(names, calls) for tile, names in sorted(cores.items())},
         trace_ports=_trace_ports(interface, sorted(cores or (b.tile for b in shared.values()))),
+        system=SystemLimits(**stated) if stated else None,
     )
     notices = _overfull(memories.overfull()) + _too_wide(spec, design)
     notices += (notice for name in shared for notice in _uneven_use(name, terminals[name]))
-    return Layout(spec, design, system, links, terminals, cores, calls, ports, notices)
+    return Layout(spec, design, system, usual, links, terminals, cores, calls, ports, notices)
 
 
 def _all_calls(
@@ -291,6 +310,10 @@ def _uneven_use(name: str, ends: Sequence[Terminal]) -> list[Notice]:
     """Hardware can read a buffer twice or in part, but more often a size is wrong."""
     written = sum(end.size for end in ends if not end.is_source)
     reads = [end.size for end in ends if end.is_source]
+    if not (written and reads):
+        unused = "read, so its data is dropped" if written else "written, so it is always full"
+        message = f"{name} is never {unused}. Unless that is meant, add the missing connection."
+        return [Notice.warning("shared-buffer-uneven", message)]
     if max(reads) <= written <= sum(reads):
         return []
     read = max(reads) if max(reads) > written else sum(reads)

@@ -118,9 +118,8 @@ def terminals_by_node(spec: Spec, links: list[Link]) -> dict[str, list[Terminal]
             )
             raise SpecError(f"ports.{name}", cause, remedy if by_node[name] else "Connect it.")
     for name in spec.shared_buffers:
-        if len({terminal.is_source for terminal in by_node[name]}) < 2:
-            cause = "it needs a connection that writes it and one that reads it"
-            raise SpecError(f"shared_buffers.{name}", cause, "Add the missing one.")
+        if not by_node[name]:
+            raise SpecError(f"shared_buffers.{name}", "it is in no connection", "Connect it.")
     return by_node
 
 

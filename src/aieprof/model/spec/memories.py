@@ -25,6 +25,8 @@ class Memories:
         self._used: Counter[Tile] = Counter()
         self._occupants: Counter[tuple[Tile, int]] = Counter()
         self._channels: Counter[tuple[Tile, bool]] = Counter()
+        self._awaited: Counter[tuple[Tile, bool]] = Counter()
+        """By core and direction, the buffers that still need a DMA channel."""
 
     def place_kernel_buffers(self, links: Sequence[Link]) -> None:
         jobs: list[tuple[tuple[Terminal, ...], list[Tile]]] = []
@@ -35,6 +37,9 @@ class Memories:
                 jobs += (((e,), self._memories(e)) for e in link.terminals if e.is_kernel_buffer)
         # Those with the least freedom choose first.
         jobs.sort(key=lambda job: (not _wanted_banks(job[0]), len(job[1]) > 1, len(job[0])))
+        self._awaited.update(
+            (self._cores[ends[0].node], ends[0].is_source) for ends, _ in jobs if len(ends) == 1
+        )
         for ends, tiles in jobs:
             self._place(ends, tiles)
 
@@ -57,7 +62,7 @@ class Memories:
                 f"no memory tile has the DMA channels left ({MEMORY_TILE_DMA_CHANNELS} each way)"
             )
             raise SpecError(key, cause, "Split the buffer, multicast, or choose another `tile`.")
-        size = sum(end.size for end in ends if not end.is_source)
+        size = sum(end.size for end in [end for end in ends if not end.is_source] or ends)
         need, usable = size * wanted.count, usable_columns(spec, geometry)
         tile = min(
             tiles,
@@ -106,10 +111,8 @@ class Memories:
         first, count = ends[0], max(end.count for end in ends)
         needs_dma = len(ends) == 1
         if needs_dma:
-            tiles = [t for t in tiles if self._channels[t, first.is_source] < TILE_DMA_CHANNELS]
-        if not tiles:
-            cause = f"no DMA channel is left in a memory that {first.node} can reach"
-            raise SpecError(first.key, cause, "Move kernels apart with `tile`, or use a stream.")
+            self._awaited[self._cores[first.node], first.is_source] -= 1
+            tiles = self._with_a_channel(first, tiles)
         size = max(end.size + end.margin for end in ends)
         span = min(-(-size * BANKS // self._tile_bytes), BANKS)
         wanted = _wanted_banks(ends)
@@ -128,6 +131,16 @@ class Memories:
             end.buffer, end.count = buffer, count
         if needs_dma:
             self._serve(first, buffer.tile)
+
+    def _with_a_channel(self, end: Terminal, tiles: list[Tile]) -> list[Tile]:
+        """Those with a DMA channel left. One that a neighbour's own core needs is a last resort."""
+        left = {tile: TILE_DMA_CHANNELS - self._channels[tile, end.is_source] for tile in tiles}
+        free = [tile for tile in tiles if left[tile]]
+        if not free:
+            cause = f"no DMA channel is left in a memory that {end.node} can reach"
+            raise SpecError(end.key, cause, "Move kernels apart with `tile`, or use a stream.")
+        own = self._cores[end.node]
+        return [t for t in free if t == own or left[t] > self._awaited[t, end.is_source]] or free
 
     def _emptiest(self, tile: Tile, span: int) -> int:
         return min(

@@ -17,7 +17,7 @@ from aieprof.model.constants import BANKS
 
 VERSION = 1
 MAX_CYCLES = 10**9
-MAX_BYTES = 1 << 28
+MAX_BYTES = 1 << 32
 MAX_ITERATIONS = 10**7
 
 
