@@ -25,7 +25,7 @@ from aieprof.analysis.rows import (
 from aieprof.analysis.simulation_notices import simulation_notices
 from aieprof.analysis.steady.core_traces import core_trace
 from aieprof.analysis.steady.iterations import PacingCore, pacing_core
-from aieprof.analysis.steady.measured import measured_steady, with_steady_rate
+from aieprof.analysis.steady.measured import measured_steady, period_notices, with_steady_rate
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.traced_ports import traced_ports
 from aieprof.analysis.unit_launches import by_unit
@@ -86,6 +86,7 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
         for row in transfers.port_rows(profile)
     ]
     loads = measured_steady(profile, flow, sample, pace, simulated, port_files)
+    notices += period_notices(loads.period)
     tiles = events.traced_tiles(profile.traces)
     ports = [*port_files, *traced_ports(profile)]
     metrics: Sequence[Metric] = ()

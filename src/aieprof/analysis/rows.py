@@ -88,7 +88,7 @@ class Period:
     cycles: float
     """The median or, of the turns of a core's loop, the mean."""
     spread: float
-    """Half the interquartile range."""
+    """Half the interquartile range: of the gaps or, without any, of what each channel shows."""
     gaps: int
     """How many were measured; 0 if the period follows from the ports' rates."""
     pattern: int = 1

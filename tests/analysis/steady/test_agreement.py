@@ -7,8 +7,13 @@ import pytest
 
 import aieprof as api
 from aieprof.analysis.conclusions import Limit
+from aieprof.arch.switch_ports import SwitchPort
+from aieprof.design.structure import Direction
 from aieprof.model.designs.catalog import design_path
 from aieprof.model.run import run_design
+from aieprof.model.spec.loading import load_spec
+from aieprof.profile.profile import Profile
+from tests.analysis.metrics.counted import INTERVAL, counter
 from tests.captures import json_report
 from tests.model.planted import planted
 
@@ -47,6 +52,27 @@ def test_counters_alone_give_one_period_to_every_command(aieprof, tmp_path):
     (saved := tmp_path / "counted.json").write_text(json.dumps(report))
     for runs in ((saved, traced), (traced, saved)):
         assert aieprof("diff", *runs, "--fail-over", "5").exit_code == 0
+
+
+@pytest.mark.parametrize(("words_out", "warns"), [(200, False), (160, True)])
+def test_a_period_on_which_the_ports_disagree_has_a_warning(tmp_path, words_out, warns):
+    (tmp_path / "design.toml").write_text(MILD_CONFLICT.format(loads=0, stores=0))
+    run_design(load_spec(tmp_path / "design.toml"), tmp_path / "run", ())
+    design = api.load(tmp_path / "run").design
+    counters = [
+        counter(
+            "PORT_RUNNING_0",
+            200 if port.direction is Direction.INPUT else words_out,
+            "interface",
+            port.tile,
+            port=SwitchPort("south", port.direction is Direction.OUTPUT, port.stream_id),
+        )
+        for port in design.ports
+    ]
+    analysis = api.analyze(Profile(design=design, counters=tuple(counters)))
+    words_a_cycle = (200 + words_out) / 2 / INTERVAL
+    assert analysis.period.cycles == pytest.approx(512 / words_a_cycle)
+    assert ("period-uncertain" in {notice.code for notice in analysis.notices}) is warns
 
 
 @pytest.mark.parametrize(

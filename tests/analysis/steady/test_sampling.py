@@ -14,6 +14,12 @@ def test_an_even_flow_gives_its_rate_wherever_it_falls_between_samples(start, le
     assert steady_rates([flow])[0][flow] == pytest.approx(rate, rel=0.01)
 
 
+@pytest.mark.parametrize("phase", range(3))
+def test_a_burst_at_the_end_of_the_window_hardly_moves_the_rate(phase):
+    flow = counter("PORT_RUNNING_0", np.roll([600, 0, 0] * 22, phase).tolist())
+    assert steady_rates([flow])[0][flow] == pytest.approx(0.2, rel=0.015)
+
+
 def test_waiting_before_and_after_the_work_is_left_out():
     stall = counter("LOCK_STALL", [1000, 1000, 700, 250, 250, 250, 600, 1000])
     vector = counter("INSTR_VECTOR", [0, 0, 200, 500, 500, 500, 300, 0])

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from statistics import median
 
 from aieprof.analysis.steady.call_times import main_cycles
 from aieprof.analysis.steady.observation import Shares
@@ -69,23 +68,25 @@ class LinkLoad:
         return self.channels[0].tile if self.channels else None
 
 
-def rates_from_channels(flow: Dataflow, channels: Mapping[Channel, Shares]) -> dict[Actor, float]:
-    """Iterations per cycle of each group of nodes, from the words that its channels moved."""
+def rates_from_channels(
+    flow: Dataflow, channels: Mapping[Channel, Shares]
+) -> dict[Actor, list[float]]:
+    """By group of nodes, the iterations per cycle that each of its channels shows."""
     running = ((channel, _running(shares) or 0) for channel, shares in channels.items())
     return iterations_of_words(flow, (each for each in running if each[1] >= _TELLING_SHARE))
 
 
 def iterations_of_words(
     flow: Dataflow, moved: Iterable[tuple[Channel, float]]
-) -> dict[Actor, float]:
-    """By group of nodes, the iterations that move so many words: the median over its channels."""
+) -> dict[Actor, list[float]]:
+    """By group of nodes, the iterations that each of its channels needs for so many words."""
     iterations = defaultdict(list)
     for channel, words in moved:
         if end := flow.end_of(channel):
             group, per_iteration = flow.group_of(end.connection), flow.words_at(end)
             if group is not None and per_iteration:
                 iterations[group].append(words / per_iteration)
-    return {group: median(each) for group, each in iterations.items()}
+    return dict(iterations)
 
 
 def link_loads(

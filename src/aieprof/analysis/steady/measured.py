@@ -1,11 +1,11 @@
 """The steady state of a measured run, and each port's rate in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from aieprof.analysis.calls import Launches
 from aieprof.analysis.launch_sample import LaunchSample
-from aieprof.analysis.rows import FunctionRow, PortRow
+from aieprof.analysis.rows import FunctionRow, Period, PortRow
 from aieprof.analysis.steady.from_counters import observe_counters
 from aieprof.analysis.steady.from_simulator import observe_port_files, observe_simulator
 from aieprof.analysis.steady.from_traces import observe_traces
@@ -15,12 +15,15 @@ from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import FULL
 from aieprof.analysis.transfers import output_period
 from aieprof.design.dataflow import Dataflow
+from aieprof.notices import Notice
 from aieprof.profile.profile import Profile
 
 _FEWEST_STEADY_BEATS = 16
 """A port that moves fewer carries parameters, which have no rate."""
 _UNBROKEN = 0.5
 """Of the capture. A port that runs for longer without a break is a steady flow."""
+_CHANNELS_DISAGREE = 0.02
+"""Of the period. In a steady state every channel shows the same one, to well within this."""
 
 
 def measured_steady(
@@ -44,6 +47,17 @@ def measured_steady(
     if period and stream_mb_per_s:
         observations.append(observe_port_files(port_files, stream_mb_per_s))
     return steady_state(observations, flow, period, stream_mb_per_s)
+
+
+def period_notices(period: Period | None) -> Iterator[Notice]:
+    """A warning if the period follows from the rates of channels that do not agree on it."""
+    if period and not period.gaps and period.spread > _CHANNELS_DISAGREE * period.cycles:
+        yield Notice.warning(
+            "period-uncertain",
+            "The period follows from the rates of ports and channels, which disagree by "
+            f"{2 * period.spread / period.cycles:.0%}, as they do while buffers fill or drain. It "
+            "may be off by that much or more. Run more iterations, or trace the kernels' calls.",
+        )
 
 
 def with_steady_rate(row: PortRow, steady: Steady, profile: Profile) -> PortRow:

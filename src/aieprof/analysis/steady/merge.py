@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import median
+
+import numpy as np
 
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.core_loads import CoreLoad, core_load
@@ -45,7 +48,7 @@ def steady_state(
     traces_calls = any(each.traces_calls for each in observations)
     if period is None and flow and window and not (seen.whole_run or traces_calls):
         lasting = {group: rate for group, rate in rates.items() if group not in early}
-        period = _period_of_rates(lasting, flow, window)
+        period = _period_of_rates(lasting, seen, flow, window)
     steady = Steady(
         flow,
         tuple(each.origin for each in used),
@@ -152,19 +155,27 @@ def _rates(seen: Observation, flow: Dataflow) -> dict[Actor, float]:
         if kernels and period > 0:
             rate, group = 1 / (flow.loops(kernels[0].name) * period), flow.group(kernels[0].name)
             timed[group] = min(rate, timed.get(group, rate))
-    return rates_from_channels(flow, seen.channels) | timed
+    watched = rates_from_channels(flow, seen.channels)
+    return {group: median(each) for group, each in watched.items()} | timed
 
 
-def _period_of_rates(rates: Mapping[Actor, float], flow: Dataflow, window: float) -> Period | None:
+def _period_of_rates(
+    rates: Mapping[Actor, float], seen: Observation, flow: Dataflow, window: float
+) -> Period | None:
     """The longest period of any core, which is what traced calls would give."""
     periods = [
-        1 / (rates[flow.group(node)] * flow.periods(node))
+        (1 / (rates[flow.group(node)] * flow.periods(node)), flow.group(node))
         for node in flow.kernels or flow.shared
         if flow.group(node) in rates
     ]
-    if not periods or window < _FEWEST_PERIODS * max(periods):
+    if not periods:
         return None
-    return Period(max(periods), spread=0, gaps=0)
+    cycles, group = max(periods, key=lambda each: each[0])
+    if window < _FEWEST_PERIODS * cycles:
+        return None
+    by_channel = rates_from_channels(flow, seen.channels).get(group, [rates[group]])
+    low, high = np.quantile(by_channel, [0.25, 0.75]) / rates[group]
+    return Period(cycles, spread=cycles * float(high - low) / 2, gaps=0)
 
 
 def _warmup_share(seen: Observation, steady: Steady) -> float:

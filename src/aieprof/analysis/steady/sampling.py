@@ -44,9 +44,19 @@ def steady_rates(counters: Sequence[Counter]) -> tuple[dict[Counter, float], int
     if run is None or (intervals := run.cycles.shape[1]) < _FEWEST_INTERVALS:
         return {}, 0
     part = steady_time(intervals)
-    cycles = run.cycles[:, part].sum(axis=1)
-    rates = run.counts[:, part].sum(axis=1) / cycles
-    return dict(zip(run.counters, rates.tolist(), strict=True)), int(cycles[0])
+    counts, cycles = run.counts[:, part], run.cycles[:, part]
+    weights = _slope_weights(cycles.shape[1])
+    rates = (counts @ weights) / (cycles @ weights)
+    return dict(zip(run.counters, rates.tolist(), strict=True)), int(cycles[0].sum())
+
+
+def _slope_weights(intervals: int) -> Cycles:
+    """The weights that give the least-squares slope of a counter's samples.
+
+    The difference of the first and last would be off by any burst that the window's ends cut.
+    """
+    number = np.arange(1, intervals + 1)
+    return number * number[::-1]
 
 
 def _run(counters: Sequence[Counter]) -> _Intervals | None:
