@@ -49,6 +49,8 @@ class Figure:
     place: str | None = None
     marked_kernel: str | None = None
     """The kernel of a group of marked calls, where the core's loop shows it."""
+    group: int = 1
+    """Which group of a core's marked calls it is of."""
 
 
 @dataclass(frozen=True)
@@ -264,7 +266,7 @@ def _change(old: Sequence[Figure], new: Sequence[Figure]) -> Change:
     one_instance = len({figure.instance for figure in (*old, *new)}) == 1
     if not (one_instance and after.instance):
         return Change(after.name, before, after)
-    whole = after.kind == FigureKind.KERNEL and "group" not in after.name
+    whole = after.kind == FigureKind.KERNEL and after.group == 1
     return Change(after.instance if whole else f"{after.instance}: {after.name}", before, after)
 
 

@@ -111,7 +111,9 @@ def _functions(document: Json) -> Iterator[Figure]:
             spread = _number(calls.get("inclusive_stdev", calls.get("stdev")))
             if (cycles := _number(value)) is not None:
                 own = _text(calls["kernel"]) if groups and len(named) == len(groups) else None
-                yield Figure(kind, name, cycles, "cycles", spread, instance, _place(row), own)
+                yield Figure(
+                    kind, name, cycles, "cycles", spread, instance, _place(row), own, index
+                )
 
 
 def _ports(document: Json, kernels: Mapping[str, str | None]) -> Iterator[Figure]:
