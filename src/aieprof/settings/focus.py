@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from aieprof.arch.generations import Module, Tile
+from aieprof.design.dataflow import endpoints
 from aieprof.design.structure import Design, Direction, Kernel, Port, SharedBuffer
 from aieprof.errors import AieprofError
 from aieprof.notices import listed
@@ -77,7 +78,7 @@ class DesignPart:
     def memories(self) -> list[Tile]:
         """The compute tiles that hold its kernels, or its kernels' buffers."""
         nodes = {kernel.name for kernel in self.kernels}
-        ends = (end for c in self.design.connections for end in (c.source, *c.sinks))
+        ends = (end for c in self.design.connections for end in endpoints(c))
         tiles = {end.memory for end in ends if end.node in nodes and end.memory}
         return sorted(tiles | {*self.cores} | self._dma_tiles)
 
@@ -95,7 +96,7 @@ class DesignPart:
         found = {
             TileChannel(end.memory, index > 0, end.dma_channel)
             for connection in design.connections
-            for index, end in enumerate((connection.source, *connection.sinks))
+            for index, end in enumerate(endpoints(connection))
             if end.node in nodes and end.memory and end.memory.row and end.dma_channel is not None
         }
         for buffer in self.buffers:

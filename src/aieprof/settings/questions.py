@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.arch.metric_sets import LATENCY, Kind, bank_sets, find_metric_set
+from aieprof.design.dataflow import endpoints
 from aieprof.design.structure import Access, Design, Direction, Port, PortKind
 from aieprof.notices import Notice, listed
 from aieprof.settings.allocation.counters import allocate, is_served
@@ -127,7 +128,7 @@ def _streams(part: DesignPart) -> Iterator[Selection]:
         yield from _counted(Module.CORE, part.cores, "read_throughputs", "write_throughputs")
     tiles = {kernel.name: kernel.tile for kernel in part.kernels}
     for connection in part.design.connections:
-        for end in (connection.source, *connection.sinks):
+        for end in endpoints(connection):
             if end.node in tiles and end.access is not Access.BUFFER:
                 way = "write" if end is connection.source else "read"
                 yield from _counted(Module.CORE, [tiles[end.node]], f"{way}_throughputs")

@@ -20,6 +20,7 @@ _MOST_WAITS = 16
 
 
 def core_rows(snapshot: Snapshot, profile: Profile, by_tile: Waits) -> tuple[CoreRow, ...]:
+    """One row for each core in the snapshot, with the waits that it may be in."""
     design = profile.design
     # The simulator's compass has never been checked against a design.
     generation = None if snapshot.reporter is Reporter.SIMULATOR else profile.generation
@@ -43,6 +44,7 @@ def core_rows(snapshot: Snapshot, profile: Profile, by_tile: Waits) -> tuple[Cor
 
 
 def wait_rows(waits: Iterable[KernelWait]) -> tuple[WaitRow, ...]:
+    """The waits by name, as reports show them."""
     return tuple(
         WaitRow(w.end.node, w.tile, wanted(w.end), w.end.connection.name, w.on.node, w.on_tile)
         for w in waits

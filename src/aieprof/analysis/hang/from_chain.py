@@ -20,6 +20,7 @@ _STALLS = {
 
 
 def stated_chain(chain: WaitChain, flow: Dataflow | None) -> Hang:
+    """The hang whose chain of waits the file itself states."""
     last = chain.finished if chain.closes_at is None else chain.steps[chain.closes_at].node
     others = [*(step.node for step in chain.steps[1:]), last]
     ends = [_end_of(step, flow) if flow else None for step in chain.steps]

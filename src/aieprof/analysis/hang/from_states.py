@@ -82,6 +82,7 @@ def _registers(command: FailedCommand) -> tuple[Evidence, ...]:
 
 
 def no_stall(moment: Moment, profile: Profile) -> Hang | None:
+    """What a dump shows if no core in it is stalled; otherwise None."""
     snapshot = moment.snapshot
     if moment.tiles_in(CoreState.STALLED) or moment.simulated or not snapshot.cores:
         return None

@@ -138,6 +138,7 @@ def shares_run_with_array(profile: Profile) -> bool:
 
 
 def align_array(profile: Profile, fit: TimerFit | None) -> Alignment | None:
+    """Whether the array's trace can be put on the host's clock; None if it has no measurements."""
     if not profile.has_measurements:
         return None
     if profile.source in (Source.SIMULATOR, Source.MODEL):

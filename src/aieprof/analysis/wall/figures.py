@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from aieprof.analysis.calls import Launches
 from aieprof.analysis.wall import totals
 from aieprof.analysis.wall.clocks import (
     Alignment,
@@ -13,7 +14,7 @@ from aieprof.analysis.wall.clocks import (
     shares_run_with_array,
 )
 from aieprof.analysis.wall.device_work import DeviceWork, device_work
-from aieprof.analysis.wall.launch import LaunchSplit, split_launch, traced_cycles, traces_by_launch
+from aieprof.analysis.wall.launch import LaunchSplit, split_launch, traced_cycles
 from aieprof.analysis.wall.split import Gap, HostCalls, Part
 from aieprof.analysis.wall.totals import LayerTotal, MoveTotal, UnitTotal
 from aieprof.notices import Notice, counted, listed
@@ -144,7 +145,8 @@ def _array_ms(profile: Profile, fit: TimerFit | None) -> float | None:
     if not (mhz and shares_run_with_array(profile)):
         return None
     active = (counter.total for counter in profile.counters if counter.event == "ACTIVE")
-    cycles = sum(map(traced_cycles, traces_by_launch(profile))) or max(active, default=None)
+    launches = Launches(profile.traces).by_run.values()
+    cycles = sum(map(traced_cycles, launches)) or max(active, default=None)
     return None if cycles is None else cycles / mhz / 1000
 
 

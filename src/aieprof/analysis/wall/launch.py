@@ -1,13 +1,13 @@
 """Splits the time that a user measured around one launch by what its trace shows."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from aieprof.analysis.calls import Launches
 from aieprof.analysis.simulation import is_wrapper
 from aieprof.analysis.wall.split import Part
 from aieprof.errors import AieprofError
@@ -29,24 +29,18 @@ class LaunchSplit:
     remarks: tuple[str, ...]
 
 
-def traces_by_launch(profile: Profile) -> list[list[Trace]]:
-    launches = defaultdict(list)
-    for trace in profile.traces:
-        launches[trace.pass_index, trace.launch].append(trace)
-    return list(launches.values())
-
-
 def traced_cycles(traces: Sequence[Trace]) -> int:
+    """From the start of the first of these traces to the end of the last."""
     return max(trace.end for trace in traces) - min(trace.start for trace in traces)
 
 
 def split_launch(profile: Profile, calls: Sequence[Calls], wall_us: float) -> LaunchSplit:
-    """Of several launches, the one of median length is split."""
+    """The parts of `wall_us`. Of several launches, the one of median length is split."""
     if not (math.isfinite(wall_us) and 0 < wall_us < _LONGEST_US):
         raise AieprofError(f"--wall-us {wall_us:g} is no time. Give microseconds, as in 850.")
     if any(notice.code == "narrowed" for notice in profile.notices):
         raise AieprofError("--wall-us splits a whole launch, so it goes without --from and --to.")
-    launches = sorted(traces_by_launch(profile), key=traced_cycles)
+    launches = sorted(Launches(profile.traces).by_run.values(), key=traced_cycles)
     if not launches:
         raise AieprofError(
             "--wall-us splits a launch by its event-time trace, and these files hold none. "

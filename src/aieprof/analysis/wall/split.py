@@ -62,6 +62,7 @@ class Gap:
 
 
 def role_of(name: str) -> Role:
+    """What a host call is for, by its name. One that is not listed counts as set-up."""
     return next((role for role, pattern in _ROLES.items() if _is(pattern, name)), Role.SET_UP)
 
 

@@ -102,6 +102,7 @@ def _stream(monitor: PlMonitor, size: int | None) -> StreamTotal:
 
 
 def move_totals(run: HostRun, profiler: Intervals) -> Iterator[MoveTotal]:
+    """The buffer transfers of each direction, with the profiler's own apart."""
     for by_profiler in (False, True):
         for moves in run.moves:
             kept = profiler.holds(moves.intervals.start) == by_profiler
@@ -112,6 +113,7 @@ def move_totals(run: HostRun, profiler: Intervals) -> Iterator[MoveTotal]:
 
 
 def layer_totals(layers: tuple[LayerTimes, ...]) -> tuple[LayerTotal, ...]:
+    """The passes and cycles of each timed layer."""
     several_files = len({layer.file for layer in layers}) > 1
     totals = []
     for layer in layers:

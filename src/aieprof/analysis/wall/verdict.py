@@ -76,6 +76,7 @@ def device_sentence(wall: WallTime) -> str:
 
 
 def launch_sentence(launch: LaunchSplit) -> str:
+    """How much of a launch's wall time the trace and its kernels cover."""
     traced = (
         f"{as_percent(launch.traced_ms / launch.wall_ms)} of the launch's {in_ms(launch.wall_ms)}"
     )

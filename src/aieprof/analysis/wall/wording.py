@@ -9,6 +9,7 @@ def in_ms(ms: float) -> str:
 
 
 def as_percent(share: float) -> str:
+    """A percentage, with two significant digits where it is small."""
     if share < 0.0001:
         return "0.01%" if share else "0%"
     return f"{share:.0%}" if share >= 0.0995 else f"{100 * share:.2g}%"
