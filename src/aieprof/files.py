@@ -12,6 +12,7 @@ from typing import BinaryIO
 from aieprof.errors import AieprofError, InputError
 
 MEGABYTE = 1_000_000
+SAVE_AS_UTF8 = "Save it as UTF-8 or ASCII."
 KEPT = ".aieprof-kept"
 """In the name of whatever was moved or copied so as not to be lost."""
 
@@ -67,10 +68,14 @@ def read_text(path: Path, limit_bytes: int) -> str:
 
 
 def check_not_utf16(path: Path, text: str) -> None:
-    """Refuse a file whose start, read as UTF-8, has a NUL beside each letter."""
+    if is_utf16(text):
+        raise InputError(path, "it is UTF-16 text", SAVE_AS_UTF8)
+
+
+def is_utf16(text: str) -> bool:
+    """Whether a file's start, read as UTF-8, has a NUL beside each letter."""
     start = text[:32].lstrip("\ufffd")
-    if len(start) > 3 and {"\0"} in ({*start[::2]}, {*start[1::2]}) and start.strip("\0"):
-        raise InputError(path, "it is UTF-16 text", "Save it as UTF-8 or ASCII.")
+    return len(start) > 3 and {"\0"} in ({*start[::2]}, {*start[1::2]}) and bool(start.strip("\0"))
 
 
 def followed(path: Path) -> Path:

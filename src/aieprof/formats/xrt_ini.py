@@ -72,7 +72,9 @@ def with_line_ends_of(original: bytes, fixed: bytes) -> bytes:
 
 def parse_ini(text: str, name: str = "xrt.ini") -> IniFile:
     parser = _Parser()
-    lines = re.split("\r*\n|\r", text.removeprefix(_MARK).removesuffix("\n").removesuffix("\r"))
+    lines = re.split(
+        r"(?<!\r)\r*\n|\r", text.removeprefix(_MARK).removesuffix("\n").removesuffix("\r")
+    )
     if text.startswith(_MARK):
         cause = "The file starts with a byte-order mark."
         parser.fault("byte-order-mark", Place(1), cause, "Save it as UTF-8 without the mark.")

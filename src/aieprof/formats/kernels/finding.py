@@ -17,6 +17,7 @@ from aieprof.formats.kernels.core_files import (
     kind_of,
 )
 from aieprof.formats.kernels.sources import SUFFIXES
+from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile
 from aieprof.formats.unread import is_core_build_file
 from aieprof.formats.vitis import symbols
@@ -106,7 +107,7 @@ def _distinct(files: list[InputFile]) -> list[InputFile]:
 def _traces(files: list[InputFile], kinds: list[tuple[FileKind, InputFile]]) -> list[Path]:
     known = {file.path for _, file in kinds}
     others = (file for file in files if file.path not in known and not is_core_build_file(file))
-    return [file.path for file in others if trace_files.claims(file)]
+    return [file.path for file in others if not only_quotes(file) and trace_files.claims(file)]
 
 
 def _builds_beside(
