@@ -18,7 +18,7 @@ DDR_BURST_BYTES = 64
 """A row takes as long as the whole bursts that hold it. On Phoenix, 32 bytes cost what 64 do."""
 PORT_LAUNCH_US = 1.9
 """What each GMIO port adds to a launch. On Krackan, 30 more channels take 57 us (amd/IRON's CI)."""
-_ROW_DDR_BYTES = {"npu2": 128}
+_ROW_DDR_BYTES = {"npu2": 160}
 """What a strided row takes of DDR beyond its own bytes. In traces of GEMMs on Strix, tiling one
 operand speeds up the other. The Phoenix measurements show no such cost."""
 

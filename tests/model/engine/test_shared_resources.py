@@ -171,7 +171,7 @@ def test_nested_loops_hold_an_output_over_several_calls():
     assert run.period() == 30 + 1 + 104 + 1 + 6 * 504 - 1
 
 
-@pytest.mark.parametrize(("device", "extra"), [("npu1", 0), ("npu2", 128)])
+@pytest.mark.parametrize(("device", "extra"), [("npu1", 0), ("npu2", 160)])
 def test_on_strix_a_strided_row_takes_more_of_ddr_than_its_bytes(device, extra):
     spec = copies([(4096, 1024)] * 2, 2000, ports={"in0": {"row_bytes": 128}}, iterations=40)
     end = Engine(spec.model_copy(update={"device": device})).run(40).end
