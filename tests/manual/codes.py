@@ -14,7 +14,7 @@ _NOTICE_MAKERS = {"Notice", "Diagnostic", "error", "warning", "info"}
 # Codes also stand in tables and constants, so any other hyphenated string counts as one, except in
 # these files, as the value of an enum that is no `Fault`, or if it is one of these words.
 _FILES_WITHOUT_CODES = ("arch/", "examples/", "model/designs/", "report/")
-_NO_CODES = re.compile(r"utf-.*|aieprof-.*|xrt-smi|wall-time|set-up|start-up")
+_NO_CODES = re.compile(r"utf-.*|aieprof-.*|xrt-smi|wall-time|set-up|start-up|do-loop")
 
 
 def _text(node):
