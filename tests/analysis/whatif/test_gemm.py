@@ -20,14 +20,14 @@ DESIGNS = {
 
 
 @cache
-def _analysis(folder):
+def _analysis(folder, **options):
     text = lzma.decompress((folder / "trace.txt.xz").read_bytes())
-    return aieprof.analyze(aieprof.load(text, design=DESIGNS[folder.name]))
+    return aieprof.analyze(aieprof.load(text, design=DESIGNS[folder.name], **options))
 
 
 @pytest.fixture
 def capture(corpus):
-    return lambda case: _analysis(corpus / "npu2-gemm" / case)
+    return lambda case, **options: _analysis(corpus / "npu2-gemm" / case, **options)
 
 
 def inputs_from(result, origin):
@@ -65,7 +65,8 @@ def test_the_traced_core_stands_for_its_class(capture):
 
 
 def test_a_run_that_waits_for_data_calibrates_the_machine(capture):
-    result = aieprof.whatif(capture("array-bfp16-rows"))
+    """At the default clock the default rate needs no fit, since it came from these captures."""
+    result = aieprof.whatif(capture("array-bfp16-rows", clock_mhz=1600))
     assert inputs_from(result, "fitted to the run") == {"system.ddr_mb_per_s"}
     assert any("the check above does not test it" in each for each in result.assumptions)
     assert {"matmul.cycles=50%", "A_L2L1_*.count=3"} <= set(result.without_gain)
