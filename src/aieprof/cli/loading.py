@@ -24,7 +24,7 @@ _Command = Callable[..., None]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadingOptions:
     """How to read a run: what its files do not say, and which part of it is wanted."""
 
     design: Path | None = None
@@ -94,11 +94,13 @@ _OPTIONS = (
 
 
 def reading_options(command: _Command) -> _Command:
-    """Adds the options of `Reading` to a command, which gets them as its `reading` argument."""
+    """Adds the `ReadingOptions` to a command, which gets them as its `reading` argument."""
 
     @wraps(command)
     def gathered(**arguments: Any) -> None:
-        reading = Reading(**{each.name: arguments.pop(each.name) for each in fields(Reading)})
+        reading = ReadingOptions(
+            **{each.name: arguments.pop(each.name) for each in fields(ReadingOptions)}
+        )
         command(reading=reading, **arguments)
 
     decorated: _Command = gathered

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aieprof.cli.loading import Reading
+from aieprof.cli.loading import ReadingOptions
 from aieprof.cli.output import FILE_WIDTH, choose_format, command_line, deliver, terminal_width
 from aieprof.cli.progress_bar import progress_bar
 from aieprof.files import check_writable
@@ -18,7 +18,7 @@ FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".html": "html"}
 
 def report(
     paths: Sequence[Path],
-    reading: Reading,
+    reading: ReadingOptions,
     format_name: str | None = None,
     output: Path | None = None,
     *,
@@ -76,7 +76,7 @@ def report(
 
 
 def _analysis_or_estimate(
-    paths: Sequence[Path], reading: Reading, wall_us: float | None, macs: Sequence[str]
+    paths: Sequence[Path], reading: ReadingOptions, wall_us: float | None, macs: Sequence[str]
 ) -> "Analysis | Estimate":
     """A design file, or a build that has not run, gets the model's estimate."""
     from aieprof.analysis.analyze import analyze
@@ -96,7 +96,7 @@ def _analysis_or_estimate(
     return estimate_or_reason(analysis, [reading.design, *paths] if reading.design else paths)
 
 
-def run_arguments(paths: Sequence[Path], reading: Reading) -> str:
+def run_arguments(paths: Sequence[Path], reading: ReadingOptions) -> str:
     """The words that name this run again in a suggested command."""
     words = [str(path) for path in paths]
     given: dict[str, Sequence[object]] = {

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from aieprof.cli.loading import Reading
+from aieprof.cli.loading import ReadingOptions
 from aieprof.cli.model_runs import run_on_model
 from aieprof.cli.output import command_line, show_notices, terminal_width
 from aieprof.cli.reporting import report, run_arguments
@@ -48,7 +48,7 @@ def command(name: str, output: Path | None, listing: bool, force: bool) -> None:
     with new_model_run(folder, (DESIGN_NAME, PAGE_NAME), force=force) as trial:
         show_notices(trial.notices)  # It is entered only for its checks of these two names.
     click.echo(run_on_model(name, (), folder, force=force) + "\n", err=True)
-    report([folder], Reading())
+    report([folder], ReadingOptions())
     show_notices(add_to_run(folder, {DESIGN_NAME: text, PAGE_NAME: _html_report(folder)}))
     click.echo(printable(f"\nFor the array and the timeline, open in a browser:\n  {page}"))
     rerun = command_line("aieprof", "run", copy, "-o", f"{folder}-changed")
@@ -60,7 +60,7 @@ def _html_report(folder: Path) -> str:
     from aieprof.analysis.analyze import analyze
     from aieprof.report.html.render import render_html
 
-    reading = Reading()
+    reading = ReadingOptions()
     return render_html(analyze(reading.load(folder)), run_arguments([folder], reading))
 
 

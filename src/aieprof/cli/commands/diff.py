@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from aieprof.cli.loading import Reading, force_option, reading_options
+from aieprof.cli.loading import ReadingOptions, force_option, reading_options
 from aieprof.cli.output import (
     FILE_WIDTH,
     all_option,
@@ -56,7 +56,7 @@ def command(
     format_name: str | None,
     output: Path | None,
     everything: bool,
-    reading: Reading,
+    reading: ReadingOptions,
     force: bool,
 ) -> None:
     """Compare two runs, each a folder, a capture or a saved JSON report.
@@ -94,7 +94,7 @@ def command(
         raise SystemExit(1)
 
 
-def _summary(path: Path, reading: Reading) -> "Summary":
+def _summary(path: Path, reading: ReadingOptions) -> "Summary":
     from aieprof.analysis.analyze import analyze
     from aieprof.formats.manifest import MANIFEST_NAME
     from aieprof.report.json_report import report_document

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from aieprof.cli.loading import Reading, force_option, paths_argument, reading_options
+from aieprof.cli.loading import ReadingOptions, force_option, paths_argument, reading_options
 from aieprof.cli.output import choose_format, show_notices, terminal_width
 from aieprof.cli.progress_bar import progress_bar
 from aieprof.files import check_writable
@@ -36,7 +36,11 @@ _NEXT_STEPS = {
 @reading_options
 @force_option
 def command(
-    paths: tuple[Path, ...], output: Path, format_name: str | None, reading: Reading, force: bool
+    paths: tuple[Path, ...],
+    output: Path,
+    format_name: str | None,
+    reading: ReadingOptions,
+    force: bool,
 ) -> None:
     """Write a timeline for Perfetto, Chrome or a data frame.
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from aieprof.cli.loading import Reading
+from aieprof.cli.loading import ReadingOptions
 from aieprof.cli.output import show_notices, terminal_width
 from aieprof.cli.reporting import report
 from aieprof.design.structure import Design
@@ -124,7 +124,7 @@ def command(
     show_notices(recorded.remarks)
     try:
         if recorded.has_data:
-            report([output], Reading())
+            report([output], ReadingOptions())
     except AieprofError as error:
         if not recorded.status:
             raise

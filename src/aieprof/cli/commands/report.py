@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from aieprof.cli.loading import Reading, force_option, paths_argument, reading_options
+from aieprof.cli.loading import ReadingOptions, force_option, paths_argument, reading_options
 from aieprof.cli.output import all_option, output_options
 from aieprof.cli.reporting import FORMATS, report
 from aieprof.report.csv_tables import TABLES
@@ -41,7 +41,7 @@ def command(
     table: str | None,
     wall_us: float | None,
     macs: tuple[str, ...],
-    reading: Reading,
+    reading: ReadingOptions,
     force: bool,
 ) -> None:
     """Say what limits a design, with the figures behind it.

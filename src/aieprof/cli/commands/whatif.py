@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from aieprof.cli.loading import Reading, force_option, paths_argument, reading_options
+from aieprof.cli.loading import ReadingOptions, force_option, paths_argument, reading_options
 from aieprof.cli.output import (
     FILE_WIDTH,
     all_option,
@@ -69,7 +69,7 @@ def command(
     format_name: str | None,
     output: Path | None,
     everything: bool,
-    reading: Reading,
+    reading: ReadingOptions,
     force: bool,
 ) -> None:
     """Predict what a change would gain, before you make it.
