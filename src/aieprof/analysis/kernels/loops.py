@@ -49,8 +49,9 @@ def loop_row(
         row = _with_assembly(row, flow, loop)
     if fitting := logged(flow, loop, lines, build.schedules or ()):
         row = _with_schedules(row, fitting)
-    if entries := estimate.entries.get(loop):
-        trips = estimate.executions[flow, loop.first]
+    # The walk may enter a loop in its middle, and leave it before it comes to the top.
+    entries, trips = estimate.entries.get(loop), estimate.executions.get((flow, loop.first))
+    if entries and trips is not None:
         row = replace(
             row, entries_per_call=entries, trips_per_call=trips, trips_per_entry=trips / entries
         )
