@@ -2,6 +2,7 @@
 
 from aieprof.analysis.conclusions import Basis, Evidence, Limit, Verdict
 from aieprof.analysis.figures import Figures, user_functions
+from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import MOSTLY
 from aieprof.analysis.verdict import wording
 
@@ -9,6 +10,12 @@ from aieprof.analysis.verdict import wording
 def one_call(figures: Figures) -> Verdict | None:
     """The longest call, or the wait before the first, if that takes most of the trace."""
     steady = figures.loads
+    if _is_one_transfer(steady):
+        message = (
+            "The design has no kernel, and its data passed about once, so there is no period. "
+            "Run eight iterations or more."
+        )
+        return Verdict(Limit.UNKNOWN, None, message, tuple(wording.rival_link(steady)))
     rows = [own[0] for tile, own in user_functions(figures).items() if tile in steady.cores]
     if not rows or any(row.calls > 1 for row in rows):
         return None
@@ -41,6 +48,11 @@ def one_call(figures: Figures) -> Verdict | None:
         return Verdict(Limit.OUTSIDE, None, message, evidence, basis=Basis.SINGLE_PASS)
     message = f"{opening}. Run eight iterations or more."
     return Verdict(Limit.UNKNOWN, None, message, tuple(wording.rivals(steady)))
+
+
+def _is_one_transfer(steady: Steady) -> bool:
+    """Whether a copy through memory tiles ended before it could repeat."""
+    return bool(steady.flow and not steady.flow.kernels and steady.rates and not steady.period)
 
 
 def _before_first_call(figures: Figures) -> int:
