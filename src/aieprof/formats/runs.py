@@ -10,6 +10,7 @@ from typing import cast
 
 from aieprof.errors import InputError
 from aieprof.formats.manifest import MANIFEST_NAME, Manifest, read_manifest
+from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile, Reader
 from aieprof.formats.run_damage import damage, left_out, strangers
 from aieprof.notices import Notice
@@ -29,6 +30,8 @@ def _reader(name: str) -> Reader:
 
 
 def reader_for(file: InputFile) -> str | None:
+    if only_quotes(file):
+        return None
     return next((name for name in _READERS if _reader(name).claims(file)), None)
 
 

@@ -22,6 +22,7 @@ UNKNOWN_ID = -1
 """The packet id of a unit that is known from something other than its packets."""
 
 _MODULES = (Module.CORE, Module.MEMORY, Module.INTERFACE, Module.MEMORY_TILE, Module.INTERFACE)
+_WORDS_AT_ONCE = 1 << 16
 _RESERVED_BITS = 0x7000_8FE0
 _COLUMN_SHIFT, _ROW_SHIFT, _TYPE_SHIFT = 21, 16, 12
 
@@ -84,9 +85,17 @@ def is_trace(words: Words, packets: PacketPositions) -> bool:
     used = np.count_nonzero(words)
     if not len(packets) or 2 * PACKET_WORDS * len(packets) < used:
         return False
+    if not _has_hex_letter(words):
+        return False  # a list of decimal numbers, such as a port's input
     # In a buffer of small numbers most words are shaped like headers, and not one in eight.
     shaped = np.count_nonzero(words & _RESERVED_BITS == 0) - (len(words) - used)
     return bool(2 * shaped <= used)
+
+
+def _has_hex_letter(words: Words) -> bool:
+    """A digit above 9 has its bit 3 set, and bit 2 or bit 1."""
+    parts = (words[at : at + _WORDS_AT_ONCE] for at in range(0, len(words), _WORDS_AT_ONCE))
+    return any((each & 0x8888_8888 & (each << 1 | each << 2)).any() for each in parts)
 
 
 def _header_positions(words: Words) -> NDArray[np.intp]:
