@@ -54,15 +54,15 @@ def test_counters_alone_give_one_period_to_every_command(aieprof, tmp_path):
         assert aieprof("diff", *runs, "--fail-over", "5").exit_code == 0
 
 
-@pytest.mark.parametrize(("words_out", "warns"), [(200, False), (160, True)])
-def test_a_period_on_which_the_ports_disagree_has_a_warning(tmp_path, words_out, warns):
+@pytest.mark.parametrize(("words_in", "warns"), [(200, False), (250, True)])
+def test_an_input_that_runs_ahead_gives_a_warning_and_not_the_period(tmp_path, words_in, warns):
     (tmp_path / "design.toml").write_text(MILD_CONFLICT.format(loads=0, stores=0))
     run_design(load_spec(tmp_path / "design.toml"), tmp_path / "run", ())
     design = api.load(tmp_path / "run").design
     counters = [
         counter(
             "PORT_RUNNING_0",
-            200 if port.direction is Direction.INPUT else words_out,
+            words_in if port.direction is Direction.INPUT else 200,
             "interface",
             port.tile,
             port=SwitchPort("south", port.direction is Direction.OUTPUT, port.stream_id),
@@ -70,8 +70,7 @@ def test_a_period_on_which_the_ports_disagree_has_a_warning(tmp_path, words_out,
         for port in design.ports
     ]
     analysis = api.analyze(Profile(design=design, counters=tuple(counters)))
-    words_a_cycle = (200 + words_out) / 2 / INTERVAL
-    assert analysis.period.cycles == pytest.approx(512 / words_a_cycle)
+    assert analysis.period.cycles == pytest.approx(512 / 200 * INTERVAL)
     assert ("period-uncertain" in {notice.code for notice in analysis.notices}) is warns
 
 

@@ -14,7 +14,7 @@ from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import HELD_BACK, SATURATED
 from aieprof.arch.generations import Tile
 from aieprof.design.core_classes import core_classes
-from aieprof.design.dataflow import Actor, Dataflow
+from aieprof.design.dataflow import Actor, Channel, Dataflow
 
 _USUAL_WARMUP = 0.15
 """Of a run of about ten iterations, where no graph gives a better figure."""
@@ -155,8 +155,15 @@ def _rates(seen: Observation, flow: Dataflow) -> dict[Actor, float]:
         if kernels and period > 0:
             rate, group = 1 / (flow.loops(kernels[0].name) * period), flow.group(kernels[0].name)
             timed[group] = min(rate, timed.get(group, rate))
-    watched = rates_from_channels(flow, seen.channels)
+    # An input runs ahead while buffers fill, and ends early, so any other channel goes before it.
+    inner = {at: shares for at, shares in seen.channels.items() if not _is_input(at, flow)}
+    watched = rates_from_channels(flow, seen.channels) | rates_from_channels(flow, inner)
     return {group: median(each) for group, each in watched.items()} | timed
+
+
+def _is_input(channel: Channel, flow: Dataflow) -> bool:
+    end = flow.end_of(channel)
+    return end is not None and end.connection.source.node in flow.ports
 
 
 def _period_of_rates(
