@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from aieprof.analysis.kernels.measured import InlinedKernel, inlined_kernels, stalls_of
-from aieprof.analysis.kernels.scopes import iteration_loop
-from aieprof.analysis.kernels.stalls import Cause, Stall
 from aieprof.analysis.rows import Distribution, FunctionRow, StallingInstruction, TileRow
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
-from aieprof.profile.executed_code import profiled_code
 from aieprof.profile.profile import Profile
-from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals, InstructionTotals
-from aieprof.program.code import is_runtime
+from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals
+from aieprof.program.runtime import is_runtime
+
+if TYPE_CHECKING:
+    from aieprof.analysis.kernels.measured import InlinedKernel
+    from aieprof.analysis.kernels.stalls import Stall
 
 _STALLS_PER_CORE = 10
 
@@ -26,18 +27,25 @@ def is_wrapper(name: str) -> bool:
 
 
 class ProfiledCore:
-    """A core's profiles, with what its code adds to them. Each part is worked out once."""
+    """A core's profiles, with what its code adds to them. Each part is worked out once.
+
+    The analysis of code is imported on demand, since a report on a trace has no use for it.
+    """
 
     def __init__(self, totals: CoreTotals, design: Design | None) -> None:
         self.totals = totals
         self._design = design
 
     @cached_property
-    def stalls(self) -> list[Stall]:
+    def stalls(self) -> list["Stall"]:
+        from aieprof.analysis.kernels.measured import stalls_of
+
         return stalls_of(self.totals) if self.totals.by_instruction else []
 
     @cached_property
-    def inlined(self) -> list[InlinedKernel]:
+    def inlined(self) -> list["InlinedKernel"]:
+        from aieprof.analysis.kernels.measured import inlined_kernels
+
         return inlined_kernels(self.totals, self._design) if self.totals.by_instruction else []
 
     @cached_property
@@ -52,6 +60,9 @@ class ProfiledCore:
     @property
     def main_cycles(self) -> int | None:
         """The work of `main` in all iterations, without its set-up, its waits and any kernel."""
+        from aieprof.analysis.kernels.scopes import iteration_loop
+        from aieprof.profile.executed_code import profiled_code
+
         main = profiled_code(self.totals).main
         loop = iteration_loop(main.flow) if main else None
         if main is None or loop is None:
@@ -112,24 +123,30 @@ def stalling_instructions(profile: Profile) -> list[StallingInstruction]:
     """Each core's worst few. The kernels' come before the wrappers', which wait by design."""
     rows = []
     for profiled in profiled_cores(profile):
-        core = profiled.totals
-        causes = {stall.pc: stall.cause for stall in profiled.stalls}
-        stalled = [
-            _stalling(core, each, cause)
-            for each in core.by_instruction
-            if each.stall_cycles and (cause := causes.get(each.pc, Cause.UNKNOWN)) is not Cause.DONE
-        ]
-        stalled.sort(key=_worst_first)
+        stalled = sorted(_stalling(profiled), key=_worst_first)
         for wrapper in (False, True):
             rows += [r for r in stalled if is_wrapper(r.function) == wrapper][:_STALLS_PER_CORE]
     return sorted(rows, key=_worst_first)
 
 
-def _stalling(core: CoreTotals, each: InstructionTotals, cause: Cause) -> StallingInstruction:
-    known = None if cause is Cause.UNKNOWN else cause.value
-    return StallingInstruction(
-        core.tile, each.pc, each.function, each.assembly, each.executions, each.stall_cycles, known
-    )
+def _stalling(profiled: ProfiledCore) -> Iterator[StallingInstruction]:
+    from aieprof.analysis.kernels.stalls import Cause
+
+    core = profiled.totals
+    causes = {stall.pc: stall.cause for stall in profiled.stalls}
+    for each in core.by_instruction:
+        cause = causes.get(each.pc, Cause.UNKNOWN)
+        if each.stall_cycles and cause is not Cause.DONE:
+            known = None if cause is Cause.UNKNOWN else cause.value
+            yield StallingInstruction(
+                core.tile,
+                each.pc,
+                each.function,
+                each.assembly,
+                each.executions,
+                each.stall_cycles,
+                known,
+            )
 
 
 def _worst_first(row: StallingInstruction) -> tuple[bool, int]:
@@ -167,7 +184,7 @@ def _row(core: CoreTotals, function: FunctionTotals, split: dict[str, float]) ->
     )
 
 
-def _inlined_row(core: CoreTotals, kernel: InlinedKernel) -> FunctionRow:
+def _inlined_row(core: CoreTotals, kernel: "InlinedKernel") -> FunctionRow:
     """The profile has no calls of it, so its shortest and longest are known only for one call."""
     own, inclusive = (
         Distribution(cycles, cycles, cycles) if kernel.calls == 1 else None
@@ -188,7 +205,7 @@ def _inlined_row(core: CoreTotals, kernel: InlinedKernel) -> FunctionRow:
     )
 
 
-def _without(main: FunctionRow, inlined: Sequence[InlinedKernel]) -> FunctionRow:
+def _without(main: FunctionRow, inlined: Sequence["InlinedKernel"]) -> FunctionRow:
     cycles = max(main.cycles - sum(kernel.cycles for kernel in inlined), 0)
     own = Distribution(cycles, cycles, cycles) if main.own else None
     stalled = main.split.get("stall", 0) - sum(kernel.stall_cycles for kernel in inlined)

@@ -1,6 +1,5 @@
 """XRT's metric sets: named lists of events, and the hardware set-up that gives them meaning."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -154,6 +153,8 @@ def _recipe(
 
 @cache
 def _all_sets() -> dict[tuple[Kind, Module], tuple[MetricSet, ...]]:
+    import tomllib
+
     data = tomllib.loads((Path(__file__).parent / "data" / "metric_sets.toml").read_text("ascii"))
     return {
         (Kind(kind), Module(module)): tuple(

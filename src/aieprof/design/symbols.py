@@ -3,8 +3,11 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from aieprof.program.lines import DebugReader
+if TYPE_CHECKING:
+    from aieprof.program.lines import DebugReader
+
 
 _HASH_PREFIX = re.compile(r"\A[0-9a-f]{8}_(?=\w)")
 
@@ -22,7 +25,7 @@ class Program:
     symbols: tuple[Symbol, ...]
     """In address order."""
     size_bytes: int | None = None
-    read_debug: DebugReader | None = field(default=None, compare=False, repr=False)
+    read_debug: "DebugReader | None" = field(default=None, compare=False, repr=False)
     """None without an ELF."""
 
     def symbol_at(self, pc: int) -> Symbol | None:

@@ -8,10 +8,10 @@ from aieprof.design.structure import Design
 from aieprof.errors import AieprofError, InputError
 from aieprof.formats import unread
 from aieprof.formats.manifest import MANIFEST_NAME, read_manifest
-from aieprof.formats.mlir import reader as mlir
+from aieprof.formats.mlir import kinds as mlir
 from aieprof.formats.mlir.build import Build
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile, read_each
-from aieprof.formats.vitis import design as vitis
+from aieprof.formats.vitis import kinds as vitis
 from aieprof.formats.vitis import symbols
 from aieprof.formats.walking import files_at, files_in
 from aieprof.notices import Notice
@@ -50,7 +50,9 @@ def load_design(path: Path, notices: list[Notice] | None = None) -> Design:
 
 
 def read_named_design(path: Path, notices: list[Notice]) -> DesignFiles:
-    if build := mlir.read_device(path):
+    from aieprof.formats.mlir.reader import read_device
+
+    if build := read_device(path):
         return DesignFiles(builds=(build,))
     manifest = path if path.name == MANIFEST_NAME else path / MANIFEST_NAME
     if manifest.is_file() and (design := read_manifest(manifest).design):
@@ -75,16 +77,26 @@ def read_named_design(path: Path, notices: list[Notice]) -> DesignFiles:
 def read_design_files(files: Sequence[InputFile], notices: list[Notice]) -> DesignFiles:
     from_mlir = [file for file in files if mlir.claims(file)]
     from_vitis = [file for file in files if vitis.claims(file)]
-    problems: list[Notice] = []
-    by_file = read_each(from_mlir[:_MOST_BUILDS], mlir.read_builds, problems)
-    builds = [build for own in by_file for build in own]
-    # aiecc's project folder also holds stages that are no longer a design.
-    if not builds or any(file.named for file in from_mlir):
-        notices += problems
+    builds = _read_builds(from_mlir, notices) if from_mlir else []
     if builds and all(map(symbols.claims, from_vitis)):
         return DesignFiles(None, tuple(_with_symbols(each, from_vitis, notices) for each in builds))
-    design = vitis.read_design(from_vitis, notices) if from_vitis else None
-    return DesignFiles(design, tuple(builds))
+    if not from_vitis:
+        return DesignFiles()
+    from aieprof.formats.vitis.design import read_design
+
+    return DesignFiles(read_design(from_vitis, notices), tuple(builds))
+
+
+def _read_builds(files: Sequence[InputFile], notices: list[Notice]) -> list[Build]:
+    from aieprof.formats.mlir.reader import read_builds
+
+    problems: list[Notice] = []
+    by_file = read_each(files[:_MOST_BUILDS], read_builds, problems)
+    builds = [build for own in by_file for build in own]
+    # aiecc's project folder also holds stages that are no longer a design.
+    if not builds or any(file.named for file in files):
+        notices += problems
+    return builds
 
 
 def work_folder_beside(path: Path) -> Path | None:

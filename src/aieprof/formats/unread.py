@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from aieprof.errors import InputError
 from aieprof.formats import console
 from aieprof.formats.reading import InputFile
-from aieprof.formats.simulator.log import WAITING, is_log
-from aieprof.formats.simulator.records import is_x86_summary
 from aieprof.formats.vitis import archives
 from aieprof.notices import Notice, counted, listed
 
@@ -32,6 +30,8 @@ class UnreadKind:
 
 
 def _is_x86_output(file: InputFile) -> bool:
+    from aieprof.formats.simulator.records import is_x86_summary
+
     in_its_folder = "x86simulator_output" in file.path.parts
     is_its_log = re.search(rb"Reading options file '[^']*x86sim\.options'", file.head)
     return (
@@ -47,6 +47,8 @@ def _is_unstamped_data(file: InputFile) -> bool:
 
 def _is_compiler_log(file: InputFile) -> bool:
     """A console may go on to a simulation."""
+    from aieprof.formats.simulator.log import is_log
+
     compiles = re.search(rb"AI Engine Compiler|\[(aiecompiler|v\+\+) \d+-\d+\]", file.head)
     return bool(compiles) and not is_log(file)
 
@@ -57,6 +59,8 @@ def _is_failed_compilation(file: InputFile) -> bool:
 
 def _is_graph_console(file: InputFile) -> bool:
     """The graph API prints this on a board as well as in the simulator."""
+    from aieprof.formats.simulator.log import WAITING, is_log
+
     return WAITING in file.head and console.may_be_console(file) and not is_log(file)
 
 

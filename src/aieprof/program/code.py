@@ -10,8 +10,8 @@ from aieprof.arch.generations import Generation
 from aieprof.arch.vliw import INSTRUCTION_SETS, InstructionSet
 from aieprof.program.flow import BoundWrite, ControlFlow, flow_of
 from aieprof.program.operations import Operation, OperationRole, operations_in, roles_in
+from aieprof.program.runtime import is_runtime
 
-_RUNTIME = re.compile(r"main_init|cxa_finalize|fini|start|GLOBAL__sub_I.*")
 _MAIN = re.compile(r"main|(\w+_)?core_\d+_\d+")
 _SOFT_FLOAT = re.compile(
     r"f(16|32|64)_\w+|u?i(32|64)_to_f\d+|softfloat_\w+|float(32|64)_\w+"
@@ -148,11 +148,6 @@ class Code:
             return self.named(target)
         routine = None if target is None else self.routine_at(target)
         return routine if routine and routine.pc == target else None
-
-
-def is_runtime(name: str) -> bool:
-    """Whether the function is the start-up or exit code that runs around `main`."""
-    return name.startswith("_") and _RUNTIME.fullmatch(name.lstrip("_")) is not None
 
 
 def emulates_float(name: str) -> bool:

@@ -16,8 +16,6 @@ from aieprof.design.structure import Direction, PortKind
 from aieprof.notices import counted
 from aieprof.profile.profile import Profile
 
-_FEWEST_FOR_A_PERIOD = 3
-"""Two gaps between iterations are the least that can agree."""
 _OUTWEIGHS = 1.5
 """Many small parts of one kind decide only if they clearly outweigh the largest part's kind."""
 _TITLES = {StepKind.KERNEL: "kernels", StepKind.TRANSFER: "transfers", StepKind.WAIT: "waits"}
@@ -26,16 +24,8 @@ _Conclusion = tuple[Limit, str | None, str, str | None]
 """The kind, the subject, the rest of the message, and the next step."""
 
 
-def one_or_two_iterations(figures: Figures) -> Verdict | None:
-    """The verdict by the critical path, for a run that is too short to have a period."""
-    single = figures.single_pass
-    if single is None or single.iterations is None or single.iterations >= _FEWEST_FOR_A_PERIOD:
-        return None
-    return few_iterations(figures)
-
-
-def few_iterations(figures: Figures) -> Verdict | None:
-    """The verdict by the critical path, for a run whose loads decided nothing."""
+def critical_path_verdict(figures: Figures) -> Verdict | None:
+    """None unless the path is known, or one transfer is seen to fill it."""
     single = figures.single_pass
     if single is None:
         return _untimed_transfer(figures)

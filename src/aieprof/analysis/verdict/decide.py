@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from aieprof.analysis.conclusions import Verdict
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.single_pass import missing_profiles
-from aieprof.analysis.single_pass import verdict as single_pass
+from aieprof.analysis.single_pass import rules as single_pass
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.verdict import buffering, ddr, outside, remarks, saturation, supply, undecided
 from aieprof.analysis.verdict.deadlock import deadlock

@@ -9,14 +9,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import count
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.steady.call_times import WAIT_KEYS
-from aieprof.analysis.verdict.buffer_fill import Fill, buffer_fill
 from aieprof.analysis.verdict.hang_state import HangState
 from aieprof.arch.core_status import CoreStall, memory_at
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow, End
 from aieprof.design.structure import Access
+
+if TYPE_CHECKING:
+    from aieprof.analysis.verdict.buffer_fill import Fill
 
 SURE = 2.5
 """Nothing speaks clearly against a wait that is no more doubtful than this."""
@@ -131,7 +134,9 @@ class WaitGraph:
         stalls = status.core.stalls if status and status.core else ()
         return [each for each in stalls if f"{each.kind}_stall" == WAIT_KEYS[end.point.access]]
 
-    def _fill(self, end: End) -> Fill:
+    def _fill(self, end: End) -> "Fill":
+        from aieprof.analysis.verdict.buffer_fill import Fill, buffer_fill
+
         if end not in self._fills:
             kernel = self._flow.kernels.get(end.node)
             depth = self._state.depth.get(kernel.tile) if kernel else None

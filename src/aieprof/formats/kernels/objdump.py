@@ -13,8 +13,9 @@ from aieprof.formats.kernels.limits import check_length
 from aieprof.formats.kernels.listing import whole_routines
 from aieprof.formats.vitis.demangle import function_name
 from aieprof.notices import Notice
-from aieprof.program.code import Bundle, Code, Routine, is_runtime
+from aieprof.program.code import Bundle, Code, Routine
 from aieprof.program.operations import CONTROL, operations_in
+from aieprof.program.runtime import is_runtime
 
 TITLE = re.compile(r"file format elf32-aie|^Disassembly of section \.text", re.MULTILINE)
 

@@ -11,8 +11,6 @@ from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.design.symbols import Program, Symbol
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE
-from aieprof.formats.kernels.dwarf import debug_reader
-from aieprof.formats.kernels.elf import generation_of
 from aieprof.formats.kernels.elf_image import MAGIC, read_image
 from aieprof.formats.reading import InputFile
 from aieprof.formats.vitis.demangle import function_name
@@ -41,6 +39,8 @@ def read_programs(
     files: Iterable[InputFile], geometry: Geometry, notices: list[Notice]
 ) -> dict[Tile, Program]:
     """The program of each core that has a readable file among these."""
+    from aieprof.formats.kernels.dwarf import debug_reader
+
     by_tile: dict[Tile, list[InputFile]] = {}
     for file in files:
         tile = _tile_of(file.path, geometry)
@@ -66,6 +66,8 @@ def read_programs(
 
 def implied_geometry(files: Iterable[InputFile]) -> Geometry | None:
     """The array that Vitis's ELF files alone imply. Only on AIE is the first core's row certain."""
+    from aieprof.formats.kernels.elf import generation_of
+
     for file in files:
         if claims(file) and not _is_map(file):
             with suppress(InputError):

@@ -1,14 +1,6 @@
 """The latency of a short simulation, and the steps that add up to it."""
 
 from aieprof.analysis.analyze import Analysis
-from aieprof.report.critical_path import (
-    HEADER,
-    NAME_COLUMNS,
-    cells,
-    expected_period_text,
-    latency_text,
-    merged,
-)
 from aieprof.report.text.page import Page
 
 
@@ -16,6 +8,15 @@ def critical_path(analysis: Analysis, page: Page) -> None:
     single = analysis.single_pass
     if single is None:
         return
+    from aieprof.report.critical_path import (
+        HEADER,
+        NAME_COLUMNS,
+        cells,
+        expected_period_text,
+        latency_text,
+        merged,
+    )
+
     page.heading(
         "Part of the latency:" if single.partial else "Latency:",
         latency_text(single, analysis.profile.clock),

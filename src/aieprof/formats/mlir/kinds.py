@@ -1,0 +1,15 @@
+"""Tells MLIR and instruction streams from other files, without loading the parser."""
+
+import re
+
+from aieprof.formats.mlir.transactions import is_transactions
+from aieprof.formats.reading import InputFile
+
+_DEVICE = re.compile(r'^\s*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILINE)
+
+
+def claims(file: InputFile) -> bool:
+    # The plain search is many times quicker, which counts in a folder of thousands of files.
+    device = b"aie.device" in file.head.lower() and _DEVICE.search(file.text)
+    # A long comment or list of locations may push the device past the file's head.
+    return bool(device) or file.path.suffix.lower() == ".mlir" or is_transactions(file)
