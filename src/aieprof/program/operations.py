@@ -47,7 +47,7 @@ _ROLES = (
     (r"EVENT", OperationRole.MARKER),
     (r"DONE", OperationRole.DONE),
 )
-_OPERAND = re.compile(r"<.*>|(?:\[[^\[\]]*\]|[^,\s\[])+")
+_OPERAND = re.compile(r"<.*>|<.*|(?:\[[^\[\]]*\]|[^,\s\[])+")
 _IMMEDIATE = re.compile(r"#(-?)(?:0x([0-9a-f]{1,16})|([0-9]{1,19}))")
 _PORT = re.compile(r"w?(ss|ms|scd|mcd)(?![a-z])")
 

@@ -14,7 +14,7 @@ from aieprof.program.operations import OperationRole
 
 UNNAMED_KERNEL = "kernel in main"
 
-_ADF_HELPER = re.compile(r"adf::|window_|get_|done$|acquire|release|chess_|\w*put_\w*stream")
+_ADF_HELPER = re.compile(r"adf::|window_|get_|done$|acquire|release|chess_|(?>\w*?put_)\w*stream")
 
 
 @dataclass(frozen=True, slots=True)

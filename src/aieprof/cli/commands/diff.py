@@ -96,11 +96,22 @@ def command(
 
 def _summary(path: Path, reading: ReadingOptions) -> "Summary":
     from aieprof.analysis.analyze import analyze
-    from aieprof.formats.manifest import MANIFEST_NAME
     from aieprof.report.json_report import report_document
     from aieprof.report.saved import is_saved_report, read_saved_report, summary_of
 
-    # No measurement is a lone JSON file, so a damaged report gets its own reader's message.
-    if is_saved_report(path) or (path.suffix.lower() == ".json" and path.name != MANIFEST_NAME):
+    # A damaged report gets its own reader's message.
+    if is_saved_report(path) or _is_unknown_json(path):
         return read_saved_report(path)
     return summary_of(report_document(analyze(reading.load(path))), str(path))
+
+
+def _is_unknown_json(path: Path) -> bool:
+    from aieprof.formats import design_files
+    from aieprof.formats.manifest import MANIFEST_NAME
+    from aieprof.formats.reading import InputFile
+    from aieprof.formats.runs import reader_for
+
+    if path.suffix.lower() != ".json" or path.name == MANIFEST_NAME or not path.is_file():
+        return False
+    file = InputFile.at(path, named=True)
+    return not (reader_for(file) or design_files.claims(file))

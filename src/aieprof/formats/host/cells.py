@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-_QUOTED = r'\s*"((?:[^"]|"")*)"\s*(?:{0}|$)|([^{0}]*)(?:{0}|$)'
+_QUOTED = r' *"((?:[^"]|"")*)" *(?:{0}|$)|([^{0}]*)(?:{0}|$)'
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -12,7 +12,7 @@ def cells_of(line: str, separator: str) -> list[str]:
     XRT quotes nothing, so a quote that does not enclose a whole cell is part of a name.
     """
     if '"' in line:
-        found = re.findall(_QUOTED.format(re.escape(separator)), line.rstrip("\n"))
+        found = re.findall(_QUOTED.format(re.escape(separator)), line.rstrip("\r\n"))
         cells = [quoted.replace('""', '"') or bare.strip() for quoted, bare in found]
     else:
         cells = [cell.strip() for cell in line.split(separator)]

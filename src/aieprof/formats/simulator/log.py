@@ -74,8 +74,7 @@ def is_log(file: InputFile) -> bool:
     """By its name, or by what only the simulator prints. A console may show that far down."""
     if file.path.name.lower() == _USUAL_NAME or _BANNER.search(file.text[:2048]):
         return True
-    quotes_a_run = file.path.stem.lower() == "readme" and not file.named
-    if quotes_a_run or not console.may_be_console(file):
+    if not console.may_be_console(file):
         return False
     return console.holds(file, _MARKS) or (
         console.holds(file, [WAITING]) and console.holds(file, _STALL_MARKS)

@@ -27,7 +27,6 @@ TEST_LIBRARY_MARKS = (", timer is ",)
 _DUMP_NAME = re.compile(r"aie(shim|mem)?_status.*\.json(\.xz)?", re.I)
 _JSON_MARKS = (b'"Aie_Metadata"', b'"Aie_Shim_Status"', b'"Aie_Mem_Status"', b'"aie_core"')
 _CONSOLE_MARKS = (*EXAMINE_MARKS, *WARNING_MARKS, *X86_MARKS, *NPU_MARKS, *TEST_LIBRARY_MARKS)
-_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp", ".py")
 
 
 def is_json_dump(file: InputFile) -> bool:
@@ -42,7 +41,7 @@ def is_json_dump(file: InputFile) -> bool:
 
 def may_hold_messages(file: InputFile) -> bool:
     """A simulator's log is left to its own reader, unless it holds another tool's message."""
-    if not console.may_be_console(file) or file.path.suffix.lower() in _SOURCE_SUFFIXES:
+    if not console.may_be_console(file):
         return False
     # A waveform or a host trace can be large, and its names can look like the marks.
     simulated = simulator_kind(file)

@@ -28,7 +28,7 @@ _DRIVER_TIMEOUT = re.compile(
 )
 _ABANDONED = re.compile(r"wait\(\)\s+unexpected\s+command\s+state")
 _DRIVER_ERROR = re.compile(
-    r"DRM_IOCTL_AMDXDNA\w+ IOCTL failed.{0,80}|amdxdna.{0,60}\*ERROR\* (.{1,120})"
+    r"DRM_IOCTL_AMDXDNA\w{1,40} IOCTL failed.{0,80}|amdxdna.{0,60}\*ERROR\* (.{1,120})"
     r"|Received Hw err.{0,40}"
 )
 _REGISTERS = {

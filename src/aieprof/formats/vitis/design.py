@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from aieprof.design.placement import moved
 from aieprof.design.structure import Design
+from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile, read_each
 from aieprof.formats.vitis import archives, builds, side_reports, symbols
 from aieprof.formats.vitis.compiler_report import design_in_report
@@ -60,6 +61,8 @@ def _stage_of(graph: InputFile) -> _DesignFile | None:
 
 
 def claims(file: InputFile) -> bool:
+    if only_quotes(file):
+        return False
     return _kind_of(file) is not None or symbols.claims(file) or archives.is_archive(file)
 
 

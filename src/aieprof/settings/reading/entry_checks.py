@@ -51,7 +51,7 @@ def xrt_can_read(entry: AnyEntry) -> bool:
 
 def _tidied(key: Key, value: str, place: Place) -> tuple[list[str], list[Diagnostic]]:
     """The entries' texts, without the comments, quotes and separators that XRT trips over."""
-    text = re.split(r"#|//|\s;\s*(?=[^;:\w]*+\w[^;:]*+$)", value, maxsplit=1)[0].strip()
+    text = re.split(r"#|//|\s;\s*+(?=[^;:\w]*+\w[^;:]*+$)", value, maxsplit=1)[0].strip()
     cause = "A comment cannot follow a value: XRT takes it as part of the value."
     slip = ("inline-comment", cause) if text != value else None
     text = unquoted(text)
