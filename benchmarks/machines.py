@@ -159,8 +159,8 @@ def vck190() -> Iterator[Measurement]:
         name = f"VCK190, {pairs} x 2 GMIOs at {mhz:,} MHz"
         yield Measurement(source, f"{name}, MB/s", total, spec, _steady_mb_per_s, key, fitted=True)
         if first:
-            output = _first_output_mb_per_s
-            yield Measurement(source, "its first output", first, spec, output, fitted=pairs == 1)
+            title, figure = f"{name}, first output", _first_output_mb_per_s
+            yield Measurement(source, title, first, spec, figure, fitted=pairs == 1)
     spec = lanes("vc1902", 16, 4 * 7168, 0, 1, clock_mhz=1000)
     name = "VCK190, 16 reads, cycles"
     yield Measurement("mlir-aie", name, 29_389, spec, run_cycles, key, fitted=True)

@@ -102,3 +102,11 @@ def test_a_run_folder_keeps_the_machine_s_limits(aieprof, tmp_path):
     verdict = json.loads(aieprof("report", tmp_path / "run", "--format", "json").stdout)["verdict"]
     assert verdict["subject"] == "DDR"
     assert "its limit is 9,000" in verdict["message"]
+
+
+@pytest.mark.parametrize(("iterations", "kind"), [(1, "unknown"), (30, "transfer")])
+def test_a_run_of_a_copy_needs_to_repeat_for_a_verdict(aieprof, tmp_path, iterations, kind):
+    path = tmp_path / "design.toml"
+    path.write_text(spec_text(lanes(1, 4096, device="npu1", iterations=iterations)))
+    assert aieprof("run", path, "-o", tmp_path / "run").exit_code == 0
+    assert package.analyze(package.load(tmp_path / "run")).verdict.kind == kind
