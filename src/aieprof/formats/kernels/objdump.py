@@ -26,7 +26,7 @@ _BLOCK_LABEL = re.compile(r"\.L|TGT_|ZL[SE]_|__ll\d")
 _UNRESOLVED = re.compile(r"#(?:0x)?0$")
 _UNKNOWN_SYMBOL = "?"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_SYMBOL_REMARK = re.compile(r"\s<[^;]*>")
+_SYMBOL_REMARK = re.compile(r"\s<(?:[^;]*>|[^;]*)")
 
 
 @dataclass
