@@ -4,6 +4,7 @@ from collections import Counter as Tally
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from aieprof.analysis.steady.observation import channel_state
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel
 from aieprof.profile.counters import Counter
-from aieprof.profile.status import TileStatus
 from aieprof.profile.traces import Trace
+
+if TYPE_CHECKING:
+    from aieprof.profile.status import TileStatus
 
 _THROUGHOUT = 0.995
 """Of the run's end. A stall that fills this much of it was not interrupted by work."""
@@ -46,7 +49,7 @@ class HangState:
     """For how long, at least, nothing moved."""
     sampled: bool = True
     """False if only totals were counted, in which a slow run looks like a stuck one."""
-    tiles: Mapping[Tile, TileStatus] = field(default_factory=dict)
+    tiles: Mapping[Tile, "TileStatus"] = field(default_factory=dict)
     """What a dump or a message adds: which way a core waits, and the locks."""
     outputs_drain: bool = False
     """True in a simulator, whose data files take whatever comes."""

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE
-from aieprof.program.code import Routine
-from aieprof.program.operations import CONTROL
+
+if TYPE_CHECKING:
+    from aieprof.program.code import Routine
 
 # The largest listing seen has 0.3 MB, and the largest log 0.2 MB.
 TEXT_BYTES = 50 * MEGABYTE
@@ -25,8 +27,10 @@ def check_length(path: Path, code_bytes: int) -> None:
         raise InputError(path, cause, _REMEDY)
 
 
-def check_routines(path: Path, routines: Sequence[Routine]) -> None:
+def check_routines(path: Path, routines: Sequence["Routine"]) -> None:
     """Finding loops takes time with both a function's length and its branches."""
+    from aieprof.program.operations import CONTROL
+
     sizes = [sum(len(bundle.encoding) for bundle in routine.bundles) for routine in routines]
     check_length(path, sum(sizes))
     jumps = sum(bundle.has(*CONTROL) for routine in routines for bundle in routine.bundles)

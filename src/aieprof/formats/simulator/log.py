@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from aieprof.arch.generations import Generation, Tile
 from aieprof.files import read_text
@@ -18,8 +19,9 @@ from aieprof.formats.simulator.records import (
     generation_of_part,
     known_clock_mhz,
 )
-from aieprof.formats.status.stall_table import read_stall_table
-from aieprof.profile.status import Snapshot
+
+if TYPE_CHECKING:
+    from aieprof.profile.status import Snapshot
 
 _USUAL_NAME = "aiesimulator.log"
 _MARKS = (
@@ -55,7 +57,7 @@ class SimulatorLog:
     cores_finished: bool
     hang: str | None
     """The first line in which the simulator reports one."""
-    stall_table: Snapshot | None
+    stall_table: "Snapshot | None"
     last_line: str
     cores: tuple[Tile, ...]
     inputs: tuple[str, ...]
@@ -83,6 +85,8 @@ def is_log(file: InputFile) -> bool:
 
 def read_log(path: Path) -> SimulatorLog:
     """What the last simulation in the file says."""
+    from aieprof.formats.status.stall_table import read_stall_table
+
     *earlier, text = _simulations(console.without_colour(read_text(path, console.LIMIT_BYTES)))
 
     def first(pattern: str) -> str | None:

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from enum import Enum
 from typing import TypeVar
 
 from aieprof.design.placement import moved
 from aieprof.design.structure import Design
-from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile, read_each
 from aieprof.formats.vitis import archives, builds, side_reports, symbols
 from aieprof.formats.vitis.compiler_report import design_in_report
 from aieprof.formats.vitis.control_config import design_in_config
+from aieprof.formats.vitis.kinds import DesignFile, claims, kind_of
 from aieprof.formats.vitis.mapped_graph import design_in_mapped_graph
 from aieprof.formats.vitis.metadata import json_of
 from aieprof.formats.vitis.parameters import with_parameters
@@ -22,60 +21,19 @@ INCOMPLETE = "design-incomplete"
 _Content = TypeVar("_Content")
 
 
-class _DesignFile(Enum):
-    """Each has the texts that mark its start, and the names that it goes by."""
-
-    CONFIG = (
-        ('"aie_metadata"', '"aie_trace_metadata"'),
-        ("aie_control_config.json", "aie_trace_config.json"),
-    )
-    REPORT = (('"MEGraphSchema-', '"blockInstances"'), ("compiler_report.json",))
-    DMA_REPORT = ((), ("dma_lock_report.json", "aie.dma.lock.report.json"))
-    SIMULATOR_CONFIG = (('"SimulationConfig"',), ("scsim_config.json",))
-    BLOCK_MAPPING = (("Block Mapping Report:",), ())
-    FULL_NAMES = (("BUFFER,FROM_INSTANCE.PORT",), ())
-    MAPPED_GRAPH = ((), ())
-    """Told from a report by its name."""
-
-
-_ByKind = dict[_DesignFile | None, list[InputFile]]
-
-
-def _kind_of(file: InputFile) -> _DesignFile | None:
-    text = file.text
-    for kind in _DesignFile:
-        marks, names = kind.value
-        is_json = bool(names)
-        marked = any(mark in text for mark in marks) and text.lstrip().startswith("{") == is_json
-        # The name alone is enough, so that a damaged file is reported and not passed over.
-        if marked or file.path.name.lower() in names:
-            return _stage_of(file) if kind is _DesignFile.REPORT else kind
-    return None
-
-
-def _stage_of(graph: InputFile) -> _DesignFile | None:
-    """The compiler saves the graph after each of its stages, and only the last ones place it."""
-    if graph.path.name.endswith("mapped.json"):
-        return _DesignFile.MAPPED_GRAPH
-    return None if graph.path.parent.name == "temp" and not graph.named else _DesignFile.REPORT
-
-
-def claims(file: InputFile) -> bool:
-    if only_quotes(file):
-        return False
-    return _kind_of(file) is not None or symbols.claims(file) or archives.is_archive(file)
+_ByKind = dict[DesignFile | None, list[InputFile]]
 
 
 def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | None:
     """The design, or None if no file states the array. `notices` gets what is damaged or absent."""
     files = builds.files_of_one_build(files, notices)
     by_kind = _sorted_by_kind(files)
-    has_graph = by_kind[_DesignFile.REPORT] or by_kind[_DesignFile.MAPPED_GRAPH]
-    if not (by_kind[_DesignFile.CONFIG] and has_graph):
+    has_graph = by_kind[DesignFile.REPORT] or by_kind[DesignFile.MAPPED_GRAPH]
+    if not (by_kind[DesignFile.CONFIG] and has_graph):
         files = [*files, *filter(claims, builds.unpacked(files, notices))]
         by_kind = _sorted_by_kind(files)
     files = [file for file in files if not archives.is_archive(file)]
-    config = _config(by_kind[_DesignFile.CONFIG], notices)
+    config = _config(by_kind[DesignFile.CONFIG], notices)
     # The compiler's other files count columns within the partition.
     start_column = config.start_column if config else 0
     config = config and moved(config, 0)
@@ -83,7 +41,7 @@ def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | N
     design = report or config
     if design is None or design.clock_mhz is None:
         simulated = _first(
-            by_kind[_DesignFile.SIMULATOR_CONFIG], side_reports.read_simulator_config, notices
+            by_kind[DesignFile.SIMULATOR_CONFIG], side_reports.read_simulator_config, notices
         )
         if simulated:
             design = replace(design or simulated, clock_mhz=simulated.clock_mhz)
@@ -91,8 +49,8 @@ def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | N
         design = Design(geometry, origin=str(files[0].path))
     if design is None:
         # The compiler leaves Map_Report.csv beside the sources, where it outlives the build.
-        files = [file for file in files if file.named or _kind_of(file) != _DesignFile.FULL_NAMES]
-        if files and not (by_kind[_DesignFile.CONFIG] or by_kind[_DesignFile.REPORT]):
+        files = [file for file in files if file.named or kind_of(file) != DesignFile.FULL_NAMES]
+        if files and not (by_kind[DesignFile.CONFIG] or by_kind[DesignFile.REPORT]):
             message = (
                 f"{files[0].path} does not say which array the design is for, so it is left out. "
                 "Give the whole Work folder, with ps/c_rts/aie_control_config.json."
@@ -100,21 +58,19 @@ def read_design(files: Sequence[InputFile], notices: list[Notice]) -> Design | N
             notices.append(Notice.warning(INCOMPLETE, message))
         return None
     if not design.kernels:
-        blocks = _first(
-            by_kind[_DesignFile.BLOCK_MAPPING], side_reports.read_block_mapping, notices
-        )
-        names = _first(by_kind[_DesignFile.FULL_NAMES], side_reports.read_full_names, notices)
+        blocks = _first(by_kind[DesignFile.BLOCK_MAPPING], side_reports.read_block_mapping, notices)
+        names = _first(by_kind[DesignFile.FULL_NAMES], side_reports.read_full_names, notices)
         design = side_reports.with_mapped_blocks(design, blocks or (), names or {})
-    design = _with_parameters(design, by_kind[_DesignFile.CONFIG])
+    design = _with_parameters(design, by_kind[DesignFile.CONFIG])
     design = replace(design, programs=symbols.read_programs(files, design.geometry, notices))
     notices += _absences(design, has_config=config is not None, has_report=report is not None)
     return moved(design, start_column)
 
 
 def _sorted_by_kind(files: Sequence[InputFile]) -> _ByKind:
-    by_kind: _ByKind = {kind: [] for kind in (*_DesignFile, None)}
+    by_kind: _ByKind = {kind: [] for kind in (*DesignFile, None)}
     for file in files:
-        by_kind[_kind_of(file)].append(file)
+        by_kind[kind_of(file)].append(file)
     return by_kind
 
 
@@ -129,16 +85,16 @@ def _first(
 
 def _graph(by_kind: _ByKind, config: Design | None, notices: list[Notice]) -> Design | None:
     """The design with its connections, from the compiler's report or else its mapped graph."""
-    if reports := by_kind[_DesignFile.REPORT]:
+    if reports := by_kind[DesignFile.REPORT]:
         return _first(reports, lambda file: design_in_report(json_of(file), config), notices)
-    dma_report = _first(by_kind[_DesignFile.DMA_REPORT], json_of, notices)
+    dma_report = _first(by_kind[DesignFile.DMA_REPORT], json_of, notices)
     # A simulator's config that cannot be read is reported where the clock is looked for.
-    simulators = by_kind[_DesignFile.SIMULATOR_CONFIG]
+    simulators = by_kind[DesignFile.SIMULATOR_CONFIG]
     array = config or _first(simulators, side_reports.read_simulator_config, [])
     if array is None or dma_report is None:
         return None
     return _first(
-        by_kind[_DesignFile.MAPPED_GRAPH],
+        by_kind[DesignFile.MAPPED_GRAPH],
         lambda file: design_in_mapped_graph(json_of(file), dma_report, array),
         notices,
     )

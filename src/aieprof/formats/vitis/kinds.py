@@ -2,6 +2,7 @@
 
 from enum import Enum
 
+from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile
 from aieprof.formats.vitis import archives, symbols
 
@@ -42,4 +43,6 @@ def _stage_of(graph: InputFile) -> DesignFile | None:
 
 
 def claims(file: InputFile) -> bool:
+    if only_quotes(file):
+        return False
     return kind_of(file) is not None or symbols.claims(file) or archives.is_archive(file)
