@@ -126,3 +126,9 @@ def test_a_trace_is_reported_without_the_heavy_libraries(trace):
     assert result.returncode == 0
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert not imported & {"pydantic", "rich", "jinja2", "elftools", "pywellen", "pyarrow"}
+
+
+def test_a_capture_of_marked_calls_is_sent_to_its_mlir_for_a_plan(aieprof, tmp_path):
+    capture = write_capture(tmp_path / "trace.txt")
+    report = json_report(aieprof, capture, "--slots", "INSTR_EVENT_0,INSTR_EVENT_1,-,LOCK_STALL")
+    assert report["verdict"]["next_step"].endswith("--design aie.mlir")

@@ -80,7 +80,9 @@ def rival_link(steady: Steady, subject: CoreLoad | LinkLoad | None = None) -> It
 def plan_command(steady: Steady, question: str, kernels: Iterable[str] = ()) -> str:
     """The command whose settings measure what is missing."""
     design = steady.flow.design if steady.flow else None
-    place = design.origin if design and design.origin and design.kernels else "Work"
+    # Markers are how mlir-aie designs time their calls.
+    usual = "aie.mlir" if any(core.calls.marked for core in steady.cores.values()) else "Work"
+    place = design.origin if design and design.origin and design.kernels else usual
     chosen = "".join(f" --kernel {quote(name)}" for name in kernels)
     return f"aieprof plan {question} --design {quote(place)}{chosen}"
 
