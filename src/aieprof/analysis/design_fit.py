@@ -12,7 +12,8 @@ from aieprof.design.dataflow import Channel, Dataflow, transfer_bytes
 from aieprof.notices import Notice
 
 _MOST_CALLS = 4096
-_MOSTLY = 0.6
+_REGULAR = 0.6
+"""Of the steps between calls that stand out. So many of one length make a rhythm."""
 _TOLERANCE = 0.15
 """For the calls that overruns lost, whose number is estimated."""
 
@@ -44,7 +45,7 @@ def _wrong_rhythm(core: CoreTrace) -> Iterator[str]:
     if not len(steps):
         return
     seen, stated = int(np.bincount(steps).argmax()), len(core.places.marked)
-    regular = np.count_nonzero(steps == seen) >= max(_MOSTLY * len(steps), 2)
+    regular = np.count_nonzero(steps == seen) >= max(_REGULAR * len(steps), 2)
     if regular and seen % stated and stated % seen:
         yield (
             f"By it, the loop of tile {core.calls.tile} repeats after {stated:,} marked calls, but "

@@ -12,7 +12,7 @@ from aieprof.analysis.whatif.bottleneck import Bottleneck
 from aieprof.analysis.whatif.inputs import Key, Origin, Setting
 from aieprof.analysis.whatif.prediction import ChangedInput, Prediction
 from aieprof.analysis.whatif.reproduction import Reproduction
-from aieprof.analysis.whatif.study import Question, WhatIf
+from aieprof.analysis.whatif.study import StudyKind, WhatIf
 from aieprof.notices import counted, listed
 from aieprof.profile.profile import Source
 from aieprof.report.terminal import notice_lines, printable
@@ -184,10 +184,10 @@ def _safe_depths(result: WhatIf, page: Page) -> None:
 
 
 _SECTIONS = {
-    Question.CHANGE: _one_change,
-    Question.SWEEP: _sweep,
-    Question.RANKING: _ranking,
-    Question.SAFE_DEPTH: _safe_depths,
+    StudyKind.CHANGE: _one_change,
+    StudyKind.SWEEP: _sweep,
+    StudyKind.RANKING: _ranking,
+    StudyKind.SAFE_DEPTH: _safe_depths,
 }
 
 
@@ -254,7 +254,7 @@ def _borrowers(names: Sequence[str]) -> str:
 
 
 def _next_words(result: WhatIf) -> list[str]:
-    chosen = result.question in (Question.RANKING, Question.SAFE_DEPTH)
+    chosen = result.question in (StudyKind.RANKING, StudyKind.SAFE_DEPTH)
     best = min(
         result.predictions, key=lambda each: (_deadlocks(each), -(each.gain or 0)), default=None
     )

@@ -34,6 +34,7 @@ class CoreTrace:
 
 
 def core_trace(calls: Calls, launches: Launches, flow: Dataflow | None) -> CoreTrace:
+    """These calls with their traces, and with the kernel of each where the design shows it."""
     traces = launches.beside(calls)
     places, found = None, {}
     kernels = flow.design.kernels_at(calls.tile) if flow else ()

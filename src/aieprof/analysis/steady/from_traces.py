@@ -25,6 +25,7 @@ _MASKS = np.arange(256)
 _WAITS = [STALL_EVENTS[key] for key in WAIT_KEYS.values()]
 _WORK = ("INSTR_", "PORT_RUNNING")
 _MOST_COMPARED_PERIODS = 32
+"""Two cores' waits are compared span by span, and more periods would hardly move the share."""
 
 _Measured = tuple[Tile | Channel, str]
 """A core or a channel, and the key of one of its shares."""

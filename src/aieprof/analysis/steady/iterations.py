@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from aieprof.analysis.kernel_calls import is_kernel_call, outermost
 from aieprof.analysis.period import steady_period
 from aieprof.analysis.rows import Period
 from aieprof.analysis.simulation import is_wrapper
@@ -25,6 +26,7 @@ _PAUSE_PERIODS = 4
 _MOST_PAUSES = 2
 """More of them, in the turns of a known loop, are the way in which its supply comes."""
 _NOTABLE_PAUSE_SHARE = 0.05
+"""Of the run. Shorter pauses are left out without a notice."""
 _EVEN, _FEWEST_UNEVEN_TURNS = 0.05, 8
 """A few turns of uneven length have no steady part, so all of them count."""
 _MOST_STRETCHES = 8
@@ -53,10 +55,10 @@ class IterationCalls(NamedTuple):
     def outermost(self) -> Cycles:
         """The indices of kernels' calls. Without symbols, `main` shows only by its times."""
         calls = self.calls
-        users = np.array([not is_wrapper(function.name) for function in calls.functions])
         encloses = (calls.start < self.starts[0]) & (calls.end > self.starts[-1])
-        own = users[calls.function] & ~encloses & (calls.start <= self.starts[-1])
-        return np.flatnonzero(own & ~(own[calls.parent] & (calls.parent >= 0)))
+        return outermost(
+            calls, is_kernel_call(calls) & ~encloses & (calls.start <= self.starts[-1])
+        )
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ _SAME_LENGTH = 0.2
 _LONGER = 1.05
 """From an open to a close that takes so much longer than any whole call, there are two calls."""
 _MOST_UNMARKED = 2
+"""Of a loop's kernels. Every choice of those without markers is tried."""
 _MOST_FITTED = 256
 """The regions, and the places in the loop, that are tried against each other."""
 _CALLS_PER_MISFIT = 2.5
@@ -69,6 +70,7 @@ class _Pattern(NamedTuple):
 def place_in_loop(
     calls: Calls, traces: Sequence[Trace], stalls: Stalls, loop: CoreLoop
 ) -> LoopPlaces:
+    """The place of each marked region in the core's loop, by the pattern that fits them best."""
     regions = _regions(calls, stalls)
     longest = max(regions.segments, key=len)
     fits = [

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from aieprof.analysis.simulation import is_wrapper
+from aieprof.analysis.kernel_calls import is_kernel_call, outermost
 from aieprof.analysis.steady.call_times import WAIT_KEYS, CallTime, CoreCalls, inner_waits
 from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.iterations import IterationCalls
 from aieprof.design.dataflow import Dataflow
 from aieprof.profile.event_runs import Cycles
-from aieprof.profile.traces import Calls
 
 _MOST_CALLS = 1024
 """More would take time, and hardly move a mean."""
@@ -22,7 +21,7 @@ def traced_calls(
     if core.kernels:
         every = np.unique(np.concatenate(list(core.kernels.values())))
     else:
-        every = iterations.outermost() if iterations else _outermost(calls)
+        every = iterations.outermost() if iterations else outermost(calls, is_kernel_call(calls))
     window = _in_window(calls.start[every], iterations)
     steady = every[window]
     if not len(steady):
@@ -42,11 +41,6 @@ def traced_calls(
         _between(core, every[:_MOST_CALLS]) if between is None else between,
         core.marked,
     )
-
-
-def _outermost(calls: Calls) -> Cycles:
-    users = np.array([not is_wrapper(each.name) for each in calls.functions])[calls.function]
-    return np.flatnonzero(users & ~(users[calls.parent] & (calls.parent >= 0)))
 
 
 def _in_window(starts: Cycles, iterations: IterationCalls | None) -> slice:

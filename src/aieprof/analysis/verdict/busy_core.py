@@ -13,6 +13,7 @@ from aieprof.notices import listed
 
 
 def has_costly_conflicts(core: CoreLoad) -> bool:
+    """Whether measured memory stalls take `COSTLY_CONFLICTS` of the core's load."""
     return core.memory is not None and core.memory >= COSTLY_CONFLICTS * core.estimate > 0
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aieprof.analysis.kernel_calls import is_kernel_call
 from aieprof.analysis.wall.figures import WallTime
-from aieprof.analysis.wall.launch import is_kernel_call
 from aieprof.profile.event_runs import Cycles
 from aieprof.profile.host import Intervals, union
 from aieprof.profile.profile import Profile

@@ -4,11 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from aieprof.analysis.calls import Launches
-from aieprof.analysis.simulation import is_wrapper
+from aieprof.analysis.kernel_calls import is_kernel_call
 from aieprof.analysis.wall.split import Part
 from aieprof.errors import AieprofError
 from aieprof.profile.profile import Profile
@@ -99,12 +96,6 @@ def _fitting_mhz(profile: Profile, cycles: int, wall_us: float) -> float:
             f"launch in microseconds, or check --clock-mhz: it would take {least}."
         )
     return profile.clock.mhz
-
-
-def is_kernel_call(calls: Calls) -> NDArray[np.bool_]:
-    """Whether each call is of another function than the compiler's own."""
-    own = [index for index, each in enumerate(calls.functions) if not is_wrapper(each.name)]
-    return np.isin(calls.function, own)
 
 
 def _kernel_extent(calls: Sequence[Calls], trace: Trace) -> tuple[int, int] | None:

@@ -19,6 +19,7 @@ class Bottleneck:
 
 
 def find_bottleneck(model: Model, outcome: ModelRuns | Deadlock) -> Bottleneck:
+    """The limit of a model's run; `unknown` if no rule finds one."""
     if isinstance(outcome, Deadlock):
         connections = dict.fromkeys(wait.connection for wait in outcome.waits)
         return Bottleneck(Limit.DEADLOCK, tuple(connections), f"{outcome}.")

@@ -16,8 +16,11 @@ from aieprof.notices import Notice
 Test = Callable[[Sequence[Setting]], bool]
 
 _SPARE_BUFFERS = 2
+"""Beyond an iteration's: one to fill, and one to drain."""
 _SHORTER = 0.98
+"""Of the period. A smaller gain does not show that room was lacking."""
 _MOST_BUFFERS = 6
+"""Each that is named costs several runs of the model."""
 
 
 def lacking_room(model: Model, period: float) -> list[Setting]:

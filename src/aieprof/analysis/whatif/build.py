@@ -45,6 +45,7 @@ class Model:
 
 
 def build(inputs: Inputs) -> Model:
+    """The model of these inputs, laid out on the array."""
     if spec := inputs.written_spec():
         nodes = map(spec.qualified, (*spec.kernels, *spec.ports, *spec.shared_buffers))
         return Model(inputs, lay_out(spec), {name: name for name in nodes})

@@ -41,6 +41,7 @@ class Measured:
 
 
 def gather(analysis: Analysis, assume: Sequence[str]) -> Measured:
+    """The model's inputs from a run and from `assume`, with the time that it must reproduce."""
     design = _usable_design(analysis)
     traced = {calls.tile for calls in analysis.calls if len(calls) > 1}
     paced_by = tuple(kernel.name for kernel in design.kernels if kernel.tile in traced)
@@ -156,6 +157,7 @@ def check_graph(design: Design) -> None:
 
 
 def usual_ports(inputs: Inputs) -> Iterator[Setting]:
+    """A width and a clock for each PLIO whose design does not state them."""
     array_mhz = inputs.design.clock_mhz or defaults("vc1902")["clock_mhz"].value
     usual = {Key.WIDTH_BITS: _NARROWEST_PLIO, Key.CLOCK_MHZ: array_mhz / PL_CLOCK_DIVISOR}
     for key, value in usual.items():

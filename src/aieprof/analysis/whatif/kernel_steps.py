@@ -87,6 +87,7 @@ def usual_between_calls(loop: CoreLoop) -> int:
 
 
 def call_cycles(inputs: Inputs, name: str) -> int:
+    """The cycles of one call, with its memory stalls."""
     return max(round(sum(inputs.given(name, k) or 0 for k in (Key.CYCLES, Key.MEMORY_STALL))), 1)
 
 

@@ -20,6 +20,7 @@ from aieprof.notices import Notice
 from aieprof.progress import Progress
 
 LEAST_GAIN = 0.005
+"""Of the period or latency. A change that gains less is not listed."""
 _POOL_WORTH_SECONDS = 2.0
 """Work that takes less does not repay starting processes, which import numpy under `spawn`."""
 _CHUNKS_PER_WORKER = 4

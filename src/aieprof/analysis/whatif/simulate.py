@@ -17,6 +17,7 @@ from aieprof.model.activity import Deadlock
 
 
 def simulate(model: Model) -> ModelRuns | Deadlock:
+    """The model's runs to a steady state, or its deadlock in the user's names."""
     outcome = run_to_steady_state(model.layout)
     if not isinstance(outcome, Deadlock):
         return outcome

@@ -34,7 +34,7 @@ _FILE_HEADER = """\
 """
 
 
-class Question(StrEnum):
+class StudyKind(StrEnum):
     CHANGE = "change"
     SWEEP = "sweep"
     RANKING = "ranking"
@@ -43,7 +43,7 @@ class Question(StrEnum):
 
 @dataclass(frozen=True)
 class WhatIf:
-    question: Question
+    question: StudyKind
     source: Source | None
     """Where the measurement came from. All predictions are the timing model's."""
     clock_mhz: float | None
@@ -92,9 +92,9 @@ def whatif(
         Trial((*changes, *point), _latest([*settings, *settings_of(point, inputs, "--sweep")]))
         for point in points
     ]
-    unasked = Question.SAFE_DEPTH if isinstance(outcome, Deadlock) else Question.RANKING
+    unasked = StudyKind.SAFE_DEPTH if isinstance(outcome, Deadlock) else StudyKind.RANKING
     result = WhatIf(
-        Question.SWEEP if sweep else Question.CHANGE if changes else unasked,
+        StudyKind.SWEEP if sweep else StudyKind.CHANGE if changes else unasked,
         analysis.profile.source,
         inputs.design.clock_mhz,
         tuple(each for each in analysis.notices if each.severity is not Severity.INFO),
