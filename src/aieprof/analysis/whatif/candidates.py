@@ -20,7 +20,7 @@ _FASTEST_PL_SHARE = 0.5
 """Of the array's clock (UG1079)."""
 _MOST_TRIED_BLINDLY = 100
 """Of more changes than this, only those at the bottleneck are tried."""
-_NUMBERED = re.compile(r"(?:(?<=_)\d+(?:_\d+)*|(?<![\d_])\d+)(?=(?:\.link)?$)")
+_NUMBERED = re.compile(r"(?:(?<=_)\d+(?:_\d+){0,8}|(?<![\d_])\d+)(?=(?:\.link)?$)")
 
 
 def candidates(model: Model, bottleneck: Bottleneck, period: float) -> list[Trial]:

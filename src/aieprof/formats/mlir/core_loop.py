@@ -22,7 +22,9 @@ from aieprof.formats.mlir.loops import (
 )
 from aieprof.formats.mlir.syntax import VALUE, MlirOp
 
-_AMOUNT = re.compile(rf'(?:Produce|Consume|Acquire\w*|Release)"?\s*,\s*([0-9]{{1,6}}|{VALUE})')
+_AMOUNT = re.compile(
+    rf'(?:Produce|Consume|Acquire\w{{0,20}}|Release)"?\s*,\s*([0-9]{{1,6}}|{VALUE})'
+)
 _MOST_LOCK_VALUE = 63
 """A lock holds six bits (AM020)."""
 

@@ -75,7 +75,7 @@ def _kernels(core: Core, graph: str) -> dict[str, Kernel]:
 
 
 def _arguments(call: MlirOp) -> tuple[Argument, ...]:
-    signature = re.search(r":\s*\((.*?)\)\s*->", call.text, re.DOTALL)
+    signature = re.search(r":\s*\(([^()]*)\)\s*->", call.text)
     types = _TYPE.findall(signature[1]) if signature else []
     return tuple(map(_argument, types, call.operands()))
 

@@ -11,7 +11,7 @@ from aieprof.formats.mlir.syntax import INTEGER, VALUE, MlirOp
 _NUMBER = rf"{INTEGER}|{VALUE}"
 _LENGTH = re.compile(rf"len\s*=\s*({_NUMBER})|>\s*,\s*(?:{_NUMBER})\s*,\s*({_NUMBER})")
 _PAIR = re.compile(r"<\s*size\s*=\s*(\d{1,12})\s*,\s*stride\s*=\s*(\d{1,12})\s*>")
-_NAMED_LISTS = re.compile(r"sizes\s*=\s*\[([^\]]*)\]\s*strides\s*=\s*\[([^\]]*)\]")
+_NAMED_LISTS = re.compile(r"sizes\s*=\s*\[([^\[\]]*)\]\s*strides\s*=\s*\[([^\[\]]*)\]")
 _COPY_LISTS = re.compile(r"\]\s*\[([^\]]*)\]\s*\[([^\]]*)\]")
 
 

@@ -59,7 +59,7 @@ def trace_slices(module: MlirOp) -> dict[str, list[range]]:
     """By device, the bytes of the trace buffer that a sequence over several devices gives it."""
     slices = defaultdict(list)
     for sequence in module.walk("aie.runtime_sequence"):
-        for fields in re.findall(r"#aie\.trace_slice<([^>]*)>", sequence.text):
+        for fields in re.findall(r"#aie\.trace_slice<([^<>]*)>", sequence.text):
             attribute = MlirOp("aie.trace_slice", sequence.line, text=fields)
             offset, size = attribute.integer("offset"), attribute.integer("size")
             if (device := attribute.word("device")) and offset is not None and size:

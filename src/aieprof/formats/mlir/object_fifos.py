@@ -148,7 +148,7 @@ def _fifo(operation: MlirOp, parts: GraphParts) -> _Fifo | None:
     stated_tiles = operation.tiles()
     tiles = [tile for tile in stated_tiles if tile and parts.module_at(tile)]
     name = operation.symbol()
-    stated = re.search(r"\}\s*,\s*(\[[^\]]*\]|\d+)", operation.text)
+    stated = re.search(r"\}\s*,\s*(\[[^\[\]]*\]|\d+)", operation.text)
     depths = [int(d) for d in re.findall(r"(?<!\w)\d{1,6}\b", stated[1])] if stated else []
     one_depth = len(depths) == 1
     if one_depth:
@@ -157,7 +157,7 @@ def _fifo(operation: MlirOp, parts: GraphParts) -> _Fifo | None:
         return None
     if "padDimensions" in operation.text:
         parts.unmodelled.append(f"{name} pads its data")
-    needs_dma = re.search(r"via_DMA(?!\s*=\s*false)|dimensions\w+\s*\[\s*<", operation.text)
+    needs_dma = re.search(r"via_DMA(?!\s*=\s*false)|dimensions\w{1,40}\s*\[\s*<", operation.text)
     return _Fifo(
         name,
         tiles,
@@ -172,7 +172,7 @@ def _fifo(operation: MlirOp, parts: GraphParts) -> _Fifo | None:
 
 def _pinned_channels(operation: MlirOp, ends: int) -> list[int | None]:
     """For each end, the channel that the design asks for. It writes -1 for any."""
-    consumers = re.search(r"cons_dma_channels\s*=\s*array<\w+\s*:([^>]*)>", operation.text)
+    consumers = re.search(r"cons_dma_channels\s*=\s*array<\w+\s*:([^<>]*)>", operation.text)
     stated = [operation.integer("prod_dma_channel")]
     stated += map(int, re.findall(r"-?\d{1,6}", consumers[1]) if consumers else [])
     stated += [None] * ends

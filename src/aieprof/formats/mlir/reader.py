@@ -20,14 +20,17 @@ from aieprof.formats.mlir.sequence import resolve_parameters, with_tasks
 from aieprof.formats.mlir.syntax import MlirOp, parse_module
 from aieprof.formats.mlir.trace_ops import read_trace_setup
 from aieprof.formats.mlir.transactions import is_transactions, read_transactions
+from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile
 from aieprof.notices import listed
 
 MAX_BYTES = 100 * MEGABYTE
-_DEVICE = re.compile(r'^\s*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILINE)
+_DEVICE = re.compile(r'^[ \t]*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILINE)
 
 
 def claims(file: InputFile) -> bool:
+    if only_quotes(file) and not file.named:
+        return False
     # The plain search is many times quicker, which counts in a folder of thousands of files.
     device = b"aie.device" in file.head.lower() and _DEVICE.search(file.text)
     # A long comment or list of locations may push the device past the file's head.

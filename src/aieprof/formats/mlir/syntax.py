@@ -18,7 +18,7 @@ VALUE = r"%[\w$.-]+"
 SYMBOL = r'@"?([\w$.-]+)"?'
 INTEGER = r"-?(?:0[xX][0-9a-fA-F]{1,16}|\d{1,20})\b"
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'(?<!\\)"(?:[^"\\\n]|\\.)*+"'
 _IGNORED = re.compile(rf"{_STRING}|(?P<comment>//[^\n]*)|(?P<location>\bloc\()")
 _PARENTHESIS = re.compile(rf"{_STRING}|[()\n]")
 _CASTS = ("arith.index_cast", "arith.index_castui", "arith.extsi", "arith.extui", "arith.trunci")
