@@ -6,7 +6,7 @@ from aieprof.cli.output import terminal_width
 from aieprof.cli.settings_options import print_lines
 from aieprof.design.structure import Design
 from aieprof.files import check_writable, write_text
-from aieprof.formats.mlir import reader as mlir
+from aieprof.formats.mlir import kinds as mlir
 from aieprof.formats.reading import InputFile
 from aieprof.report.settings.check import json_text
 from aieprof.report.settings.npu_trace import trace_plan_files, trace_plan_json, trace_plan_text

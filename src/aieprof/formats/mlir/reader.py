@@ -1,6 +1,5 @@
 """A design and its trace set-up from one MLIR file or instruction stream."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,21 +19,10 @@ from aieprof.formats.mlir.sequence import resolve_parameters, with_tasks
 from aieprof.formats.mlir.syntax import MlirOp, parse_module
 from aieprof.formats.mlir.trace_ops import read_trace_setup
 from aieprof.formats.mlir.transactions import is_transactions, read_transactions
-from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile
 from aieprof.notices import listed
 
 MAX_BYTES = 100 * MEGABYTE
-_DEVICE = re.compile(r'^[ \t]*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILINE)
-
-
-def claims(file: InputFile) -> bool:
-    if only_quotes(file) and not file.named:
-        return False
-    # The plain search is many times quicker, which counts in a folder of thousands of files.
-    device = b"aie.device" in file.head.lower() and _DEVICE.search(file.text)
-    # A long comment or list of locations may push the device past the file's head.
-    return bool(device) or file.path.suffix.lower() == ".mlir" or is_transactions(file)
 
 
 def read_builds(file: InputFile) -> list[Build]:
