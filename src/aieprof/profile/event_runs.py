@@ -114,13 +114,16 @@ class EventRuns:
 
     def mask_cycles(self) -> Cycles:
         """For each of the 256 masks, the cycles in which exactly its slots were asserted."""
-        return _mask_cycles(self._segments)
+        totals = np.zeros(MASKS, np.int64)
+        for masks, cycles in _block_totals(self._segments):
+            totals[masks] += cycles
+        return totals
 
     @classmethod
     def total_cycles(cls, parts: Iterable[Self], mask: int) -> int:
         """The cycles in which any slot of `mask` was asserted, summed over the parts."""
-        cycles = _mask_cycles(segment for part in parts for segment in part._segments)
-        return int(cycles[np.arange(MASKS) & mask > 0].sum())
+        segments = (segment for part in parts for segment in part._segments)
+        return sum(int(cycles @ (masks & mask > 0)) for masks, cycles in _block_totals(segments))
 
     def slot_cycles(self) -> list[int]:
         """Asserted cycles per slot."""
@@ -148,7 +151,8 @@ class EventRuns:
         within = np.empty((len(masks), len(starts)), np.int64)
         for first in range(0, len(starts), BLOCK_RUNS):
             part = slice(first, first + BLOCK_RUNS)
-            times = np.stack([starts[part], ends[part]], axis=1).ravel()
+            times = np.empty(2 * len(starts[part]), np.int64)
+            times[::2], times[1::2] = starts[part], ends[part]
             if (times[1:] >= times[:-1]).all():
                 before = self._cycles_before(masks, times)
             else:
@@ -194,9 +198,12 @@ class EventRuns:
 
     def _cycles_before(self, masks: Sequence[int], times: Cycles) -> Cycles:
         """As `RunArrays.cycles_before`, but counted from some cycle before all these times."""
+        segments = self._overlapping(int(times[0]), int(times[-1]))
+        if len(segments) == 1:
+            return segments[0].runs().cycles_before(masks, times - segments[0].shift)
         before = np.empty((len(masks), len(times)), np.int64)
         passed, done = np.zeros((len(masks), 1), np.int64), 0
-        for runs, shift in _by_block(self._overlapping(times[0], times[-1])):
+        for runs, shift in _by_block(segments):
             end = runs.last_of(-1) + 1
             stop = int(times.searchsorted(end + shift))
             own = np.concatenate([times[done:stop] - shift, [end]])
@@ -206,12 +213,12 @@ class EventRuns:
         return before
 
 
-def _mask_cycles(segments: Iterable[Segment]) -> Cycles:
-    totals = np.zeros(MASKS, np.int64)
+def _block_totals(segments: Iterable[Segment]) -> Iterator[tuple[NDArray[np.intp], Cycles]]:
+    """For each block, the masks that occur in it, and their cycles in these segments."""
     for block, own in groupby(segments, attrgetter("block")):
         masks, cycles = block.mask_cycles
-        totals[masks] += cycles.take([segment.number for segment in own], axis=0).sum(axis=0)
-    return totals
+        numbers = [segment.number for segment in own]
+        yield masks, cycles[numbers[0]] if len(numbers) == 1 else cycles[numbers].sum(axis=0)
 
 
 def _summed(rows: Sequence[Cycles]) -> list[int]:

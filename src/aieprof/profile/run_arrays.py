@@ -13,7 +13,7 @@ BLOCK_RUNS = 1 << 15
 """So many runs or spans are worked on at once, which keeps temporaries small and in cache."""
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class RunArrays:
     """Run i asserts the slots in `mask[i]` at cycles `time[i] + k * period[i]`, k < `count[i]`.
 
@@ -44,8 +44,7 @@ class RunArrays:
 
     def hits(self, mask: int) -> NDArray[np.bool_]:
         """Which runs assert any slot of `mask`."""
-        hits: NDArray[np.bool_] = self.mask & np.uint8(mask) != 0
-        return hits
+        return (self.mask & mask).astype(bool)
 
     def are_pulses(self) -> NDArray[np.bool_]:
         """Which runs are several separate cycles, and not one level."""
@@ -87,13 +86,13 @@ class RunArrays:
 
     def cycles_before(self, masks: Sequence[int], times: Cycles) -> Cycles:
         """Row m, column i: the cycles with any slot of `masks[m]` before `times[i]`, which rise."""
-        index = np.maximum(self.time.searchsorted(times) - 1, 0)
+        index = self.time[1:].searchsorted(times)
         begun = -((self.time[index] - times) // self.period[index])
         begun = np.minimum(np.maximum(begun, 0), self.count[index])
         # A sum ends where the next begins, and the last at the end. An empty one is not zero.
         firsts = np.concatenate([[0], index])
         moved = index > firsts[:-1]
-        fits = int(self.count.max()) * len(self) < 1 << 31
+        fits = self.last_of(-1) + 1 - int(self.time[0]) < 1 << 31
         count = self.count.astype(np.int32 if fits else np.int64, copy=False)
         before = np.empty((len(masks), len(times)), np.int64)
         for row, mask in zip(before, masks, strict=True):

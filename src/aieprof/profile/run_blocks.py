@@ -113,11 +113,11 @@ class PackedBlock(RunBlock):
     def unpack(self) -> RunArrays:
         size = len(self.mask)
         period, count = self._period.unpacked(size), self._count.unpacked(size)
-        time = period.astype(np.int64)
-        lasts = time * count
-        np.add.accumulate(lasts, out=lasts)
-        time[1:] += lasts[:-1]
-        return RunArrays(time, self.mask, period, count)
+        steps = np.multiply(period, count, dtype=np.int32 if self.ends[-1] < 1 << 31 else np.int64)
+        time = np.add.accumulate(steps, dtype=steps.dtype)
+        time -= steps
+        time += period
+        return RunArrays(time.astype(np.int64, copy=False), self.mask, period, count)
 
 
 _unpacked = lru_cache(_UNPACKED_BLOCKS)(PackedBlock.unpack)
@@ -194,8 +194,8 @@ def _mask_cycles(mask: _Masks, count: _Integers, bounds: NDArray[np.intp]) -> Ma
         cell += np.repeat(np.arange(0, cells.size, MASKS), np.diff(bounds))
     np.add.at(cells.ravel(), cell, count.astype(np.int64, copy=False))
     cells[:, 0] = 0
-    used = np.flatnonzero(cells.any(axis=0))
-    return MaskCycles(used, cells[:, used])
+    used = np.bitwise_or.reduce(cells).nonzero()[0]
+    return MaskCycles(used, cells.take(used, axis=1))
 
 
 def _slot_spans(

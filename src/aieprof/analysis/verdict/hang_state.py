@@ -16,7 +16,7 @@ from aieprof.analysis.steady.observation import channel_state
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel
 from aieprof.profile.counters import Counter
-from aieprof.profile.traces import Trace
+from aieprof.profile.traces import Slot, Trace
 
 if TYPE_CHECKING:
     from aieprof.profile.status import TileStatus
@@ -84,20 +84,35 @@ def _add_trace(state: HangState, trace: Trace, period: float) -> None:
         state.watched.add(trace.tile)
     if tail > trace.cycles:
         return
-    at_end = trace.runs.window(trace.end - tail, trace.end).slot_cycles()
-    for slot, cycles in zip(trace.slots, at_end, strict=False):
-        if cycles < _THROUGHOUT * tail or slot.event is None or slot.unmasked:
-            continue
+    for slot in _stalled_throughout(trace, tail):
         if slot.event in ANY_STALL_EVENTS:
             state.stalls[trace.tile].add(SHARE_KEYS[slot.event])
             state.cycles = max(state.cycles, tail)
-        elif channel_state(slot.event, trace.module) == "stalled":
+        else:
             state.blocked.add(traced_channel(trace.tile, slot))
     if trace.mask_of("INSTR_CALL") and trace.mask_of("INSTR_RETURN") and not trace.gaps:
         totals = Tally[str | None]()
         for slot, cycles in zip(trace.slots, trace.runs.slot_cycles(), strict=False):
             totals[slot.event] += cycles
         state.depth[trace.tile] = totals["INSTR_CALL"] - totals["INSTR_RETURN"]
+
+
+def _stalled_throughout(trace: Trace, tail: int) -> list[Slot]:
+    """The stalls of the core or of a channel that fill the trace's last cycles."""
+    least = _THROUGHOUT * tail
+    stalls = {
+        1 << bit: slot
+        for bit, (slot, total) in enumerate(
+            zip(trace.slots, trace.runs.slot_cycles(), strict=False)
+        )
+        if total >= least and slot.event and not slot.unmasked
+        if slot.event in ANY_STALL_EVENTS or channel_state(slot.event, trace.module) == "stalled"
+    }
+    if not stalls:
+        return []
+    end = np.array([trace.end])
+    at_end = trace.runs.cycles_within(list(stalls), end - tail, end)[:, 0]
+    return [slot for slot, cycles in zip(stalls.values(), at_end, strict=True) if cycles >= least]
 
 
 def _stuck_counters(
