@@ -113,7 +113,9 @@ _KINDS = (
         _has_suffix(".wdb"),
     ),
     UnreadKind(
-        "a packed folder", "Unpack it first.", _has_suffix(".zip", ".tar", ".tgz", ".gz", ".7z")
+        "a packed file or folder",
+        "Unpack it first.",
+        _has_suffix(".zip", ".tar", ".tgz", ".gz", ".7z"),
     ),
     UnreadKind("UTF-16 text", SAVE_AS_UTF8, lambda file: is_utf16(file.text)),
     UnreadKind(

@@ -3,12 +3,15 @@
 import re
 
 from aieprof.formats.mlir.transactions import is_transactions
+from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile
 
-_DEVICE = re.compile(r'^\s*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILINE)
+_DEVICE = re.compile(r'^[ \t]*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILINE)
 
 
 def claims(file: InputFile) -> bool:
+    if only_quotes(file) and not file.named:
+        return False
     # The plain search is many times quicker, which counts in a folder of thousands of files.
     device = b"aie.device" in file.head.lower() and _DEVICE.search(file.text)
     # A long comment or list of locations may push the device past the file's head.
