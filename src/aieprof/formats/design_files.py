@@ -14,7 +14,7 @@ from aieprof.formats.reading import UNREADABLE_FILE, InputFile, read_each
 from aieprof.formats.vitis import kinds as vitis
 from aieprof.formats.vitis import symbols
 from aieprof.formats.walking import files_at, files_in
-from aieprof.notices import Notice
+from aieprof.notices import Notice, listed
 
 _BUILD_FOLDERS = (".", "build", "*.prj", "build/*.prj")
 """Where mlir-aie's makefiles and aiecc leave MLIR, from the folder that gets the trace."""
@@ -36,6 +36,28 @@ class DesignFiles:
         designs = [build.design for build in self.builds if build.design]
         return self.design or max(designs, key=lambda each: len(each.kernels), default=None)
 
+    def choice_notices(self) -> list[Notice]:
+        """A warning if `any_design` is one of several that call different functions."""
+        chosen = self.any_design
+        if chosen is None:
+            return []
+        others = [
+            build.design.origin
+            for build in self.builds
+            if build.design and _functions(build.design) - _functions(chosen)
+        ]
+        if not others:
+            return []
+        message = (
+            f"There are several designs, and {chosen.origin} was taken. To use {listed(others)} "
+            "in its place, name that file."
+        )
+        return [Notice.warning("several-designs", message)]
+
+
+def _functions(design: Design) -> set[str]:
+    return {kernel.function for kernel in design.kernels}
+
 
 def claims(file: InputFile) -> bool:
     return mlir.claims(file) or vitis.claims(file)
@@ -43,8 +65,10 @@ def claims(file: InputFile) -> bool:
 
 def load_design(path: Path, notices: list[Notice] | None = None) -> Design:
     """The design in a `Work` folder, a control config, a run folder or an MLIR file."""
-    design = read_named_design(path, [] if notices is None else notices).any_design
-    if design is None:
+    notices = [] if notices is None else notices
+    found = read_named_design(path, notices)
+    notices += found.choice_notices()
+    if (design := found.any_design) is None:
         raise InputError(path, "an instruction stream holds no graph", "Give the design's MLIR.")
     return design
 

@@ -70,6 +70,8 @@ def load(
         found = design_files.read_named_design(named, given.notices)
     else:
         found = DesignFiles(builds=named)
+    if not given.captures:
+        given.notices += found.choice_notices()
     stated = None if generation is None else parse_generation(generation)
     slot_lists = [slots] if isinstance(slots, str) else list(slots)
     if all("," not in text and "=" not in text for text in slot_lists):
