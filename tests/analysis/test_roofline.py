@@ -8,6 +8,8 @@ from aieprof.model.spec.loading import spec_text
 from tests.formats.mlir import gemm
 from tests.model.small_designs import between_ports
 
+AMPLE_DDR = {"ddr_mb_per_s": 200_000}
+
 
 def analysis_of(tmp_path, cycles, **keys):
     spec = between_ports(cycles, 4096, device="npu2", clock_mhz=1000, **keys)
@@ -17,7 +19,7 @@ def analysis_of(tmp_path, cycles, **keys):
 
 @pytest.mark.parametrize(("cycles", "work", "rate"), [(2004, 1, 2), (84, 0.25, 8)])
 def test_a_kernel_lies_on_the_ceiling_that_limits_it(tmp_path, cycles, work, rate):
-    roofline = kernel_roofline(analysis_of(tmp_path, cycles).loads)
+    roofline = kernel_roofline(analysis_of(tmp_path, cycles, system=AMPLE_DDR).loads)
     assert [(point.work, point.bytes_per_cycle) for point in roofline.points] == [(work, rate)]
     assert [ceiling.bytes_per_cycle for ceiling in roofline.ceilings] == [8]
 

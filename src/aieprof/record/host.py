@@ -63,9 +63,8 @@ class Host:
 
         `on_timeout` is called while a host that ran out of time is still there.
         """
-        with _signals_as_interrupts(), self._start(environment) as run:
+        with _signals_as_interrupts(), self._start(environment, on_start) as run:
             try:
-                on_start(self._target(run))
                 try:
                     status = run.wait(timeout_seconds)
                 except subprocess.TimeoutExpired:
@@ -78,7 +77,13 @@ class Host:
             return Outcome(Ending.FINISHED, 0)
         return Outcome(Ending.FAILED, status if status > 0 else 128 - status)
 
-    def _start(self, environment: Mapping[str, str]) -> "subprocess.Popen[bytes]":
+    def _start(
+        self, environment: Mapping[str, str], on_start: Callable[[int], None]
+    ) -> "subprocess.Popen[bytes]":
+        def announce() -> None:
+            """In the new process, so that no host ever runs unknown to the guard."""
+            on_start(self._target(os.getpid()))
+
         # In a group of its own, the host can be ended together with whatever it started.
         # But sudo needs the terminal, and passes signals on by itself.
         try:
@@ -86,6 +91,7 @@ class Host:
                 self.command,
                 env=environment,
                 start_new_session=not self.sudo,
+                preexec_fn=None if sys.platform == "win32" else announce,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
@@ -94,14 +100,14 @@ class Host:
                 "that it was built for this machine, or that a script's #! line is right."
             ) from None
 
-    def _target(self, run: "subprocess.Popen[bytes]") -> int:
-        return run.pid if self.sudo else -run.pid
+    def _target(self, pid: int) -> int:
+        return pid if self.sudo else -pid
 
     def _end(self, run: "subprocess.Popen[bytes]") -> bool:
         """End the host, gently first. True if the user interrupted the wait."""
         if sys.platform == "win32":
             return ending.end_on_windows(run)
-        return ending.end_processes(self._target(run), run.poll)
+        return ending.end_processes(self._target(run.pid), run.poll)
 
 
 _TIMED_OUT = Outcome(Ending.TIMED_OUT, 124)

@@ -27,6 +27,7 @@ from aieprof.record.host import Ending, Host, Outcome
 from aieprof.record.install_ini import environment_for, folders_for_ini
 from aieprof.record.no_output_causes import why_no_data
 from aieprof.record.status_dump import status_tool, take_status
+from aieprof.settings import keys
 from aieprof.settings.resources import is_npu
 
 _DATA_NAMES = {Kind.PROFILE: "counters", Kind.TRACE: "trace"}
@@ -58,6 +59,9 @@ class Recorded:
     status: int = 0
     """The host's exit status, from the last pass that did not finish well."""
     has_data: bool = False
+    """Whether the run folder now holds something of this recording to report on."""
+    is_measured: bool = False
+    """Whether a pass has what it was for. A status that was taken on the side is not that."""
     problems: list[Notice] = field(default_factory=list)
     """About the data, and so also in the manifest."""
     remarks: list[Notice] = field(default_factory=list)
@@ -130,10 +134,11 @@ def record(
             )
             if outcome.ending in (Ending.FAILED, Ending.INTERRUPTED) or not recorded.has_data:
                 break
-        if recorded.has_data or run.earlier() is None:
+        if recorded.is_measured or run.earlier() is None:
             run.commit(recorded.manifest_with())
         else:
             write_manifest(run.partial, recorded.manifest_with(), force=True)
+            recorded.has_data = False
             message = f"The earlier run in {output} stays, since this one has no data."
             recorded.remarks.append(Notice.info("earlier-run-kept", message))
     recorded.remarks += run.notices
@@ -145,9 +150,12 @@ def _check_data(
 ) -> None:
     """Note whether the pass has what it was for, and else `why` not."""
     found = [kind for kind in Kind if has_data(folder, kind)]
-    wanted = settings.recorders
+    wanted = [each for each in settings.recorders if each.key != keys.STATUS]
+    if not (wanted or settings.kinds):
+        wanted = list(settings.recorders)
     others = files_matching([folder], (pattern for each in wanted for pattern in each.files))
     partly = bool(found or others or files_matching([folder], [STATUS_FILES]))
+    recorded.is_measured |= bool(found or others)
     recorded.has_data |= partly
     if missing := [kind for kind in settings.kinds if kind not in found]:
         what = _DATA_NAMES[missing[0]] if partly else "AI Engine data"
