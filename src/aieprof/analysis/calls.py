@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -26,11 +27,17 @@ class Launches:
     """Traces by pass and launch, within each of which they share one time axis."""
 
     def __init__(self, traces: Sequence[Trace]) -> None:
-        self.by_run: dict[tuple[int, int], list[Trace]] = defaultdict(list)
+        self._traces = traces
         self._by_tile: dict[tuple[int, int, Tile], list[Trace]] = defaultdict(list)
         for trace in traces:
-            self.by_run[trace.pass_index, trace.launch].append(trace)
             self._by_tile[trace.pass_index, trace.launch, trace.tile].append(trace)
+
+    @cached_property
+    def by_run(self) -> dict[tuple[int, int], list[Trace]]:
+        by_run = defaultdict(list)
+        for trace in self._traces:
+            by_run[trace.pass_index, trace.launch].append(trace)
+        return by_run
 
     def beside(self, calls: Calls) -> list[Trace]:
         """The traces of the tile and the launch in which these calls were made."""

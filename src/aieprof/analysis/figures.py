@@ -160,7 +160,7 @@ def _distinct_functions(rows: Sequence[FunctionRow]) -> tuple[FunctionRow, ...]:
     kept: dict[object, list[FunctionRow]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: (not row.traced, -len(row.split))):
         same = kept[row.tile, row.name, row.pc, row.launch]
-        if not any(row.wrapper or _same_calls(other, row) for other in same):
+        if not same or not any(row.wrapper or _same_calls(other, row) for other in same):
             same.append(row)
     distinct = (row for same in kept.values() for row in same)
     return tuple(sorted(distinct, key=lambda row: (row.tile, row.launch, row.wrapper, -row.cycles)))

@@ -8,7 +8,6 @@ import numpy as np
 
 from aieprof.errors import AieprofError
 from aieprof.formats.mlir.build import Build
-from aieprof.formats.mlir.reader import read_builds
 from aieprof.formats.reading import InputFile
 from aieprof.formats.trace.words import array_words
 
@@ -39,6 +38,8 @@ def path_or_builds(design: object) -> Path | tuple[Build, ...]:
         return Path(design)
     text = design.decode(errors="replace") if isinstance(design, bytes) else str(design)
     if "aie.device" in text.lower() and "{" in text:
+        from aieprof.formats.mlir.reader import read_builds
+
         content = text.encode(errors="replace")
         return tuple(read_builds(InputFile.holding(Path("<design>"), content, named=True)))
     if isinstance(design, str) and "\n" not in design:

@@ -21,7 +21,6 @@ from aieprof.design.dataflow import Channel, Dataflow
 from aieprof.profile.counters import dma_channel_of
 from aieprof.profile.traces import Slot, Trace
 
-_MASKS = np.arange(256)
 _WAITS = [STALL_EVENTS[key] for key in WAIT_KEYS.values()]
 _WORK = ("INSTR_", "PORT_RUNNING")
 _MOST_COMPARED_PERIODS = 32
@@ -53,13 +52,13 @@ def observe_traces(
     if pace:
         _add_iterations(seen, pace, flow)
         seen.both_waiting = partial(_both_waiting, launches, pace)
+    by_calls = {each.calls: each for runs in iterations.values() for each in runs}
     # Of a core's passes and launches, named calls go before regions, and many before few.
     for core in sorted(cores, key=lambda each: (each.marked, -len(each.calls))):
         tile = core.calls.tile
         known = seen.calls.get(tile)
         if known is None or known.between is None:
-            own = next((i for i in iterations.get(tile, ()) if i.calls is core.calls), None)
-            found = traced_calls(core, own, flow)
+            found = traced_calls(core, by_calls.get(core.calls), flow)
             seen.calls[tile] = known.completed_by(found) if known else found
     return seen
 
@@ -135,14 +134,14 @@ def _tally(
     trace: Trace, window: Sequence[Stretch], repeat: float | None
 ) -> Iterator[tuple[_Measured, int, int]]:
     """What is measured, for how many cycles it was asserted, and of how many."""
-    masks = dict(_masks(trace))
+    bits = dict(_bits(trace))
     flows = {
-        subject: trace.runs.extent(mask)
-        for (subject, key), mask in masks.items()
+        subject: trace.runs.extent(1 << bit)
+        for (subject, key), bit in bits.items()
         if key == "running" and repeat
     }
     by_stretch: dict[Stretch, list[_Measured]] = defaultdict(list)
-    for what in masks:
+    for what in bits:
         for start, last in window:
             end = last
             # An input runs ahead of the cores, and so ends whole periods before they do.
@@ -152,19 +151,19 @@ def _tally(
     for (start, end), measured in by_stretch.items():
         lost = sum(max(min(end, stop) - max(start, begin), 0) for begin, stop in trace.gaps)
         if end - start > lost:
-            by_mask = trace.runs.window(start, end).mask_cycles()
+            by_bit = trace.runs.window(start, end).slot_cycles()
             for what in measured:
-                yield what, int(by_mask[_MASKS & masks[what] > 0].sum()), end - start - lost
+                yield what, by_bit[bits[what]], end - start - lost
 
 
-def _masks(trace: Trace) -> Iterator[tuple[_Measured, int]]:
+def _bits(trace: Trace) -> Iterator[tuple[_Measured, int]]:
     for bit, slot in enumerate(trace.slots):
         if slot.event is None or slot.unmasked:
             continue
         if slot.event in SHARE_KEYS:
-            yield (trace.tile, SHARE_KEYS[slot.event]), 1 << bit
+            yield (trace.tile, SHARE_KEYS[slot.event]), bit
         elif state := channel_state(slot.event, trace.module):
-            yield (traced_channel(trace.tile, slot), state), 1 << bit
+            yield (traced_channel(trace.tile, slot), state), bit
 
 
 def _running_cores(launches: Launches) -> set[Tile]:
@@ -202,11 +201,13 @@ def _in_calls(iterations: IterationCalls) -> tuple[int, int]:
     """The cycles of the window that lie inside the user's functions, and all its cycles."""
     calls, outermost, window = iterations.calls, iterations.outermost(), iterations.window
     starts, ends = calls.start[outermost], calls.end[outermost]
-    inside = sum(int((ends.clip(*each) - starts.clip(*each)).sum()) for each in window)
+    overlaps = (np.minimum(ends, last) - np.maximum(starts, first) for first, last in window)
+    inside = sum(int(np.maximum(each, 0).sum()) for each in overlaps)
     if calls.functions == (REGION,):
         # The calls that overruns cut took as long as the others.
         whole, every = (
-            np.diff(each.searchsorted(window)).sum() for each in (starts, iterations.starts)
+            sum(stop - first for first, stop in each.searchsorted(window).tolist())
+            for each in (starts, iterations.starts)
         )
         inside = round(inside * every / max(whole, 1))
     return inside, sum(end - start for start, end in window)

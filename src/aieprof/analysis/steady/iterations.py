@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -205,7 +206,8 @@ def _by_gaps(core: CoreTrace, flow: Dataflow | None) -> IterationCalls | None:
         return None
     pauses = _pauses(core, starts, period)
     # After each pause the buffers fill anew, so each part has its own warm-up and drain.
-    parts = np.split(starts, starts.searchsorted([end for _, end in pauses]))
+    cuts = starts.searchsorted([end for _, end in pauses]).tolist()
+    parts = [starts[first:stop] for first, stop in pairwise([0, *cuts, len(starts)])]
     parts = sorted(parts, key=len, reverse=True)[:_MOST_STRETCHES]
     stretches = (_steady_stretch(each[:: repetition * period.pattern]) for each in parts)
     window = [each for each in stretches if each[0] < each[1]] or [
@@ -221,6 +223,8 @@ def _steady_stretch(marks: Cycles) -> Stretch:
 
 def _pauses(core: CoreTrace, starts: Cycles, period: Period) -> list[Stretch]:
     before = np.flatnonzero(np.diff(starts) > _PAUSE_PERIODS * period.cycles * period.pattern)
+    if not len(before):
+        return []
     first, last = starts[before], starts[before + 1]
     if core.marked and core.stalls.shows_lock_waits:
         # An NPU's core is never stopped, so in a gap without stalls it works.

@@ -69,6 +69,8 @@ def _call_time(core: CoreTrace, chosen: Cycles, waits: set[str]) -> CallTime:
 
 def _between(core: CoreTrace, chosen: Cycles) -> float | None:
     """The mean work from each of these calls to the next. None if the waits there are unknown."""
+    if not core.stalls.shows_lock_waits:
+        return None
     work = core.stalls.work_between(core.calls.end[chosen[:-1]], core.calls.start[chosen[1:]])
     known = ~np.isnan(work)
     if not known.any():

@@ -16,6 +16,8 @@ def one_call(figures: Figures) -> Verdict | None:
             "Run eight iterations or more."
         )
         return Verdict(Limit.UNKNOWN, None, message, tuple(wording.rival_link(steady)))
+    if all(row.calls != 1 for row in figures.functions):
+        return None
     rows = [own[0] for tile, own in user_functions(figures).items() if tile in steady.cores]
     if not rows or any(row.calls > 1 for row in rows):
         return None
