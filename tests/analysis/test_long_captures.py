@@ -46,3 +46,9 @@ def test_a_sample_of_the_launches_keeps_the_period_of_all(monkeypatch):
     assert sampled.functions == whole.functions
     assert "5 of the 21 launches" in messages(sampled)["sampled-launches"]
     assert "sampled-launches" not in messages(whole)
+
+
+def test_event_rows_can_be_members_of_a_set():
+    profile = Profile(traces=(marked(8), marked(8, launch=1)))
+    rows = analyze(profile).events
+    assert len({*rows, *analyze(profile).events}) == len(rows) == 4

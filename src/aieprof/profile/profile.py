@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,7 +63,7 @@ class Profile(NotebookSummary):
     def has_measurements(self) -> bool:
         return any(getattr(self, name) for name in MEASUREMENTS)
 
-    @property
+    @cached_property
     def passes(self) -> int:
         """How many runs of the design it holds."""
         items = (item for name in MEASUREMENTS for item in getattr(self, name))
