@@ -9,6 +9,7 @@ import pytest
 import aieprof
 from aieprof.analysis.diff import FigureKind, compare
 from aieprof.arch.generations import Module, Tile
+from aieprof.profile.narrow import narrow
 from aieprof.profile.profile import Profile
 from aieprof.profile.traces import Slot, Trace
 from aieprof.report.json_report import render_json
@@ -266,3 +267,11 @@ def test_where_overruns_leave_only_lone_calls_the_short_ones_are_the_clearing(tm
         "zero_0_2": 500,
         "matmul_0_2": 8000,
     }
+
+
+def test_less_than_an_iteration_does_not_tell_what_rate_the_core_needs(tmp_path):
+    whole = analysis_of(gemm_trace(wait=waiting_for("A0", 3000)), tmp_path)
+    assert "bytes a cycle" in whole.verdict.message
+    part = aieprof.analyze(narrow(whole.profile, 6000, 18_000))
+    assert (part.period, part.verdict.kind) == (None, "outside")
+    assert "bytes a cycle" not in part.verdict.message

@@ -136,7 +136,8 @@ def _verdict(steady: Steady, flow: Dataflow, core: CoreLoad, routes: Sequence[_R
 def _rates(steady: Steady, flow: Dataflow, core: CoreLoad, route: _Route) -> Iterator[Evidence]:
     """The FIFO's rate at which the core would never wait, and the one that it has."""
     rate, volume = steady.rates.get(flow.group(route.end.node)), flow.volume(route.end.connection)
-    if rate and volume and core.estimate:
+    # Within one iteration, the data that has moved is not the data that the work has used.
+    if steady.period and rate and volume and core.estimate:
         moved = volume * rate
         yield Evidence(
             f"{route.fifo} must move", moved / core.estimate, "B/cycle", core.tile, route.fifo
