@@ -9,6 +9,7 @@ from aieprof.analysis.rows import (
     AddressRow,
     Distribution,
     EventRow,
+    Metric,
     PortRow,
     StallingInstruction,
     TileRow,
@@ -229,3 +230,9 @@ def address_columns(rows: Sequence[AddressRow]) -> Sequence[Column[AddressRow]]:
         Column("event", lambda row: row.slot.label, "text", brief=True),
         Column("cycles", lambda row: number(row.cycles), brief=True),
     )
+
+
+def metric_value(metric: Metric) -> str:
+    if metric.value is None:
+        return "not measured"
+    return percent(metric.value) if metric.unit == "fraction" else number(metric.value)

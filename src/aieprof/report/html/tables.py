@@ -3,10 +3,9 @@
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.rows import Metric, PortRow
 from aieprof.report import columns
-from aieprof.report.columns import TILE, Column
+from aieprof.report.columns import TILE, Column, metric_value
 from aieprof.report.html.table import AnyColumn, RichColumn, column_table, present
 from aieprof.report.json_rows import Json
-from aieprof.report.text.page import number, percent
 
 
 def ports_view(analysis: Analysis) -> list[Json]:
@@ -31,7 +30,7 @@ def counters_view(analysis: Analysis) -> list[Json]:
         TILE,
         Column("of", lambda row: row.subject or row.module.label, "text", brief=True),
         Column("pass", lambda row: str(row.pass_index) if passes else ""),
-        Column("value", _value, brief=True),
+        Column("value", metric_value, brief=True),
         Column("unit", lambda row: "" if row.unit in ("fraction", "count") else row.unit, "text"),
     ]
     remark = "Over the whole capture."
@@ -46,9 +45,3 @@ def events_view(analysis: Analysis) -> list[Json]:
         column_table("Traced events", of_events, events, remark),
         column_table("Events by address", columns.address_columns(addresses), addresses, remark),
     )
-
-
-def _value(metric: Metric) -> str:
-    if metric.value is None:
-        return "not measured"
-    return percent(metric.value) if metric.unit == "fraction" else number(metric.value)

@@ -7,7 +7,8 @@ from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.rows import SHARE_EVENTS, Metric
 from aieprof.arch.generations import Module
 from aieprof.notices import counted
-from aieprof.report.text.page import Page, number, percent
+from aieprof.report.columns import metric_value
+from aieprof.report.text.page import Page, percent
 
 _SHARE = "_share_of_elapsed"
 _IN_PORT_TABLE = (
@@ -64,7 +65,7 @@ def _by_tile(listed: Sequence[Metric], every: Sequence[Metric], page: Page) -> N
         if index and place(listed[index - 1]) == place(metric):
             label = ["", "", ""]
         share = shares.get((place(metric), metric.name.removesuffix("_cycles") + _SHARE))
-        rows.append([*label, metric.name, _value(metric), percent(share)])
+        rows.append([*label, metric.name, metric_value(metric), percent(share)])
     page.table(["tile", "port", "pass", "metric", "value", "share"], rows, names=(0, 1, 3))
 
 
@@ -77,14 +78,8 @@ def _ranges(listed: Sequence[Metric], page: Page) -> None:
         known = sorted((m for m in same if m.value is not None), key=lambda m: m.value or 0)
         if known:
             varies = known[0].value != known[-1].value
-            most = [_value(known[-1]), str(known[-1].tile) if varies else "all"]
-            rows.append([name, _value(known[0]), *most])
+            most = [metric_value(known[-1]), str(known[-1].tile) if varies else "all"]
+            rows.append([name, metric_value(known[0]), *most])
         else:
-            rows.append([name, _value(same[0]), "", ""])
+            rows.append([name, metric_value(same[0]), "", ""])
     page.table(["metric", "least", "most", "most on"], rows, names=(0, 3))
-
-
-def _value(metric: Metric) -> str:
-    if metric.value is None:
-        return "not measured"
-    return percent(metric.value) if metric.unit == "fraction" else number(metric.value)
