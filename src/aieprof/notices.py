@@ -34,6 +34,16 @@ class Notice:
         return cls(code, Severity.ERROR, message)
 
 
+def cautions(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """The warnings and errors, in their order."""
+    return tuple(notice for notice in notices if notice.severity is not Severity.INFO)
+
+
+def remarks(notices: Iterable[Notice]) -> tuple[Notice, ...]:
+    """The notices that only inform, in their order."""
+    return tuple(notice for notice in notices if notice.severity is Severity.INFO)
+
+
 def worst_first(notices: Iterable[Notice]) -> tuple[Notice, ...]:
     """Each notice once: errors, then warnings, then the rest."""
     order = (Severity.ERROR, Severity.WARNING, Severity.INFO)

@@ -8,7 +8,7 @@ import click
 
 from aieprof.cli.output import deliver, show_notices
 from aieprof.design.structure import Design
-from aieprof.notices import Notice, Severity
+from aieprof.notices import Notice, cautions
 from aieprof.report.terminal import printable
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def read_design(path: Path) -> Design:
     notices: list[Notice] = []
     design = load_design(path, notices)
     # Infos tell of missing symbols and connections, which settings can do without.
-    show_notices(each for each in notices if each.severity is not Severity.INFO)
+    show_notices(cautions(notices))
     return design
 
 

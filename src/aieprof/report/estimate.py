@@ -3,7 +3,7 @@
 from shlex import quote
 
 from aieprof.analysis.estimate.estimate import Estimate
-from aieprof.notices import Severity, counted
+from aieprof.notices import cautions, counted
 from aieprof.report.estimate_tables import Cells, estimate_tables
 from aieprof.report.terminal import notice_lines, paragraph, printable
 from aieprof.report.text import overview, tiles
@@ -18,8 +18,7 @@ def render_text(estimate: Estimate, page: Page, command: str, *, with_design: bo
     array = f"{generation.traits.title}, " if generation else ""
     title = f"ESTIMATE of the timing model, not a measurement: {array}{estimate.clock_mhz:g} MHz"
     page.lines += [page.styled(line, bold=True) for line in paragraph(title, page.width)]
-    cautions = [notice for notice in estimate.notices if notice.severity is not Severity.INFO]
-    page.lines += notice_lines(cautions, page.width, "  ")
+    page.lines += notice_lines(cautions(estimate.notices), page.width, "  ")
     _table(page, "Time", "(a range covers the uncertain inputs)", tables.times)
     page.heading(f"Verdict: {estimate.verdict.kind}", "(static: nothing was run)")
     for sentence in (estimate.verdict.message, *tables.outlook):

@@ -24,7 +24,7 @@ from aieprof.analysis.whatif.reproduction import (
 from aieprof.model.activity import Deadlock
 from aieprof.model.spec.loading import spec_text
 from aieprof.model.spec.schema import Spec
-from aieprof.notices import Notice, Severity
+from aieprof.notices import Notice, cautions
 from aieprof.profile.profile import Profile, Source
 from aieprof.progress import Progress, no_progress
 
@@ -97,7 +97,7 @@ def whatif(
         StudyKind.SWEEP if sweep else StudyKind.CHANGE if changes else unasked,
         analysis.profile.source,
         inputs.design.clock_mhz,
-        tuple(each for each in analysis.notices if each.severity is not Severity.INFO),
+        cautions(analysis.notices),
         tuple(sorted(inputs.settings.values(), key=lambda setting: setting.name)),
         tuple(assumptions(model)),
         reproduction,

@@ -23,7 +23,7 @@ from aieprof.formats.unread import is_core_build_file
 from aieprof.formats.vitis import symbols
 from aieprof.formats.vitis.builds import unpacked
 from aieprof.formats.walking import files_at, files_in
-from aieprof.notices import Notice, Severity, listed
+from aieprof.notices import Notice, cautions, listed
 from aieprof.profile.profile import Profile
 
 _BUILD_FOLDERS = ("build", "*.prj")
@@ -140,7 +140,7 @@ def _load_traces(
         notices.append(Notice.warning(UNREADABLE_FILE, str(error)))
         return Profile()
     if run.pc_traces:
-        notices += (each for each in run.notices if each.severity is not Severity.INFO)
+        notices += cautions(run.notices)
     elif run.traces:
         message = (
             f"{listed(traces)} has times and no addresses, so it adds nothing here. "

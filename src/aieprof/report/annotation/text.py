@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aieprof.analysis.conclusions import Finding
 from aieprof.analysis.kernels.annotation import Annotation
-from aieprof.notices import Severity
+from aieprof.notices import cautions, remarks
 from aieprof.report.annotation.views import (
     KernelView,
     SourceRow,
@@ -27,8 +27,7 @@ _HOT_SHARE = 0.1
 
 def render_text(annotation: Annotation, page: Page, *, bundles: bool = False) -> str:
     page.lines.append(page.styled(headline(annotation), bold=True))
-    cautions = [notice for notice in annotation.notices if notice.severity != Severity.INFO]
-    page.lines += notice_lines(cautions, page.width, "  ")
+    page.lines += notice_lines(cautions(annotation.notices), page.width, "  ")
     kernels = annotation.distinct_kernels
     if len(kernels) > 1:
         _table(page, kernel_table(kernels))
@@ -41,9 +40,9 @@ def render_text(annotation: Annotation, page: Page, *, bundles: bool = False) ->
     if annotation.logged_loops:
         _table(page, loop_table(annotation.logged_loops))
         _findings(page, [row for row in annotation.findings if row.function is None])
-    if remarks := [notice for notice in annotation.notices if notice.severity == Severity.INFO]:
+    if notes := remarks(annotation.notices):
         page.heading("Notes")
-        for notice in remarks:
+        for notice in notes:
             page.say(notice.message, "  - ")
     return page.text()
 

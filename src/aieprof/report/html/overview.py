@@ -2,7 +2,7 @@
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Limit
-from aieprof.notices import Severity
+from aieprof.notices import cautions, remarks
 from aieprof.profile.profile import Source
 from aieprof.report.html import hang
 from aieprof.report.text.overview import (
@@ -39,8 +39,8 @@ def overview(analysis: Analysis) -> dict[str, object]:
         "hardware": _hardware(analysis),
         "headline": _headline(analysis),
         "about_period": ", ".join(about_period),
-        "cautions": [each for each in analysis.notices if each.severity != Severity.INFO],
-        "notes": [each for each in analysis.notices if each.severity == Severity.INFO],
+        "cautions": cautions(analysis.notices),
+        "notes": remarks(analysis.notices),
         "contents": contents(analysis),
         "gain_parts": gain_parts,
     }
