@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 
 from aieprof.model.spec.loading import spec_text
+from benchmarks.baseline import baseline
 from benchmarks.machines import gemm, lanes
-from benchmarks.measure import AIEPROF, measure, show
+from benchmarks.measure import AIEPROF, show
 from benchmarks.model import SHAPES, Shape, design
-from benchmarks.trace import baseline_seconds
 
 _MOST_B, _MOST_MB = 5, 300
 _GMIO = 'kind = "gmio"'
@@ -26,14 +26,13 @@ def designs() -> dict[str, str]:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, baseline() as b:
         folder = Path(name)
-        baseline = baseline_seconds()
         for title, content in designs().items():
             path = folder / "design.toml"
             path.write_text(content, encoding="utf-8")
-            cost = measure([*AIEPROF, "estimate", path], repeats=2)
-            show(title, cost.cpu_seconds / baseline, "B", at_most=_MOST_B)
+            cost = b.cost_of([*AIEPROF, "estimate", path], repeats=2)
+            show(title, cost.in_b, "B", at_most=_MOST_B)
             show("  memory", cost.peak_mb, "MB", at_most=_MOST_MB)
 
 

@@ -3,9 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from benchmarks.baseline import baseline
 from benchmarks.captures import SMALL
-from benchmarks.measure import AIEPROF, measure, show
-from benchmarks.trace import baseline_seconds
+from benchmarks.measure import AIEPROF, show
 from tests.formats.mlir.samples import TRACE_OPS, device
 
 FIFOS = 5000
@@ -27,16 +27,15 @@ def design(count: int) -> str:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        baseline = baseline_seconds()
-        seconds = []
+    with tempfile.TemporaryDirectory() as name, baseline() as b:
+        times = []
         for count in (FIFOS, 4 * FIFOS):
             path = Path(name, "aie.mlir")
             path.write_text(design(count))
-            cost = measure([*AIEPROF, "report", SMALL / "trace.txt", "--design", path], repeats=2)
-            seconds.append(cost.cpu_seconds)
-        show(f"report, {FIFOS:,} FIFOs", seconds[0] / baseline, "B", at_most=5)
-        show("  four times as many", seconds[1] / seconds[0], "times", at_most=5)
+            command = [*AIEPROF, "report", SMALL / "trace.txt", "--design", path]
+            times.append(b.cost_of(command, repeats=3).in_b)
+        show(f"report, {FIFOS:,} FIFOs", times[0], "B", at_most=5)
+        show("  four times as many", times[1] / times[0], "times", at_most=5)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import AIEPROF, measure, show
+from benchmarks.baseline import baseline
+from benchmarks.measure import AIEPROF, show
 from benchmarks.model import ITERATIONS, Shape, design
-from benchmarks.trace import baseline_seconds
 
 PORT = "width_bits = 64"
 SHORT_RUN = 24
@@ -22,14 +22,13 @@ def chains() -> dict[str, str]:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        baseline = baseline_seconds()
+    with tempfile.TemporaryDirectory() as scratch, baseline() as b:
         for name, source in chains().items():
             path, run = Path(scratch, f"{name}.toml"), Path(scratch, name)
             path.write_text(source.replace(f"= {ITERATIONS}\n", f"= {SHORT_RUN}\n"))
             subprocess.run([*AIEPROF, "run", path, "-o", run], check=True, capture_output=True)
-            cost = measure([*AIEPROF, "whatif", run], repeats=1)
-            show(f"ranking, {name}", cost.cpu_seconds / baseline, "B", at_most=20)
+            cost = b.cost_of([*AIEPROF, "whatif", run], repeats=1)
+            show(f"ranking, {name}", cost.in_b, "B", at_most=20)
 
 
 if __name__ == "__main__":

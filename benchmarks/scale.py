@@ -2,7 +2,7 @@
 
     python -m benchmarks.scale [--full]
 
-B is as in `benchmarks.trace`. Every command runs under the cap on memory.
+Every command runs under the cap on memory.
 """
 
 import argparse
@@ -14,10 +14,10 @@ from aieprof.formats.trace.capture import LAUNCH_LIMIT
 from aieprof.formats.trace.words import FILE_LIMIT_BYTES
 from aieprof.profile.call_limits import CALL_LIMIT, PASS_CALL_LIMIT
 from benchmarks import captures
+from benchmarks.baseline import Baseline, baseline
 from benchmarks.captures import CAPTURE_BYTES, SIX_SLOTS, SLOTS, TWO_SLOTS
 from benchmarks.limits import REFUSAL_SECONDS
 from benchmarks.measure import AIEPROF, MEMORY_CAP_KB, Cost, measure, show
-from benchmarks.trace import baseline_seconds
 
 _EXPORT = ("export", "--format", "perfetto", "-o", os.devnull, "--force")
 _HTML = ("report", "--format", "html")
@@ -28,30 +28,29 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--full", action="store_true", help="also reach the limits: some minutes")
     full = parser.parse_args().full
-    baseline = baseline_seconds()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, baseline() as b:
         path = Path(folder, "trace")
-        many_bytes(path, baseline, full)
-        many_calls(path, baseline, full)
-        many_launches(path, baseline, full)
+        many_bytes(path, b, full)
+        many_calls(path, b, full)
+        many_launches(path, b, full)
 
 
-def many_bytes(path: Path, baseline: float, full: bool) -> None:
+def many_bytes(path: Path, b: Baseline, full: bool) -> None:
     copies = FILE_LIMIT_BYTES // CAPTURE_BYTES
     for name, command in (("report", ("report",)), ("Perfetto export", _EXPORT)):
-        tenth = once(*command, captures.binary(path, copies // 10), *SLOTS)
-        show(f"{name}, 100 MB", tenth.cpu_seconds / baseline, "B")
+        tenth = b.cost_of([*AIEPROF, *command, captures.binary(path, copies // 10), *SLOTS], 3)
+        show(f"{name}, 100 MB", tenth.in_b, "B")
         show("  memory", tenth.peak_mb, "MB", at_most=500)
         if full:
-            whole = once(*command, captures.binary(path, copies), *SLOTS)
-            show(f"{name}, 1,000 MB", whole.cpu_seconds / tenth.cpu_seconds, "x", at_most=12)
+            whole = b.cost_of([*AIEPROF, *command, captures.binary(path, copies), *SLOTS], 1)
+            show(f"{name}, 1,000 MB", whole.in_b / tenth.in_b, "x", at_most=12)
             show("  memory", whole.peak_mb, "MB", at_most=_CAP_MB)
 
 
-def many_calls(path: Path, baseline: float, full: bool) -> None:
-    cost = once(*_HTML, captures.calls(path, 9_000_000), *SIX_SLOTS)
-    show("HTML, 9 million calls", cost.cpu_seconds / baseline, "B")
-    show("  memory", cost.peak_mb, "MB", at_most=1000)
+def many_calls(path: Path, b: Baseline, full: bool) -> None:
+    html = b.cost_of([*AIEPROF, *_HTML, captures.calls(path, 9_000_000), *SIX_SLOTS], 1)
+    show("HTML, 9 million calls", html.in_b, "B")
+    show("  memory", html.peak_mb, "MB", at_most=1000)
     cost = once("report", captures.calls(path, CALL_LIMIT + 100), *SIX_SLOTS)
     show("report, too many calls", cost.cpu_seconds, "s", at_most=REFUSAL_SECONDS)
     if full:
@@ -59,11 +58,13 @@ def many_calls(path: Path, baseline: float, full: bool) -> None:
         show(f"HTML, {PASS_CALL_LIMIT:,} calls", cost.peak_mb, "MB", at_most=_CAP_MB)
 
 
-def many_launches(path: Path, baseline: float, full: bool) -> None:
-    tenth = once("report", captures.launches(path, LAUNCH_LIMIT // 10), *TWO_SLOTS)
-    whole = once("report", captures.launches(path, LAUNCH_LIMIT), *TWO_SLOTS)
-    show(f"report, {LAUNCH_LIMIT:,} launches", whole.cpu_seconds / baseline, "B", at_most=10)
-    show("  against a tenth as many", whole.cpu_seconds / tenth.cpu_seconds, "x", at_most=11)
+def many_launches(path: Path, b: Baseline, full: bool) -> None:
+    tenth, whole = (
+        b.cost_of([*AIEPROF, "report", captures.launches(path, count), *TWO_SLOTS])
+        for count in (LAUNCH_LIMIT // 10, LAUNCH_LIMIT)
+    )
+    show(f"report, {LAUNCH_LIMIT:,} launches", whole.in_b, "B", at_most=10)
+    show("  against a tenth as many", whole.in_b / tenth.in_b, "x", at_most=11)
     show("  memory", whole.peak_mb, "MB", at_most=1000)
     if full:
         for name in ("json", "html"):
