@@ -229,14 +229,19 @@ def _summed(rows: Sequence[Cycles]) -> list[int]:
 def _by_block(segments: Iterable[Segment]) -> Iterator[tuple[RunArrays, int]]:
     """The segments' runs, with those of one block together, and what to add to their times."""
     for block, group in groupby(segments, attrgetter("block")):
-        own = list(group)
-        if len(own) == 1:
-            yield own[0].runs(), own[0].shift
+        _, numbers, shifts = zip(*group, strict=True)
+        first, stop = min(numbers), max(numbers) + 1
+        runs = block.runs(first, stop)
+        if len(numbers) == 1:
+            yield runs, shifts[0]
             continue
-        numbers = np.array([each.number for each in own])
-        firsts, sizes = block.bounds[numbers], np.diff(block.bounds)[numbers]
-        index = np.arange(sizes.sum()) + np.repeat(firsts - np.cumsum(sizes) + sizes, sizes)
-        yield block.runs()[index].later_by(np.repeat([each.shift for each in own], sizes)), 0
+        bounds = block.bounds[first : stop + 1] - block.bounds[first]
+        places = np.subtract(numbers, first)
+        sizes = bounds[places + 1] - bounds[places]
+        if numbers != tuple(range(first, stop)):
+            skipped = bounds[places] - sizes.cumsum() + sizes
+            runs = runs[np.arange(sizes.sum()) + skipped.repeat(sizes)]
+        yield runs.later_by(np.repeat(shifts, sizes)), 0
 
 
 def _cut(segments: Sequence[Segment], start: int, end: int) -> Iterator[Segment]:

@@ -18,8 +18,8 @@ MASKS = 1 << TRACE_SLOTS
 _SLOT_BITS = np.arange(MASKS)[:, None] >> np.arange(TRACE_SLOTS) & 1
 _CEILINGS = (1, 0xFF, 0xFFFF, 0x7FFF_FFFF)
 _VALUES_PER_OUTLIER = 8
-_UNPACKED_BLOCKS = 8
-"""The last few are kept unpacked, since one launch is asked several things in a row."""
+_KEPT_UNPACKED = 8
+"""The last few stretches are kept unpacked, since one launch is asked several things in a row."""
 
 _Integers = NDArray[np.integer[Any]]
 _Masks = NDArray[np.uint8]
@@ -52,7 +52,8 @@ class RunBlock(ABC):
     slot_spans: Cycles
 
     @abstractmethod
-    def runs(self) -> RunArrays: ...
+    def runs(self, first: int, stop: int) -> RunArrays:
+        """Those of the segments from `first` to before `stop`."""
 
     @cached_property
     def slot_cycles(self) -> Cycles:
@@ -69,7 +70,7 @@ class PlainBlock(RunBlock):
         self.opening = runs.mask[:1]
         self.slots = [int(np.bitwise_or.reduce(runs.mask))]
 
-    def runs(self) -> RunArrays:
+    def runs(self, first: int, stop: int) -> RunArrays:
         return self._runs
 
     @cached_property
@@ -107,20 +108,21 @@ class PackedBlock(RunBlock):
         self.mask_cycles = _mask_cycles(mask, wide_count, bounds)
         self.slot_spans = _slot_spans(mask, count, prompt[1:], (count > 1) & ~prompt, bounds)
 
-    def runs(self) -> RunArrays:
-        return _unpacked(self)
+    def runs(self, first: int, stop: int) -> RunArrays:
+        return _unpacked(self, first, stop)
 
-    def unpack(self) -> RunArrays:
-        size = len(self.mask)
-        period, count = self._period.unpacked(size), self._count.unpacked(size)
+    def unpack(self, first: int, stop: int) -> RunArrays:
+        low, high = self.bounds.item(first), self.bounds.item(stop)
+        period, count = self._period.unpacked(low, high), self._count.unpacked(low, high)
         steps = np.multiply(period, count, dtype=np.int32 if self.ends[-1] < 1 << 31 else np.int64)
         time = np.add.accumulate(steps, dtype=steps.dtype)
         time -= steps
         time += period
-        return RunArrays(time.astype(np.int64, copy=False), self.mask, period, count)
+        time += self.starts[first] - 1
+        return RunArrays(time.astype(np.int64, copy=False), self.mask[low:high], period, count)
 
 
-_unpacked = lru_cache(_UNPACKED_BLOCKS)(PackedBlock.unpack)
+_unpacked = lru_cache(_KEPT_UNPACKED)(PackedBlock.unpack)
 
 
 class Segment(NamedTuple):
@@ -150,8 +152,7 @@ class Segment(NamedTuple):
 
     def runs(self) -> RunArrays:
         """On the block's axis, with any that have no slots."""
-        runs = self.block.runs()
-        return runs if len(self.block.starts) == 1 else runs[self.place]
+        return self.block.runs(self.number, self.number + 1)
 
     def continued_spans(self, following: "Segment") -> Cycles:
         """Per slot, 1 if its last span here goes on in the following segment."""
@@ -165,7 +166,7 @@ class _NarrowColumn(NamedTuple):
 
     narrow: _Integers
     """A single 1 if most are 1."""
-    outliers_at: _Integers
+    outliers_at: NDArray[np.int32]
     outliers: NDArray[np.int32]
 
     @classmethod
@@ -178,12 +179,14 @@ class _NarrowColumn(NamedTuple):
             np.ones(1, np.uint8) if ceiling == 1 else values.astype(np.min_scalar_type(ceiling))
         )
         at = above.nonzero()[0]
-        return cls(narrow, at.astype(np.min_scalar_type(len(values))), values[at])
+        return cls(narrow, at.astype(np.int32), values[at])
 
-    def unpacked(self, size: int) -> NDArray[np.int32]:
-        values = np.empty(size, np.int32)
-        values[:] = self.narrow
-        values[self.outliers_at] = self.outliers
+    def unpacked(self, first: int, stop: int) -> NDArray[np.int32]:
+        values = np.empty(stop - first, np.int32)
+        values[:] = self.narrow if len(self.narrow) == 1 else self.narrow[first:stop]
+        if len(self.outliers):
+            own = slice(*self.outliers_at.searchsorted(np.array((first, stop), np.int32)))
+            values[self.outliers_at[own] - first] = self.outliers[own]
         return values
 
 

@@ -13,9 +13,6 @@ from aieprof.formats.trace.frames import Frames, Mode, read_frames
 from aieprof.formats.trace.streams import Plain
 from aieprof.formats.trace.words import Words
 
-_SHARED_PART = 8
-"""A chunk of several slices is this many times smaller, since it is unpacked whole for any one."""
-
 
 class Chunk(NamedTuple):
     """`mask` and `value` are as in `Frames`."""
@@ -64,7 +61,7 @@ def _slices_by_chunk(parts: Iterable[Plain], chunk_words: int) -> Iterator[list[
     for payload, start, layout in parts:
         for first in range(0, len(layout), chunk_words):
             own = layout[first : first + chunk_words]
-            if slices and _SHARED_PART * (taken + len(own)) > chunk_words:
+            if slices and taken + len(own) > chunk_words:
                 yield slices
                 slices, taken = [], 0
             words = payload.read(start + first, start + first + len(own))
