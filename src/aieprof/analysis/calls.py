@@ -8,7 +8,7 @@ import numpy as np
 
 from aieprof.analysis.call_statistics import Lengths
 from aieprof.analysis.regions import CLOSING, OPENING, REGION, Regions, regions_of
-from aieprof.analysis.unit_launches import UnitLaunches, by_unit
+from aieprof.analysis.unit_launches import JoinedTraces, by_unit
 from aieprof.arch.generations import Tile
 from aieprof.notices import Notice
 from aieprof.profile.call_limits import CALL_LIMIT, PASS_CALL_LIMIT, too_many_calls
@@ -60,22 +60,26 @@ def all_calls(profile: Profile, notices: list[Notice] | None = None) -> tuple[Ca
 
 def _marked_regions(profile: Profile) -> tuple[dict[Trace, Regions], list[Tile]]:
     """In the order of the traces; and the tiles that have more than the limits allow."""
-    found: dict[Trace, Regions] = {}
+    alike: dict[tuple[int, int], list[Trace]] = defaultdict(list)
     too_many = []
     taken: Counter[int] = Counter()
     for calls in profile.calls:
         taken[calls.pass_index] += len(calls)
     for traces in by_unit(profile.traces):
         unit = traces[0]
-        if not (unit.mask_of(OPENING) and unit.mask_of(CLOSING)):
+        markers = unit.mask_of(OPENING), unit.mask_of(CLOSING)
+        if not all(markers):
             continue
         runs = [trace.runs for trace in traces]
-        count = min(EventRuns.total_cycles(runs, unit.mask_of(each)) for each in (OPENING, CLOSING))
+        count = min(EventRuns.total_cycles(runs, markers))
         if count > min(CALL_LIMIT, PASS_CALL_LIMIT - taken[unit.pass_index]):
             too_many.append(unit.tile)
         else:
             taken[unit.pass_index] += count
-            found.update(zip(traces, regions_of(UnitLaunches(traces)), strict=True))
+            alike[markers] += traces
+    found: dict[Trace, Regions] = {}
+    for markers, traces in alike.items():
+        found.update(zip(traces, regions_of(JoinedTraces(traces), *markers), strict=True))
     return {trace: found[trace] for trace in profile.traces if trace in found}, too_many
 
 

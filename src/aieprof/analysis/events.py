@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
@@ -128,10 +129,15 @@ def _tile_row(tile: Tile, units: Sequence[Sequence[Trace]]) -> TileRow:
             # The unit that saw the core's events sets the launch's length.
             length = (bool(masks), trace.cycles)
             covered[trace.launch] = max(covered.get(trace.launch, length), length)
-        for key, mask in masks.items():
-            if new := {t.launch: t.runs for t in traces[::-1] if t.launch not in counted[key]}:
+        runs = {trace.launch: trace.runs for trace in traces[::-1]} if masks else {}
+        by_launches: dict[tuple[int, ...], list[str]] = defaultdict(list)
+        for key in masks:
+            if new := tuple(filterfalse(counted[key].__contains__, runs)):
                 counted[key].update(new)
-                asserted[key] += EventRuns.total_cycles(new.values(), mask)
+                by_launches[new].append(key)
+        for new, keys in by_launches.items():
+            totals = EventRuns.total_cycles(map(runs.__getitem__, new), [masks[k] for k in keys])
+            asserted.update(dict(zip(keys, totals, strict=True)))
     cycles = sum(length for _, length in covered.values())
     shares = {key: asserted[key] / cycles for key in SHARE_EVENTS if key in asserted and cycles}
     return TileRow(tile, cycles=cycles, shares=shares)

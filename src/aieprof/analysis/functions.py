@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
@@ -12,16 +12,14 @@ from numpy.typing import NDArray
 from aieprof.analysis import call_statistics as statistics
 from aieprof.analysis.call_statistics import CallSets, Lengths
 from aieprof.analysis.calls import call_lengths_of, own_part
+from aieprof.analysis.core_batches import CALLS_AT_ONCE, CoreBatch, batches
 from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS, CallGroup, FunctionRow
 from aieprof.analysis.simulation import is_wrapper
 from aieprof.analysis.steady.core_traces import CoreTrace
-from aieprof.analysis.unit_launches import end_to_end
 from aieprof.arch.generations import Tile
-from aieprof.profile.event_runs import Cycles, EventRuns
 from aieprof.profile.traces import Calls
 
 _STALLS = {SHARE_KEYS[event]: event for event in ANY_STALL_EVENTS}
-_CALLS_AT_ONCE = 1 << 16
 
 KernelNames = Callable[[Tile, str], str | None]
 """Gives `FunctionRow.kernel` for a function's tile and name."""
@@ -32,35 +30,19 @@ def traced_functions(
 ) -> list[FunctionRow]:
     """In the order of the cores, and of their functions."""
     rows: dict[CoreTrace, list[FunctionRow]] = defaultdict(list)
-    for batch in _batches(cores):
+    for batch in batches(cores):
         for core, row in _rows(_JoinedCalls(batch), kernel_names):
             rows[core].append(row)
     return [row for core in cores for row in rows[core]]
 
 
-def _batches(cores: Sequence[CoreTrace]) -> Iterator[list[CoreTrace]]:
-    """Neighbours whose traces have the same slots: one with many calls, or several with few."""
-    by_tile = sorted(cores, key=lambda core: core.calls.tile)
-    for _, alike in groupby(by_tile, lambda core: [trace.slots for trace in core.traces]):
-        batch: list[CoreTrace] = []
-        calls = 0
-        for core in alike:
-            calls += len(core.calls)
-            if batch and calls > _CALLS_AT_ONCE:
-                yield batch
-                batch, calls = [], len(core.calls)
-            batch.append(core)
-        yield batch
-
-
 class _JoinedCalls:
     """The calls of a batch of cores or launches, laid end to end on one axis."""
 
-    def __init__(self, cores: Sequence[CoreTrace]) -> None:
-        self.cores = cores
-        every = [core.calls for core in cores]
-        self.first_calls = np.cumsum([0, *map(len, every)])
-        self.shifts = end_to_end(_extents(cores))
+    def __init__(self, batch: CoreBatch) -> None:
+        self.cores, self._batch = batch.cores, batch
+        every = [core.calls for core in batch.cores]
+        self.first_calls = np.cumsum([0, *(len(each.start) for each in every)])
         self.calls = every[0] if len(every) == 1 else self._joined(every)
         self.inclusive = call_lengths_of(self.calls)
         self.own = own_part(self.calls, self.inclusive)
@@ -68,25 +50,20 @@ class _JoinedCalls:
 
     def breaks(self, owners: Sequence[int]) -> dict[int, list[int]]:
         """For each set whose core lost data, where it did. `owners` has each set's core."""
-        lost = {
-            index: [start + self.shifts[index] for trace in core.traces for start, _ in trace.gaps]
-            for index, core in enumerate(self.cores)
-            if any(trace.gaps for trace in core.traces)
-        }
+        lost = {index: [start for start, _ in own] for index, own in self._batch.gaps.items()}
         return {index: lost[owner] for index, owner in enumerate(owners) if owner in lost}
 
     def _joined(self, every: Sequence[Calls]) -> Calls:
         """Each one's functions stay its own, so that they give rows of their own."""
         sizes = np.diff(self.first_calls)
         first_functions = np.cumsum([0, *(len(each.functions) for each in every[:-1])])
-        shifts = np.repeat(self.shifts, sizes)
         parent = np.concatenate([each.parent for each in every])
         return Calls(
             every[0].tile,
             tuple(function for each in every for function in each.functions),
             np.concatenate([each.function for each in every]) + np.repeat(first_functions, sizes),
-            np.concatenate([each.start for each in every]) + shifts,
-            np.concatenate([each.end for each in every]) + shifts,
+            self._batch.joined([each.start for each in every]),
+            self._batch.joined([each.end for each in every]),
             np.where(parent < 0, parent, parent + np.repeat(self.first_calls[:-1], sizes)),
         )
 
@@ -122,31 +99,12 @@ class _JoinedCalls:
         return {**parts, "rest": rest}
 
     def _cycles_within(self, unit: int, masks: Sequence[int]) -> Lengths:
-        runs = EventRuns.joined((core.traces[unit].runs for core in self.cores), self.shifts)
-        calls = self.calls
+        runs, calls = self._batch.runs(unit), self.calls
         within = np.empty((len(masks), len(calls)), self.inclusive.dtype)
-        for first in range(0, len(calls), _CALLS_AT_ONCE):
-            part = slice(first, first + _CALLS_AT_ONCE)
+        for first in range(0, len(calls), CALLS_AT_ONCE):
+            part = slice(first, first + CALLS_AT_ONCE)
             within[:, part] = runs.cycles_within(masks, calls.start[part], calls.end[part])
         return within
-
-
-def _extents(cores: Sequence[CoreTrace]) -> list[tuple[int, int]]:
-    """For each core, cycles between which its calls and its traces' runs lie."""
-    ends = _concatenated([core.calls.end for core in cores])
-    firsts = np.cumsum([0, *(len(core.calls.end) for core in cores[:-1])])
-    extents = []
-    for core, last in zip(cores, np.maximum.reduceat(ends, firsts).tolist(), strict=True):
-        first = int(core.calls.start[0])
-        for trace in core.traces:
-            start, end = trace.runs.reach
-            first, last = min(first, start), max(last, end)
-        extents.append((first, last))
-    return extents
-
-
-def _concatenated(columns: Sequence[Cycles]) -> Cycles:
-    return columns[0] if len(columns) == 1 else np.concatenate(columns)
 
 
 def _rows(

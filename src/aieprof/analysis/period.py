@@ -1,9 +1,11 @@
 """The steady-state period of something that happens once, or a few times, per iteration."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from aieprof.analysis.rows import Period
@@ -20,29 +22,29 @@ _PATTERN_SAMPLE = 2048
 """The gaps in which a pattern is sought: enough for many repeats of the longest."""
 _FEWEST_GAPS_TO_TRIM = 8
 """Of fewer, trimming would leave too few for a median."""
-_TIMES_AT_ONCE = 1 << 12
+_ODD_GAPS_AT_ONCE = 1 << 10
 """Each is compared with up to `_LONGEST_PATTERN` others, which should stay in cache."""
+_NO_GAP = 1 << 62
+"""Stands for those after the last, and is like none."""
 
 
 def steady_period(
-    times: Cycles,
-    per_iteration: int = 1,
-    breaks: Sequence[int] = (),
-    waits: Callable[[Cycles, Cycles], Cycles] | None = None,
+    times: Cycles, per_iteration: int = 1, breaks: Sequence[int] = ()
 ) -> Period | None:
     """The median gap between each time and the one an iteration later.
 
     Warm-up and drain are left out. So are gaps across `breaks`, the cycles where data was lost.
     Where calls come in bursts, neighbouring ones are not matching points, and their median gap
     would overstate the rate. The period is then that of the whole pattern, shared among its calls.
-    Irregular waits hide a pattern, so it is also sought without the cycles that `waits` gives
-    for each start and end.
     """
-    sample = _middle(times[np.newaxis, ::per_iteration])
-    rows = np.diff(sample)
-    if waits:
-        rows = np.concatenate([rows, rows - waits(sample[0, :-1], sample[0, 1:])])
-    pattern = int(_patterns(rows).max())
+    [pattern] = patterns([np.diff(pattern_sample(times[::per_iteration]))])
+    return period_with_pattern(times, per_iteration, pattern, breaks)
+
+
+def period_with_pattern(
+    times: Cycles, per_iteration: int, pattern: int, breaks: Sequence[int]
+) -> Period | None:
+    """`steady_period`, where the timing repeats after `pattern` iterations."""
     lag = per_iteration * pattern
     gaps = times[lag:] - times[:-lag]
     if breaks:
@@ -54,16 +56,13 @@ def steady_period(
 def steady_periods(times: Cycles) -> list[Period | None]:
     """`steady_period` of each row."""
     found: list[Period | None] = [None] * len(times)
-    step = max(_TIMES_AT_ONCE // times.shape[1], 1)
-    for first in range(0, len(times), step):
-        table = times[first : first + step]
-        patterns = _patterns(np.diff(_middle(table)))
-        for pattern in set(patterns.tolist()):
-            rows = (patterns == pattern).nonzero()[0]
-            alike = table if len(rows) == len(table) else table[rows]
-            periods = _periods(alike[:, pattern:] - alike[:, :-pattern], pattern)
-            for row, period in zip(rows.tolist(), periods, strict=False):
-                found[first + row] = period
+    lengths = _patterns(np.diff(pattern_sample(times)))
+    for pattern in set(lengths.tolist()):
+        rows = (lengths == pattern).nonzero()[0]
+        alike = times if len(rows) == len(times) else times[rows]
+        periods = _periods(alike[:, pattern:] - alike[:, :-pattern], pattern)
+        for row, period in zip(rows.tolist(), periods, strict=False):
+            found[row] = period
     return found
 
 
@@ -86,38 +85,60 @@ def _periods(gaps: Cycles, pattern: int) -> Iterator[Period]:
         yield Period(median / pattern, spread / pattern, size, pattern)
 
 
-def _middle(times: Cycles) -> Cycles:
-    """The columns in which a pattern is sought."""
-    first = max(0, (times.shape[1] - 1 - _PATTERN_SAMPLE) // 2)
-    return times[:, first : first + _PATTERN_SAMPLE + 1]
+def pattern_sample(times: Cycles) -> Cycles:
+    """The times, or each row's, in which a pattern is sought."""
+    first = max(0, (times.shape[-1] - 1 - _PATTERN_SAMPLE) // 2)
+    return times[..., first : first + _PATTERN_SAMPLE + 1]
+
+
+def patterns(series: Sequence[Cycles]) -> list[int]:
+    """For each series of gaps, after how many the odd ones recur; 1 if they do not, or none are."""
+    by_size = defaultdict(list)
+    for index, gaps in enumerate(series):
+        by_size[len(gaps)].append(index)
+    found = np.empty(len(series), np.int64)
+    for alike in by_size.values():
+        found[alike] = _patterns(np.array([series[index] for index in alike]))
+    lengths: list[int] = found.tolist()
+    return lengths
 
 
 def _patterns(gaps: Cycles) -> Cycles:
-    """For each row, after how many gaps the odd ones recur; 1 if none are odd or they do not."""
-    patterns, size = np.ones(len(gaps), np.int64), gaps.shape[1]
+    """`patterns` of each row."""
+    found, size = np.ones(len(gaps), np.int64), gaps.shape[1]
     if size < 4:
-        return patterns
+        return found
     usual = np.sort(gaps)[:, (size - 1) // 2, np.newaxis]
     oddness = np.abs(gaps - usual)
-    is_odd = oddness > _REGULAR * usual
-    counts = is_odd.sum(axis=1)
-    uneven = counts > 1
-    if not uneven.any():
-        return patterns
-    # From here on, a column is an odd gap of any row, and a row is a length of the pattern.
-    odd = (is_odd & uneven[:, np.newaxis]).ravel().nonzero()[0]
-    firsts = counts[uneven].cumsum() - counts[uneven]
+    oddness[oddness <= _REGULAR * usual] = 0
+    counts = np.count_nonzero(oddness, axis=1)
+    uneven = (counts > 1).nonzero()[0]
+    parts = counts[uneven].cumsum() // _ODD_GAPS_AT_ONCE
+    for rows in np.split(uneven, np.diff(parts).nonzero()[0] + 1) if len(uneven) else ():
+        found[rows] = _recurrence(gaps[rows], oddness[rows], usual[rows, 0])
+    return found
+
+
+def _recurrence(gaps: Cycles, oddness: Cycles, usual: Cycles) -> Cycles:
+    """`patterns` of rows that have odd gaps. `oddness` is their departure, and 0 for the others."""
+    size = gaps.shape[1]
     # A pattern must be seen twice over before it is believed.
-    lengths = np.arange(1, min(_LONGEST_PATTERN, size // 2) + 1)[:, np.newaxis]
-    departure = oddness.take(odd)
-    recurs = 3 * np.abs(gaps.take(odd + lengths, mode="clip") - gaps.take(odd)) <= departure
+    longest = min(_LONGEST_PATTERN, size // 2)
     # Large departures count most, but one long pause must not outweigh all others.
-    weight = np.minimum(departure, np.maximum(usual.take(odd // size), 1))
-    comparable = (odd % size + lengths < size) * weight
-    compared = np.add.reduceat(comparable, firsts, axis=1)
-    shares = np.add.reduceat(recurs * comparable, firsts, axis=1) / np.maximum(compared, 1)
+    weights = np.minimum(oddness, np.maximum(usual, 1)[:, np.newaxis])
+    up_to = weights.cumsum(axis=1)
+    compared = up_to[:, -2 : -2 - longest : -1]
+    # From here on, a row is an odd gap, and a column is a length of the pattern.
+    row, place = oddness.nonzero()
+    beyond = np.full((len(gaps), longest), _NO_GAP)
+    later = sliding_window_view(np.hstack([gaps[:, 1:], beyond]), longest, axis=1)[row, place]
+    own, slack = gaps[row, place, np.newaxis], oddness[row, place, np.newaxis] // 3
+    later -= own
+    recurs = np.abs(later, out=later) <= slack
+    firsts = row.searchsorted(np.arange(len(gaps)))
+    recurring = np.add.reduceat(recurs * weights[row, place, np.newaxis], firsts)
+    shares = recurring / np.maximum(compared, 1)
     # A slow phase recurs at once, and a burst only after its own length.
-    convincing = (shares >= _RECURRING) & (shares > shares[0])
-    convincing &= 2 * compared >= np.add.reduceat(weight, firsts)
-    patterns[uneven] = convincing.argmax(axis=0) + 1
-    return patterns
+    convincing = (shares >= _RECURRING) & (shares > shares[:, :1]) & (2 * compared >= up_to[:, -1:])
+    lengths: Cycles = convincing.argmax(axis=1) + 1
+    return lengths

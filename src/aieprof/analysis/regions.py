@@ -1,4 +1,4 @@
-"""The regions from `event0()` to `event1()` in the launches of one core, as calls."""
+"""The regions from `event0()` to `event1()` in traces of cores, as calls."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from aieprof.analysis.unit_launches import UnitLaunches
+from aieprof.analysis.unit_launches import JoinedTraces
 from aieprof.profile.event_runs import Cycles
 from aieprof.profile.run_arrays import NO_RUNS, RunArrays
 from aieprof.profile.traces import Calls, Function, Trace
@@ -29,9 +29,9 @@ class Regions(NamedTuple):
     """The cycle of the last marker, if that only opens a region."""
 
 
-def regions_of(launches: UnitLaunches) -> Iterator[Regions]:
-    """For each of the launches."""
-    pairs, traces = _Pairs(launches), launches.traces
+def regions_of(launches: JoinedTraces, opening: int, closing: int) -> Iterator[Regions]:
+    """For each of the launches, which all have their markers in the slots of these masks."""
+    pairs, traces = _Pairs(launches, opening, closing), launches.traces
     start, end = pairs.joined()
     stops = np.cumsum(pairs.paired).tolist()
     columns = (pairs.paired, pairs.markers, pairs.cut_ends, pairs.is_open, pairs.last_marker)
@@ -65,12 +65,12 @@ def _same_for_all(regions: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
 class _Pairs:
     """Pairs the markers a batch at a time. The public columns have an entry for each launch."""
 
-    def __init__(self, launches: UnitLaunches) -> None:
+    def __init__(self, launches: JoinedTraces, opening: int, closing: int) -> None:
         traces = launches.traces
         self.paired, self.markers, self.last_marker = np.zeros((3, len(traces)), np.int64)
         self.is_open, self._first_closes, self._last_opens = np.zeros((3, len(traces)), bool)
         self._launches = launches
-        self._opening, self._closing = traces[0].mask_of(OPENING), traces[0].mask_of(CLOSING)
+        self._opening, self._closing = opening, closing
         self._starts, self._ends = [NO_RUNS.time], [NO_RUNS.time]
         carried = NO_RUNS
         for batch in self._launches.runs.batches(self._opening | self._closing):

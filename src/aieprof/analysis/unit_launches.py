@@ -1,4 +1,4 @@
-"""The launches of one unit laid end to end, so that many short ones cost what one long one does."""
+"""Each unit's launches, and laying them end to end, so that many short ones cost as one long."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,8 +27,8 @@ def end_to_end(extents: Sequence[tuple[int, int]]) -> list[int]:
     return [start - first for start, (first, _) in zip(starts, extents, strict=False)]
 
 
-class UnitLaunches:
-    """The launches of `by_unit` on one axis."""
+class JoinedTraces:
+    """Traces on one axis, each after the one before."""
 
     def __init__(self, traces: Sequence[Trace]) -> None:
         self.traces = traces

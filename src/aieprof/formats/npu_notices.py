@@ -148,7 +148,7 @@ def _device_summary(build: Build, profile: Profile, total: int) -> str:
     summary = f"@{build.device}{functions} took {cycles:,} cycles, {cycles / total:.0%} of them all"
     for trace in profile.traces:
         starts = trace.mask_of("INSTR_EVENT_0")
-        calls, extent = EventRuns.total_cycles([trace.runs], starts), trace.runs.extent(starts)
+        [calls], extent = EventRuns.total_cycles([trace.runs], [starts]), trace.runs.extent(starts)
         if calls > 1 and extent:
             return f"{summary}, with a call every {(extent[1] - 1 - extent[0]) / (calls - 1):,.0f}"
     return summary

@@ -120,10 +120,12 @@ class EventRuns:
         return totals
 
     @classmethod
-    def total_cycles(cls, parts: Iterable[Self], mask: int) -> int:
-        """The cycles in which any slot of `mask` was asserted, summed over the parts."""
-        segments = (segment for part in parts for segment in part._segments)
-        return sum(int(cycles @ (masks & mask > 0)) for masks, cycles in _block_totals(segments))
+    def total_cycles(cls, parts: Iterable[Self], masks: Sequence[int]) -> list[int]:
+        """For each mask, the cycles with any of its slots asserted, summed over the parts."""
+        column, totals = np.array(masks)[:, np.newaxis], np.zeros(len(masks), np.int64)
+        for own, cycles in _block_totals(each for part in parts for each in part._segments):
+            totals += (own & column > 0) @ cycles
+        return _summed([totals])
 
     def slot_cycles(self) -> list[int]:
         """Asserted cycles per slot."""

@@ -1,7 +1,7 @@
 """What traces observe of the steady state, over whole iterations of each launch."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -19,7 +19,7 @@ from aieprof.analysis.steady.window import Stretch, steady_time
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import Channel, Dataflow
 from aieprof.profile.counters import dma_channel_of
-from aieprof.profile.traces import Slot, Trace
+from aieprof.profile.traces import Calls, Slot, Trace
 
 _WAITS = [STALL_EVENTS[key] for key in WAIT_KEYS.values()]
 _WORK = ("INSTR_", "PORT_RUNNING")
@@ -52,14 +52,7 @@ def observe_traces(
     if pace:
         _add_iterations(seen, pace, flow)
         seen.both_waiting = partial(_both_waiting, launches, pace)
-    by_calls = {each.calls: each for runs in iterations.values() for each in runs}
-    # Of a core's passes and launches, named calls go before regions, and many before few.
-    for core in sorted(cores, key=lambda each: (each.marked, -len(each.calls))):
-        tile = core.calls.tile
-        known = seen.calls.get(tile)
-        if known is None or known.between is None:
-            found = traced_calls(core, by_calls.get(core.calls), flow)
-            seen.calls[tile] = known.completed_by(found) if known else found
+    _add_calls(seen, cores, {each.calls: each for own in iterations.values() for each in own}, flow)
     return seen
 
 
@@ -191,6 +184,28 @@ def _add_iterations(seen: Observation, pace: PacingCore, flow: Dataflow | None) 
             period = pace.period.cycles
             slow_down(shares, seen.lifetimes[tile])
         seen.periods[tile] = period * (flow.periods_per_loop(tile) if flow else 1)
+
+
+def _add_calls(
+    seen: Observation,
+    cores: Sequence[CoreTrace],
+    iterations: Mapping[Calls, IterationCalls],
+    flow: Dataflow | None,
+) -> None:
+    """Of a core's passes and launches, named calls go before regions, and many before few."""
+    untried: dict[Tile, deque[CoreTrace]] = defaultdict(deque)
+    for core in sorted(cores, key=lambda each: (each.marked, -len(each.calls))):
+        untried[core.calls.tile].append(core)
+    # Where one shows nothing between the calls, twice as many of the next are tried.
+    at_once = 1
+    while untried:
+        tried = [own.popleft() for own in untried.values() for _ in range(min(at_once, len(own)))]
+        for core, found in traced_calls({c: iterations.get(c.calls) for c in tried}, flow).items():
+            known = seen.calls.get(core.calls.tile)
+            if known is None or known.between is None:
+                seen.calls[core.calls.tile] = known.completed_by(found) if known else found
+        untried = {t: own for t, own in untried.items() if own and seen.calls[t].between is None}
+        at_once *= 2
 
 
 def _count(runs: Sequence[IterationCalls]) -> int:

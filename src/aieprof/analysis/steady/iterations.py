@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from aieprof.analysis.kernel_calls import is_kernel_call, outermost
 from aieprof.analysis.period import steady_period
 from aieprof.analysis.rows import Period
-from aieprof.analysis.simulation import is_wrapper
 from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.loop_places import LoopPlaces
+from aieprof.analysis.steady.repeated_calls import RepeatedCalls, repeated_calls
 from aieprof.analysis.steady.window import Stretch, steady_part, without
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
@@ -96,8 +96,12 @@ class PacingCore:
 def pacing_core(cores: Sequence[CoreTrace], flow: Dataflow | None) -> PacingCore | None:
     """None if no core repeats a kernel."""
     by_tile = defaultdict(list)
+    repeated = repeated_calls([core for core in cores if not (core.places and flow)], flow)
     for core in cores:
-        found = _by_loop(core, core.places, flow) if core.places and flow else _by_gaps(core, flow)
+        if core.places and flow:
+            found = _by_loop(core, core.places, flow)
+        else:
+            found = _by_gaps(core, repeated.get(core))
         if found:
             by_tile[core.calls.tile].append(found)
     if not by_tile:
@@ -130,7 +134,7 @@ def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCa
         pattern, marks = 1, _every_turn(core, places)
     left_out = _turns_in(pauses, marks)
     if left_out.all():
-        return _by_gaps(core, flow)
+        return _by_gaps(core, repeated_calls([core], flow).get(core))
     if not (also_cut := left_out | _turns_in(_untimed(core), marks)).all():
         left_out = also_cut
     outputs = pattern * flow.periods_per_loop(core.calls.tile)
@@ -178,32 +182,10 @@ def _every_turn(core: CoreTrace, places: LoopPlaces) -> Cycles:
     return marks
 
 
-def _by_gaps(core: CoreTrace, flow: Dataflow | None) -> IterationCalls | None:
-    """The calls of the core's kernel or, without a design, of its busiest repeated function."""
-    calls = core.calls
-    kernels = flow.design.kernels_at(calls.tile) if flow else ()
-    busy = np.bincount(calls.function, calls.end - calls.start)
-    counts = np.bincount(calls.function)
-    repeated = np.flatnonzero(counts > 1).tolist()
-    candidates = [index for index in repeated if not is_wrapper(calls.functions[index].name)]
-    if not candidates:
+def _by_gaps(core: CoreTrace, repeated: RepeatedCalls | None) -> IterationCalls | None:
+    if repeated is None:
         return None
-
-    def per_iteration(index: int) -> int:
-        function = calls.functions[index]
-        return sum(k.repetition for k in kernels if core.marked or k.calls(function.name))
-
-    # Without symbols, `main` and the exit code look like two calls of one function.
-    chosen = max(candidates, key=lambda i: (per_iteration(i) > 0, counts[i] > 2, busy[i]))
-    if not per_iteration(chosen) and any(map(per_iteration, np.flatnonzero(busy).tolist())):
-        return None  # The kernel ran once, and what repeats is only a part of it.
-    starts = calls.start[calls.function == chosen]
-    repetition = per_iteration(chosen) or 1
-    breaks = [start for trace in core.traces for start, _ in trace.gaps]
-    waits = core.stalls.lock_waits if core.marked and core.stalls.shows_lock_waits else None
-    period = steady_period(starts, repetition, breaks, waits=waits)
-    if period is None:
-        return None
+    starts, repetition, period = repeated
     pauses = _pauses(core, starts, period)
     # After each pause the buffers fill anew, so each part has its own warm-up and drain.
     cuts = starts.searchsorted([end for _, end in pauses]).tolist()
@@ -213,7 +195,7 @@ def _by_gaps(core: CoreTrace, flow: Dataflow | None) -> IterationCalls | None:
     window = [each for each in stretches if each[0] < each[1]] or [
         (int(starts[0]), int(starts[-1]))
     ]
-    return IterationCalls(calls, starts, repetition, period, window, pauses)
+    return IterationCalls(core.calls, starts, repetition, period, window, pauses)
 
 
 def _steady_stretch(marks: Cycles) -> Stretch:
@@ -222,7 +204,8 @@ def _steady_stretch(marks: Cycles) -> Stretch:
 
 
 def _pauses(core: CoreTrace, starts: Cycles, period: Period) -> list[Stretch]:
-    before = np.flatnonzero(np.diff(starts) > _PAUSE_PERIODS * period.cycles * period.pattern)
+    longest = _PAUSE_PERIODS * period.cycles * period.pattern
+    before = (starts[1:] - starts[:-1] > longest).nonzero()[0]
     if not len(before):
         return []
     first, last = starts[before], starts[before + 1]

@@ -1,12 +1,14 @@
 """`Stalls`: the stalls that were traced on one core in one launch, summed over spans of time."""
 
-from collections.abc import Collection, KeysView, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, KeysView, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_EVENTS, SHARE_KEYS
 from aieprof.profile.event_runs import Cycles
+from aieprof.profile.run_arrays import NO_RUNS
 from aieprof.profile.traces import Trace
 
 
@@ -20,8 +22,7 @@ class Stalls:
             for event in ANY_STALL_EVENTS
             if trace.mask_of(event)
         }
-        gaps = sorted({gap for trace in traces for gap in trace.gaps})
-        self._gap_starts, self._gap_ends = np.array(gaps, np.int64).reshape(-1, 2).T
+        self._gaps = [gap for trace in traces for gap in trace.gaps]
         self._waits = next((key for key in ("lock_stall", "stall") if key in self._traces), None)
 
     @property
@@ -35,14 +36,21 @@ class Stalls:
 
     def cycles(self, keys: Collection[str], starts: Cycles, ends: Cycles) -> Cycles:
         """For each span, the cycles with any of these stalls that was traced."""
-        masks: dict[Trace, int] = {}
-        wanted = {"stall"} if "stall" in keys else keys
-        for key in self.kinds & wanted:
-            trace = self._traces[key]
-            masks[trace] = masks.get(trace, 0) | trace.mask_of(SHARE_EVENTS[key])
-        total = np.zeros(len(starts), np.int64)
-        for trace, mask in masks.items():
-            total += trace.runs.cycles_within([mask], starts, ends)[0]
+        cycles: Cycles = self.cycles_by_kinds([keys], starts, ends)[0]
+        return cycles
+
+    def cycles_by_kinds(
+        self, kinds: Sequence[Collection[str]], starts: Cycles, ends: Cycles
+    ) -> Cycles:
+        """A row of `cycles` for each set of keys, from one pass over each trace."""
+        masks: dict[Trace, Counter[int]] = defaultdict(Counter)
+        for row, keys in enumerate(kinds):
+            for key in self.kinds & ({"stall"} if "stall" in keys else keys):
+                trace = self._traces[key]
+                masks[trace][row] |= trace.mask_of(SHARE_EVENTS[key])
+        total = np.zeros((len(kinds), len(starts)), np.int64)
+        for trace, by_row in masks.items():
+            total[list(by_row)] += trace.runs.cycles_within(list(by_row.values()), starts, ends)
         return total
 
     def lock_waits(self, starts: Cycles, ends: Cycles) -> Cycles:
@@ -51,23 +59,28 @@ class Stalls:
 
     def lock_spans(self, start: int, end: int) -> tuple[Cycles, Cycles]:
         """The starts and ends of those stalls. On hardware, even a free lock gives one cycle."""
-        if self._waits is None:
-            return np.empty(0, np.int64), np.empty(0, np.int64)
-        trace = self._traces[self._waits]
-        slot = trace.mask_of(SHARE_EVENTS[self._waits]).bit_length() - 1
-        return trace.runs.window(start, end).spans(slot)
+        batches = self._lock_span_batches(start, end)
+        starts, ends = zip((NO_RUNS.time, NO_RUNS.time), *batches, strict=True)
+        return np.concatenate(starts), np.concatenate(ends)
 
     def lost(self, starts: Cycles, ends: Cycles) -> NDArray[np.bool_]:
         """For each span, whether the trace lost events in it."""
-        begun = self._gap_starts.searchsorted(ends, "right")
-        return np.asarray(begun != np.sort(self._gap_ends).searchsorted(starts))
+        gap_starts, gap_ends = np.sort(np.array(self._gaps, np.int64).reshape(-1, 2).T)
+        return np.asarray(gap_starts.searchsorted(ends, "right") != gap_ends.searchsorted(starts))
 
     def work_between(self, starts: Cycles, ends: Cycles) -> NDArray[np.float64]:
         """For each span between calls, the cycles without a wait. NaN where that is not known."""
         if self._waits is None or not len(starts):
             return np.full(len(starts), np.nan)
-        begun, ended = self.lock_spans(int(starts[0]), int(ends[-1]))
-        free_locks = begun[ended - begun == 1]
         work = ends - starts - self.lock_waits(starts, ends)
-        work += free_locks.searchsorted(ends) - free_locks.searchsorted(starts)
+        # With a cycle to spare, no long wait that the window cuts looks like a free lock.
+        for begun, ended in self._lock_span_batches(int(starts[0]) - 1, int(ends[-1]) + 1):
+            free_locks = begun[ended - begun == 1]
+            work += free_locks.searchsorted(ends) - free_locks.searchsorted(starts)
         return np.where(self.lost(starts, ends) | (ends < starts), np.nan, work)
+
+    def _lock_span_batches(self, start: int, end: int) -> Iterator[tuple[Cycles, Cycles]]:
+        if self._waits is not None:
+            trace = self._traces[self._waits]
+            slot = trace.mask_of(SHARE_EVENTS[self._waits]).bit_length() - 1
+            yield from trace.runs.window(start, end).span_batches(slot)
