@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from aieprof.analysis.rows import PortRow
-from aieprof.analysis.steady.from_traces import traced_channel
+from aieprof.analysis.steady.traced_shares import traced_channel
 from aieprof.analysis.unit_launches import by_unit
 from aieprof.arch.generations import Module
 from aieprof.profile.counters import direction_of_side

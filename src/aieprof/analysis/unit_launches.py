@@ -36,8 +36,16 @@ class JoinedTraces:
         shifts = end_to_end(extents)
         self.runs = EventRuns.joined((trace.runs for trace in traces), shifts)
         self.shifts: Cycles = np.array(shifts, np.int64)
-        self._starts = self.shifts + [first for first, _ in extents]
+        self._starts, self._ends = np.array(extents).T + self.shifts
+
+    def placed(self, owners: Sequence[Trace], cycles: Cycles) -> Cycles:
+        """Each trace's cycle on the common axis, moved to where it meets no other trace's runs."""
+        number = {trace: index for index, trace in enumerate(self.traces)}
+        own = np.array([number[trace] for trace in owners])
+        placed: Cycles = np.clip(cycles + self.shifts[own], self._starts[own], self._ends[own])
+        return placed
 
     def launch_at(self, cycles: Cycles) -> Cycles:
         """For each cycle of the joined runs, the index of the trace that it belongs to."""
-        return self._starts.searchsorted(cycles, "right") - 1
+        launches: Cycles = self._starts.searchsorted(cycles, "right") - 1
+        return launches

@@ -8,7 +8,7 @@ worked through a block at a time. Only `arrays`, the four columns and `only` unp
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import groupby, pairwise
+from itertools import pairwise
 from operator import add, attrgetter
 from typing import Any, Self
 
@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from aieprof.arch.generations import TRACE_SLOTS
 from aieprof.profile.run_arrays import BLOCK_RUNS, Cycles, RunArrays
-from aieprof.profile.run_blocks import MASKS, PlainBlock, Segment
+from aieprof.profile.run_blocks import MASKS, PlainBlock
+from aieprof.profile.run_segments import Segment, grouped
 from aieprof.profile.spans import SlotSpans, spans_by_slot
 
 __all__ = ["Cycles", "EventRuns"]
@@ -109,23 +110,21 @@ class EventRuns:
 
     def batches(self, mask: int = MASKS - 1) -> Iterator[RunArrays]:
         """The runs of `only(mask)` in order, in batches of bounded size, none of them empty."""
-        for runs, shift in _by_block(each for each in self._segments if each.slots & mask):
-            yield runs.only(mask).later_by(shift)
+        return (group.only(mask) for group in grouped(self._segments) if group.slots & mask)
 
     def mask_cycles(self) -> Cycles:
         """For each of the 256 masks, the cycles in which exactly its slots were asserted."""
         totals = np.zeros(MASKS, np.int64)
-        for masks, cycles in _block_totals(self._segments):
+        for group in grouped(self._segments):
+            masks, cycles = group.mask_cycles()
             totals[masks] += cycles
         return totals
 
     @classmethod
     def total_cycles(cls, parts: Iterable[Self], masks: Sequence[int]) -> list[int]:
         """For each mask, the cycles with any of its slots asserted, summed over the parts."""
-        column, totals = np.array(masks)[:, np.newaxis], np.zeros(len(masks), np.int64)
-        for own, cycles in _block_totals(each for part in parts for each in part._segments):
-            totals += (own & column > 0) @ cycles
-        return _summed([totals])
+        groups = grouped(segment for part in parts for segment in part._segments)
+        return _summed([np.zeros(len(masks), np.int64), *(g.total_cycles(masks) for g in groups)])
 
     def slot_cycles(self) -> list[int]:
         """Asserted cycles per slot."""
@@ -200,50 +199,22 @@ class EventRuns:
 
     def _cycles_before(self, masks: Sequence[int], times: Cycles) -> Cycles:
         """As `RunArrays.cycles_before`, but counted from some cycle before all these times."""
-        segments = self._overlapping(int(times[0]), int(times[-1]))
-        if len(segments) == 1:
-            return segments[0].runs().cycles_before(masks, times - segments[0].shift)
         before = np.empty((len(masks), len(times)), np.int64)
-        passed, done = np.zeros((len(masks), 1), np.int64), 0
-        for runs, shift in _by_block(segments):
-            end = runs.last_of(-1) + 1
-            stop = int(times.searchsorted(end + shift))
-            own = np.concatenate([times[done:stop] - shift, [end]])
-            cycles = passed + runs.cycles_before(masks, own)
-            before[:, done:stop], passed, done = cycles[:, :-1], cycles[:, -1:], stop
-        before[:, done:] = passed
+        passed, done = np.zeros(len(masks), np.int64), 0
+        for group in grouped(self._overlapping(int(times[0]), int(times[-1]))):
+            stop = int(times.searchsorted(group.end))
+            if stop > done:
+                own = group.cycles_before(masks, times[done:stop])
+                np.add(own, passed[:, np.newaxis], out=before[:, done:stop])
+            if (done := stop) < len(times):
+                passed += group.total_cycles(masks)
+        before[:, done:] = passed[:, np.newaxis]
         return before
-
-
-def _block_totals(segments: Iterable[Segment]) -> Iterator[tuple[NDArray[np.intp], Cycles]]:
-    """For each block, the masks that occur in it, and their cycles in these segments."""
-    for block, own in groupby(segments, attrgetter("block")):
-        masks, cycles = block.mask_cycles
-        numbers = [segment.number for segment in own]
-        yield masks, cycles[numbers[0]] if len(numbers) == 1 else cycles[numbers].sum(axis=0)
 
 
 def _summed(rows: Sequence[Cycles]) -> list[int]:
     totals: list[int] = reduce(add, rows or _NO_TOTALS).tolist()
     return totals
-
-
-def _by_block(segments: Iterable[Segment]) -> Iterator[tuple[RunArrays, int]]:
-    """The segments' runs, with those of one block together, and what to add to their times."""
-    for block, group in groupby(segments, attrgetter("block")):
-        _, numbers, shifts = zip(*group, strict=True)
-        first, stop = min(numbers), max(numbers) + 1
-        runs = block.runs(first, stop)
-        if len(numbers) == 1:
-            yield runs, shifts[0]
-            continue
-        bounds = block.bounds[first : stop + 1] - block.bounds[first]
-        places = np.subtract(numbers, first)
-        sizes = bounds[places + 1] - bounds[places]
-        if numbers != tuple(range(first, stop)):
-            skipped = bounds[places] - sizes.cumsum() + sizes
-            runs = runs[np.arange(sizes.sum()) + skipped.repeat(sizes)]
-        yield runs.later_by(np.repeat(shifts, sizes)), 0
 
 
 def _cut(segments: Sequence[Segment], start: int, end: int) -> Iterator[Segment]:

@@ -15,7 +15,7 @@ from aieprof.arch.generations import TRACE_SLOTS
 from aieprof.profile.run_arrays import Cycles, RunArrays
 
 MASKS = 1 << TRACE_SLOTS
-_SLOT_BITS = np.arange(MASKS)[:, None] >> np.arange(TRACE_SLOTS) & 1
+SLOT_BITS = np.arange(MASKS)[:, None] >> np.arange(TRACE_SLOTS) & 1
 _CEILINGS = (1, 0xFF, 0xFFFF, 0x7FFF_FFFF)
 _VALUES_PER_OUTLIER = 8
 _KEPT_UNPACKED = 8
@@ -57,7 +57,7 @@ class RunBlock(ABC):
 
     @cached_property
     def slot_cycles(self) -> Cycles:
-        return self.mask_cycles.cycles @ _SLOT_BITS[self.mask_cycles.masks]
+        return self.mask_cycles.cycles @ SLOT_BITS[self.mask_cycles.masks]
 
 
 class PlainBlock(RunBlock):
@@ -125,42 +125,6 @@ class PackedBlock(RunBlock):
 _unpacked = lru_cache(_KEPT_UNPACKED)(PackedBlock.unpack)
 
 
-class Segment(NamedTuple):
-    """One segment of a block, placed in time."""
-
-    block: RunBlock
-    number: int = 0
-    shift: int = 0
-    """What is added to the block's times."""
-
-    @property
-    def start(self) -> int:
-        return self.block.starts[self.number] + self.shift
-
-    @property
-    def end(self) -> int:
-        return self.block.ends[self.number] + self.shift
-
-    @property
-    def slots(self) -> int:
-        return self.block.slots[self.number]
-
-    @property
-    def place(self) -> slice:
-        """Where its runs are in the block."""
-        return slice(self.block.bounds[self.number], self.block.bounds[self.number + 1])
-
-    def runs(self) -> RunArrays:
-        """On the block's axis, with any that have no slots."""
-        return self.block.runs(self.number, self.number + 1)
-
-    def continued_spans(self, following: "Segment") -> Cycles:
-        """Per slot, 1 if its last span here goes on in the following segment."""
-        both = self.block.mask[self.place][-1] & following.block.opening[following.number]
-        continued: Cycles = _SLOT_BITS[both if self.end == following.start else 0]
-        return continued
-
-
 class _NarrowColumn(NamedTuple):
     """Positive numbers in the narrowest type that holds most of them, and the others apart."""
 
@@ -219,7 +183,7 @@ def _slot_spans(
     spans = _count_bits(rises, firsts)
     pulses = are_pulses.nonzero()[0]
     masks, later = _mask_cycles(mask[pulses], count[pulses] - 1, pulses.searchsorted(bounds))
-    return spans + later @ _SLOT_BITS[masks]
+    return spans + later @ SLOT_BITS[masks]
 
 
 def _count_bits(masks: _Masks, firsts: NDArray[np.intp]) -> Cycles:

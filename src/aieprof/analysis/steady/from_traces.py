@@ -1,6 +1,6 @@
 """What traces observe of the steady state, over whole iterations of each launch."""
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -13,21 +13,18 @@ from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.dma_tasks import tasked_shares
 from aieprof.analysis.steady.fifo_waits import fifo_waits
 from aieprof.analysis.steady.iterations import IterationCalls, PacingCore, typical_period
-from aieprof.analysis.steady.observation import IN_CALLS, Observation, channel_state, slow_down
+from aieprof.analysis.steady.observation import IN_CALLS, Observation, slow_down
 from aieprof.analysis.steady.traced_calls import traced_calls
+from aieprof.analysis.steady.traced_shares import tally
 from aieprof.analysis.steady.window import Stretch, steady_time
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import Channel, Dataflow
-from aieprof.profile.counters import dma_channel_of
-from aieprof.profile.traces import Calls, Slot, Trace
+from aieprof.profile.traces import Calls, Trace
 
 _WAITS = [STALL_EVENTS[key] for key in WAIT_KEYS.values()]
 _WORK = ("INSTR_", "PORT_RUNNING")
 _MOST_COMPARED_PERIODS = 32
 """Two cores' waits are compared span by span, and more periods would hardly move the share."""
-
-_Measured = tuple[Tile | Channel, str]
-"""A core or a channel, and the key of one of its shares."""
 
 
 def observe_traces(
@@ -56,14 +53,6 @@ def observe_traces(
     return seen
 
 
-def traced_channel(tile: Tile, slot: Slot) -> Channel:
-    """The key of the port or DMA channel that a slot watches."""
-    event = slot.event or ""
-    if port := slot.port or dma_channel_of(event):
-        return Channel(tile, port)
-    return Channel(tile, None, slot.name or f"monitor port {event[-1:]} of tile {tile}")
-
-
 def _windows(launches: Launches, pace: PacingCore | None) -> Iterator[tuple[Trace, list[Stretch]]]:
     """Each trace that has a steady window, with it."""
     iterations = pace.beats if pace else {}
@@ -87,12 +76,7 @@ def _add_shares(
 ) -> None:
     """Add the shares of each channel and each running core, over all its launches."""
     repeat = pace.period.cycles * pace.period.pattern if pace else None
-    asserted: Counter[_Measured] = Counter()
-    covered: Counter[_Measured] = Counter()
-    for trace, window in windowed:
-        for what, cycles, length in _tally(trace, window, repeat):
-            asserted[what] += cycles
-            covered[what] += length
+    asserted, covered = tally(windowed, repeat)
     seen.cycles = max(covered.values(), default=None)
     for (subject, key), length in covered.items():
         if isinstance(subject, Channel):
@@ -121,42 +105,6 @@ def _working_extent(trace: Trace) -> Stretch | None:
         for runs in trace.runs.batches(trace.mask_of(*ANY_STALL_EVENTS))
     ]
     return (edges[0][1], edges[-1][2]) if sum(count for count, _, _ in edges) > 1 else None
-
-
-def _tally(
-    trace: Trace, window: Sequence[Stretch], repeat: float | None
-) -> Iterator[tuple[_Measured, int, int]]:
-    """What is measured, for how many cycles it was asserted, and of how many."""
-    bits = dict(_bits(trace))
-    flows = {
-        subject: trace.runs.extent(1 << bit)
-        for (subject, key), bit in bits.items()
-        if key == "running" and repeat
-    }
-    by_stretch: dict[Stretch, list[_Measured]] = defaultdict(list)
-    for what in bits:
-        for start, last in window:
-            end = last
-            # An input runs ahead of the cores, and so ends whole periods before they do.
-            if repeat and (flow := flows.get(what[0])) and start + repeat <= flow[1] < last:
-                end = start + round((flow[1] - start) // repeat * repeat)
-            by_stretch[max(start, trace.start), min(end, trace.end)].append(what)
-    for (start, end), measured in by_stretch.items():
-        lost = sum(max(min(end, stop) - max(start, begin), 0) for begin, stop in trace.gaps)
-        if end - start > lost:
-            by_bit = trace.runs.window(start, end).slot_cycles()
-            for what in measured:
-                yield what, by_bit[bits[what]], end - start - lost
-
-
-def _bits(trace: Trace) -> Iterator[tuple[_Measured, int]]:
-    for bit, slot in enumerate(trace.slots):
-        if slot.event is None or slot.unmasked:
-            continue
-        if slot.event in SHARE_KEYS:
-            yield (trace.tile, SHARE_KEYS[slot.event]), bit
-        elif state := channel_state(slot.event, trace.module):
-            yield (traced_channel(trace.tile, slot), state), bit
 
 
 def _running_cores(launches: Launches) -> set[Tile]:

@@ -11,8 +11,8 @@ import numpy as np
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS, STALL_EVENTS
 from aieprof.analysis.steady.from_counters import counted_channel
-from aieprof.analysis.steady.from_traces import traced_channel
 from aieprof.analysis.steady.observation import channel_state
+from aieprof.analysis.steady.traced_shares import traced_channel
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel
 from aieprof.profile.counters import Counter

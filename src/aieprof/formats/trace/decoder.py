@@ -11,7 +11,8 @@ from aieprof.formats.trace.frames import Mode
 from aieprof.formats.trace.packets import Unit
 from aieprof.formats.trace.streams import Break, Plain, UnitLaunch
 from aieprof.profile.event_runs import EventRuns
-from aieprof.profile.run_blocks import PackedBlock, Segment
+from aieprof.profile.run_blocks import PackedBlock
+from aieprof.profile.run_segments import Segment
 from aieprof.profile.traces import PcTrace, Slot, Trace
 from aieprof.progress import Progress, counting
 
