@@ -17,6 +17,7 @@ from aieprof.errors import AieprofError
 from aieprof.files import protecting_inputs
 from aieprof.report.terminal import printable
 
+_KEPT_BYTES = 16 << 20
 _OUT_OF_MEMORY = (
     "There is not enough memory for this. Give it fewer or shorter captures, or run it on a "
     "machine with more memory."
@@ -72,8 +73,17 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     _import_numpy_without_blas_threads()
+    _keep_freed_memory()
     _make_printing_safe()
     cli(prog_name="aieprof")
+
+
+def _keep_freed_memory() -> None:
+    """Else each chunk's arrays go back to the system, and are faulted in again for the next.
+
+    glibc keeps up to twice the largest block that was ever freed: mallopt(3), M_MMAP_THRESHOLD.
+    """
+    bytes(_KEPT_BYTES // 2)
 
 
 def _make_printing_safe() -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Cycles = NDArray[np.int64]
 
@@ -18,7 +18,8 @@ class RunArrays:
     """Run i asserts the slots in `mask[i]` at cycles `time[i] + k * period[i]`, k < `count[i]`.
 
     Runs are in time order, and each ends before the next begins. Period and count are at least 1,
-    and may have a narrow type: widen them before multiplying.
+    and may have a narrow type: widen them before multiplying. So may the times on a block's own
+    axis, until `later_by` places them.
     """
 
     time: Cycles
@@ -40,7 +41,7 @@ class RunArrays:
         return RunArrays(self.time[which], self.mask[which], self.period[which], self.count[which])
 
     def later_by(self, cycles: int | Cycles) -> "RunArrays":
-        return RunArrays(self.time + cycles, self.mask, self.period, self.count)
+        return RunArrays(np.add(self.time, cycles, dtype=np.int64), self.mask, self.period, self.count)
 
     def hits(self, mask: int) -> NDArray[np.bool_]:
         """Which runs assert any slot of `mask`."""
@@ -59,6 +60,12 @@ class RunArrays:
     def last_of(self, run: int | np.intp) -> int:
         return int(self.time[run]) + (int(self.count[run]) - 1) * int(self.period[run])
 
+    def runs_before(self, cycles: ArrayLike) -> NDArray[np.intp]:
+        """For each cycle, how many runs begin before it."""
+        # A search for wider numbers would widen all the times first.
+        near = np.minimum(np.maximum(cycles, self.time[0]), self.time[-1] + 1)
+        return self.time.searchsorted(near.astype(self.time.dtype))
+
     def only(self, mask: int) -> "RunArrays":
         """The runs that assert any slot of `mask`, with the other slots cleared."""
         hits = self.hits(mask)
@@ -67,7 +74,7 @@ class RunArrays:
 
     def window(self, start: int, end: int) -> "RunArrays":
         """The cycles in `[start, end)`."""
-        first, stop = self.time.searchsorted([start, end])
+        first, stop = self.runs_before([start, end])
         if first and start < end and self._first_from(first - 1, start) < end:
             first -= 1
         runs = self[first:stop]
@@ -86,13 +93,13 @@ class RunArrays:
 
     def cycles_before(self, masks: Sequence[int], times: Cycles) -> Cycles:
         """Row m, column i: the cycles with any slot of `masks[m]` before `times[i]`, which rise."""
-        index = self.time[1:].searchsorted(times)
+        index = np.maximum(self.runs_before(times) - 1, 0)
         begun = -((self.time[index] - times) // self.period[index])
         begun = np.minimum(np.maximum(begun, 0), self.count[index])
         # A sum ends where the next begins, and the last at the end. An empty one is not zero.
         firsts = np.concatenate([[0], index])
         moved = index > firsts[:-1]
-        fits = self.last_of(-1) + 1 - int(self.time[0]) < 1 << 31
+        fits = self.last_of(-1) + 1 - self.time.item(0) < 1 << 31
         count = self.count.astype(np.int32 if fits else np.int64, copy=False)
         before = np.empty((len(masks), len(times)), np.int64)
         for row, mask in zip(before, masks, strict=True):

@@ -114,12 +114,12 @@ class PackedBlock(RunBlock):
     def unpack(self, first: int, stop: int) -> RunArrays:
         low, high = self.bounds.item(first), self.bounds.item(stop)
         period, count = self._period.unpacked(low, high), self._count.unpacked(low, high)
-        steps = np.multiply(period, count, dtype=np.int32 if self.ends[-1] < 1 << 31 else np.int64)
-        time = np.add.accumulate(steps, dtype=steps.dtype)
-        time -= steps
+        time = np.empty(high - low, np.int32 if self.ends[-1] < 1 << 31 else np.int64)
+        time[0] = self.starts[first] - 1
+        np.multiply(period[:-1], count[:-1], dtype=time.dtype, out=time[1:])
+        np.add.accumulate(time, out=time)
         time += period
-        time += self.starts[first] - 1
-        return RunArrays(time.astype(np.int64, copy=False), self.mask[low:high], period, count)
+        return RunArrays(time, self.mask[low:high], period, count)
 
 
 _unpacked = lru_cache(_KEPT_UNPACKED)(PackedBlock.unpack)
@@ -158,7 +158,7 @@ def _mask_cycles(mask: _Masks, count: _Integers, bounds: NDArray[np.intp]) -> Ma
     cells = np.zeros((len(bounds) - 1, MASKS), np.int64)
     cell = mask.astype(np.intp)
     if len(cells) > 1:
-        cell += np.repeat(np.arange(0, cells.size, MASKS), np.diff(bounds))
+        cell += np.arange(0, cells.size, MASKS, dtype=np.int32).repeat(bounds[1:] - bounds[:-1])
     np.add.at(cells.ravel(), cell, count.astype(np.int64, copy=False))
     cells[:, 0] = 0
     used = np.bitwise_or.reduce(cells).nonzero()[0]

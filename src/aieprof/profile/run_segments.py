@@ -80,7 +80,7 @@ class SegmentGroup:
         runs = self._runs().only(mask)
         if len(self.numbers) == 1:
             return runs.later_by(self.shifts[0])
-        sizes = np.diff(runs.time.searchsorted(self._of_each(self.block.ends)), prepend=0)
+        sizes = np.diff(runs.runs_before(self._of_each(self.block.ends)), prepend=0)
         return runs.later_by(np.repeat(self.shifts, sizes))
 
     def cycles_before(self, masks: Sequence[int], times: Cycles) -> Cycles:

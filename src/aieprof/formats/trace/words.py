@@ -143,16 +143,16 @@ def array_words(array: NDArray[Any]) -> Words:
 
 def _read_text(path: Path, progress: Progress) -> WordFile:
     size = path.stat().st_size
-    parts: list[Words] = []
+    data = bytearray()
     done = other_lines = 0
     begun = False
     for block in read_blocks(path):
-        parts.append(block.words)
+        data += block.words.data
         other_lines += len(_other_lines(block, begun))
         begun |= len(block.words) > 0
         done += len(block.text)
         progress(f"Reading {path.name}", done, size)
-    words = np.concatenate(parts)
+    words = np.frombuffer(data, np.uint32)
     # A file cut inside its last word would otherwise give that word's digits a wrong weight.
     if _CUT_PADDED_WORD.search(block.text[-100:]) and _LEADING_ZERO.search(block.text):
         words = words[:-1]
