@@ -15,14 +15,23 @@ print(*sys.modules, file=sys.stderr)
 NOT_FOR_A_TRACE = (
     "aieprof.analysis.kernels",
     "aieprof.analysis.single_pass.latency",
+    "aieprof.analysis.steady.critical_cycle",
+    "aieprof.analysis.steady.loop_places",
+    "aieprof.analysis.verdict.wait_cycle",
+    "aieprof.arch.metric_sets",
+    "aieprof.formats.kernels",
+    "aieprof.formats.manifest",
     "aieprof.formats.mlir.reader",
+    "aieprof.formats.mlir.setup",
     "aieprof.formats.simulator",
     "aieprof.formats.vitis.design",
     "aieprof.model.engine",
     "aieprof.profile.host",
+    "aieprof.profile.simulation",
     "aieprof.profile.status",
     "aieprof.program.code",
     "jinja2",
+    "numpy.ma.",
     "pydantic",
 )
 

@@ -1,7 +1,7 @@
 """The frames in a port's time-stamped beats, and the rates within and between them."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from aieprof.analysis.period import steady_period
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.window import steady_part, warmup
 from aieprof.profile.event_runs import Cycles
-from aieprof.profile.simulation import PortTransfers
+
+if TYPE_CHECKING:
+    from aieprof.profile.simulation import PortTransfers
 
 PS_PER_US = 1e6
 
@@ -23,8 +25,7 @@ _UNEVEN = 0.1
 """A spread, or pauses, of this share make the median gap misstate the rate."""
 
 
-@dataclass(frozen=True, slots=True)
-class SteadyRate:
+class SteadyRate(NamedTuple):
     values_per_us: float
     period_ps: Period | None
 
@@ -32,7 +33,7 @@ class SteadyRate:
 class PortFrames:
     """One port's beats, divided at TLAST or, in a file without that, at long pauses."""
 
-    def __init__(self, port: PortTransfers) -> None:
+    def __init__(self, port: "PortTransfers") -> None:
         self._port = port
         self._time = port.time_ps
         self._gaps = np.diff(port.time_ps)

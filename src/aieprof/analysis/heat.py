@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.rows import STALL_EVENTS, TileRow
 from aieprof.arch.generations import Tile
 
 
-@dataclass(frozen=True)
-class Heat:
+class Heat(NamedTuple):
     title: str
     values: Mapping[Tile, float]
     """From 0 to 1."""

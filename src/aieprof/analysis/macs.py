@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isqrt, prod
+from typing import NamedTuple
 
 from aieprof.analysis.figures import Figures
 from aieprof.analysis.steady.call_times import CallTime
@@ -51,8 +52,7 @@ class MacRate:
     """The cores that this one stands for, itself included."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Work:
+class _Work(NamedTuple):
     macs: int
     types: tuple[str, ...]
     origin: str

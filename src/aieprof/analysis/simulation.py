@@ -11,12 +11,12 @@ from aieprof.analysis.rows import Distribution, FunctionRow, StallingInstruction
 from aieprof.arch.generations import Tile
 from aieprof.design.structure import Design
 from aieprof.profile.profile import Profile
-from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals
 from aieprof.program.runtime import is_runtime
 
 if TYPE_CHECKING:
     from aieprof.analysis.kernels.measured import InlinedKernel
     from aieprof.analysis.kernels.stalls import Stall
+    from aieprof.profile.simulation import CallCycles, CoreTotals, FunctionTotals
 
 _STALLS_PER_CORE = 10
 
@@ -32,7 +32,7 @@ class ProfiledCore:
     The analysis of code is imported on demand, since a report on a trace has no use for it.
     """
 
-    def __init__(self, totals: CoreTotals, design: Design | None) -> None:
+    def __init__(self, totals: "CoreTotals", design: Design | None) -> None:
         self.totals = totals
         self._design = design
 
@@ -153,7 +153,7 @@ def _worst_first(row: StallingInstruction) -> tuple[bool, int]:
     return is_wrapper(row.function), -row.stall_cycles
 
 
-def _core_functions(core: CoreTotals) -> Iterator[FunctionRow]:
+def _core_functions(core: "CoreTotals") -> Iterator[FunctionRow]:
     cycles, stalls = _by_function(core)
     for function in core.functions:
         if function.calls or function.own.total:
@@ -168,7 +168,7 @@ def _core_functions(core: CoreTotals) -> Iterator[FunctionRow]:
         yield from _rows_from_instructions(core, cycles)
 
 
-def _row(core: CoreTotals, function: FunctionTotals, split: dict[str, float]) -> FunctionRow:
+def _row(core: "CoreTotals", function: "FunctionTotals", split: dict[str, float]) -> FunctionRow:
     return FunctionRow(
         core.tile,
         function.name,
@@ -184,7 +184,7 @@ def _row(core: CoreTotals, function: FunctionTotals, split: dict[str, float]) ->
     )
 
 
-def _inlined_row(core: CoreTotals, kernel: "InlinedKernel") -> FunctionRow:
+def _inlined_row(core: "CoreTotals", kernel: "InlinedKernel") -> FunctionRow:
     """The profile has no calls of it, so its shortest and longest are known only for one call."""
     own, inclusive = (
         Distribution(cycles, cycles, cycles) if kernel.calls == 1 else None
@@ -213,7 +213,7 @@ def _without(main: FunctionRow, inlined: Sequence["InlinedKernel"]) -> FunctionR
     return replace(main, cycles=cycles, own=own, split=split)
 
 
-def _rows_from_instructions(core: CoreTotals, cycles: Counter[str]) -> Iterator[FunctionRow]:
+def _rows_from_instructions(core: "CoreTotals", cycles: Counter[str]) -> Iterator[FunctionRow]:
     """Without a function profile, calls are the executions of a function's first instruction."""
     entries = {each.function: each for each in reversed(core.by_instruction)}
     for name, entry in entries.items():
@@ -231,13 +231,13 @@ def _rows_from_instructions(core: CoreTotals, cycles: Counter[str]) -> Iterator[
         )
 
 
-def _distribution(cycles: CallCycles, calls: int) -> Distribution | None:
+def _distribution(cycles: "CallCycles", calls: int) -> Distribution | None:
     if not calls or cycles.min is None or cycles.max is None:
         return None
     return Distribution(cycles.min, cycles.total / calls, cycles.max)
 
 
-def _by_function(core: CoreTotals) -> tuple[Counter[str], Counter[str]]:
+def _by_function(core: "CoreTotals") -> tuple[Counter[str], Counter[str]]:
     """Cycles and stall cycles, from the instruction profile."""
     cycles: Counter[str] = Counter()
     stalls: Counter[str] = Counter()
@@ -247,13 +247,13 @@ def _by_function(core: CoreTotals) -> tuple[Counter[str], Counter[str]]:
     return cycles, stalls
 
 
-def unreturned(core: CoreTotals) -> list[tuple[str, int]]:
+def unreturned(core: "CoreTotals") -> list[tuple[str, int]]:
     """The functions that ran but have no finished call, with their cycles, longest first."""
     uncalled = {each.name for each in core.functions if not each.calls and not each.own.total}
     return [item for item in _by_function(core)[0].most_common() if item[0] in uncalled]
 
 
-def stall_shares(core: CoreTotals) -> dict[str, float]:
+def stall_shares(core: "CoreTotals") -> dict[str, float]:
     """The core's `stall` share; empty unless an instruction profile covers all its cycles."""
     stalled = sum(each.stall_cycles for each in core.by_instruction)
     if not core.by_instruction or not core.cycles or stalled > core.cycles or unreturned(core):

@@ -1,6 +1,7 @@
 """What would mislead a reader of the simulator's profiles."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.simulation import (
     ProfiledCore,
@@ -14,7 +15,9 @@ from aieprof.analysis.thresholds import ATTRIBUTED
 from aieprof.notices import Notice
 from aieprof.profile.counters import name_tiles
 from aieprof.profile.profile import Profile, Source
-from aieprof.profile.simulation import CoreTotals
+
+if TYPE_CHECKING:
+    from aieprof.profile.simulation import CoreTotals
 
 
 def simulation_notices(profile: Profile) -> list[Notice]:
@@ -48,11 +51,11 @@ def simulation_notices(profile: Profile) -> list[Notice]:
     return notices
 
 
-def _tiles(cores: Sequence[CoreTotals]) -> str:
+def _tiles(cores: Sequence["CoreTotals"]) -> str:
     return name_tiles(core.tile for core in cores)
 
 
-def _unfinished(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
+def _unfinished(cores: Sequence["CoreTotals"]) -> Iterator[Notice]:
     # Every core enters main, so one without a finished call of it was still running.
     running = [
         core
@@ -71,7 +74,7 @@ def _unfinished(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
         )
 
 
-def _unattributed(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
+def _unattributed(cores: Sequence["CoreTotals"]) -> Iterator[Notice]:
     shares = {
         core.tile: sum(each.cycles for each in core.by_instruction) / core.cycles
         for core in cores
@@ -118,7 +121,7 @@ def _kernels_without_rows(cores: Sequence[ProfiledCore]) -> Iterator[Notice]:
         )
 
 
-def _idle(cores: Sequence[CoreTotals]) -> Iterator[Notice]:
+def _idle(cores: Sequence["CoreTotals"]) -> Iterator[Notice]:
     idle = [core for core in cores if core.instructions == 0]
     if idle:
         yield Notice.info(

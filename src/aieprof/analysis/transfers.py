@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from aieprof.arch.generations import Module
 from aieprof.design.structure import Direction
 from aieprof.notices import Notice, listed
 from aieprof.profile.profile import Profile
-from aieprof.profile.simulation import PortTransfers
+
+if TYPE_CHECKING:
+    from aieprof.profile.simulation import PortTransfers
 
 _SAME_RATE = 0.005
 """Rates that differ by less are not worth a notice."""
@@ -55,7 +58,7 @@ def _iterations(profile: Profile) -> dict[int, int]:
     return fewest
 
 
-def _row(profile: Profile, port: PortTransfers, iterations: int | None) -> PortRow:
+def _row(profile: Profile, port: "PortTransfers", iterations: int | None) -> PortRow:
     row = PortRow(
         port.name,
         port.tile,
@@ -96,7 +99,7 @@ def _per(amount: float | None, time: float | None) -> float | None:
     return amount / time if amount and time else None
 
 
-def _latency_ns(profile: Profile, port: PortTransfers) -> float | None:
+def _latency_ns(profile: Profile, port: "PortTransfers") -> float | None:
     if port.direction is Direction.INPUT or not len(port.time_ps):
         return None
     first_input_ns = first_input_time_ns(profile, port.pass_index)
@@ -136,7 +139,7 @@ def transfer_notices(profile: Profile) -> list[Notice]:
     unstarted = _ports_of_unstarted_graphs(profile)
     unused = [port for port in empty if port.name in unstarted]
 
-    def add(code: str, ports: Iterable[PortTransfers], text: str, *, warn: bool = False) -> None:
+    def add(code: str, ports: Iterable["PortTransfers"], text: str, *, warn: bool = False) -> None:
         if names := listed(port.name for port in ports):
             make = Notice.warning if warn else Notice.info
             notices.append(make(code, text.format(names)))
@@ -180,7 +183,7 @@ def _ports_of_unstarted_graphs(profile: Profile) -> set[str]:
     return {port.name for port in ports if port.graph.partition(".")[0] in graphs}
 
 
-def _formula_notices(ports: Sequence[PortTransfers]) -> Iterator[Notice]:
+def _formula_notices(ports: Sequence["PortTransfers"]) -> Iterator[Notice]:
     """Where AMD's figure for a port is not ours, one notice says why."""
     for port in ports:
         frames, stated = PortFrames(port), port.stated_mb_per_s

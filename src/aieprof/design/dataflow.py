@@ -8,13 +8,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from aieprof.arch.generations import Tile
 from aieprof.arch.switch_ports import SwitchPort, interface_dma_port
 from aieprof.design.core_loops import Step, Verb
-from aieprof.design.repetition import RepetitionVector, repetition_vector
 from aieprof.design.structure import Access, Connection, Design, Direction, Endpoint, Port
+
+if TYPE_CHECKING:
+    from aieprof.design.repetition import RepetitionVector
 
 WORD_BYTES = 4
 """A DMA moves whole 32-bit words (AM009, AM020)."""
@@ -290,9 +292,11 @@ class Dataflow:
         return amounts
 
     @cached_property
-    def _repetition_vector(self) -> RepetitionVector[Actor]:
+    def _repetition_vector(self) -> "RepetitionVector[Actor]":
         actors = dict.fromkeys(map(self.actor, (*self.kernels, *self.shared)))
         # Without loops of their own, all cores run the same graph iterations.
+        from aieprof.design.repetition import repetition_vector
+
         return repetition_vector(list(actors), self._amounts, common=not self.core_loops)
 
     @cached_property

@@ -1,6 +1,5 @@
 """Saved or pasted console output: finding a message in it, and undoing what pasting did."""
 
-import html
 import mmap
 import re
 from collections.abc import Sequence
@@ -54,7 +53,9 @@ def without_colour(text: str) -> str:
 
 def as_printed(text: str) -> str:
     """The text without colours, HTML entities, Markdown's fences and the prefixes of lines."""
-    plain = html.unescape(without_colour(text)).replace(NO_BREAK_SPACE, " ")
+    from html import unescape  # Its table loads slowly, and every command imports this module.
+
+    plain = unescape(without_colour(text)).replace(NO_BREAK_SPACE, " ")
     return _FENCE.sub("", _PREFIX.sub("", plain))
 
 

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError, InputError
 from aieprof.formats import unread
-from aieprof.formats.manifest import MANIFEST_NAME, read_manifest
 from aieprof.formats.mlir import kinds as mlir
-from aieprof.formats.mlir.build import Build
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile, read_each
+from aieprof.formats.run_layout import MANIFEST_NAME
 from aieprof.formats.vitis import kinds as vitis
-from aieprof.formats.vitis import symbols
 from aieprof.formats.walking import files_at, files_in
 from aieprof.notices import Notice, listed
+
+if TYPE_CHECKING:
+    from aieprof.formats.mlir.build import Build
 
 _BUILD_FOLDERS = (".", "build", "*.prj", "build/*.prj")
 """Where mlir-aie's makefiles and aiecc leave MLIR, from the folder that gets the trace."""
@@ -25,7 +27,7 @@ _MOST_BUILDS = 32
 class DesignFiles:
     design: Design | None = None
     """From a Vitis `Work` folder or a run's manifest."""
-    builds: tuple[Build, ...] = ()
+    builds: tuple["Build", ...] = ()
     """From mlir-aie. Which one applies, and in which columns, only a capture can tell."""
 
     def __bool__(self) -> bool:
@@ -74,6 +76,7 @@ def load_design(path: Path, notices: list[Notice] | None = None) -> Design:
 
 
 def read_named_design(path: Path, notices: list[Notice]) -> DesignFiles:
+    from aieprof.formats.manifest import read_manifest
     from aieprof.formats.mlir.reader import read_device
 
     if build := read_device(path):
@@ -102,7 +105,7 @@ def read_design_files(files: Sequence[InputFile], notices: list[Notice]) -> Desi
     from_mlir = [file for file in files if mlir.claims(file)]
     from_vitis = [file for file in files if vitis.claims(file)]
     builds = _read_builds(from_mlir, notices) if from_mlir else []
-    if builds and all(map(symbols.claims, from_vitis)):
+    if builds and all(map(vitis.has_symbols, from_vitis)):
         return DesignFiles(None, tuple(_with_symbols(each, from_vitis, notices) for each in builds))
     if not from_vitis:
         return DesignFiles()
@@ -111,7 +114,7 @@ def read_design_files(files: Sequence[InputFile], notices: list[Notice]) -> Desi
     return DesignFiles(read_design(from_vitis, notices), tuple(builds))
 
 
-def _read_builds(files: Sequence[InputFile], notices: list[Notice]) -> list[Build]:
+def _read_builds(files: Sequence[InputFile], notices: list[Notice]) -> list["Build"]:
     from aieprof.formats.mlir.reader import read_builds
 
     problems: list[Notice] = []
@@ -136,11 +139,13 @@ def builds_beside(trace_folder: Path) -> Iterator[InputFile]:
     for pattern in _BUILD_FOLDERS:
         folders = [trace_folder] if pattern == "." else sorted(trace_folder.glob(pattern))
         for folder in folders:
-            yield from (f for f in files_in(folder) if mlir.claims(f) or symbols.claims(f))
+            yield from (f for f in files_in(folder) if mlir.claims(f) or vitis.has_symbols(f))
 
 
-def _with_symbols(build: Build, files: list[InputFile], notices: list[Notice]) -> Build:
+def _with_symbols(build: "Build", files: list[InputFile], notices: list[Notice]) -> "Build":
     if build.design is None or not files:
         return build
-    programs = symbols.read_programs(files, build.design.geometry, notices)
+    from aieprof.formats.vitis.symbols import read_programs
+
+    programs = read_programs(files, build.design.geometry, notices)
     return replace(build, design=replace(build.design, programs=programs))

@@ -9,8 +9,8 @@ from aieprof.errors import AieprofError, InputError
 from aieprof.files import note_inputs
 from aieprof.formats import design_files, trace_files, unread
 from aieprof.formats.design_files import DesignFiles
-from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile
+from aieprof.formats.run_layout import MANIFEST_NAME
 from aieprof.formats.runs import TRACES, Run, reader_for, sort_into_runs
 from aieprof.formats.walking import TOO_DEEP, files_at, files_in
 from aieprof.notices import Notice

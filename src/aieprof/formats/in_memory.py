@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from aieprof.errors import AieprofError
-from aieprof.formats.mlir.build import Build
 from aieprof.formats.reading import InputFile
 from aieprof.formats.trace.words import array_words
+
+if TYPE_CHECKING:
+    from aieprof.formats.mlir.build import Build
 
 
 def trace_buffers(buffers: Sequence[object]) -> list[InputFile]:
@@ -32,7 +35,7 @@ def _buffer(data: object, name: Path) -> InputFile:
     return InputFile.holding(name, words.tobytes(), named=True)
 
 
-def path_or_builds(design: object) -> Path | tuple[Build, ...]:
+def path_or_builds(design: object) -> Path | tuple["Build", ...]:
     """What `load` was given as the design: a path, or MLIR as text or through `str()`."""
     if isinstance(design, PathLike):
         return Path(design)

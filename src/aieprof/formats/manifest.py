@@ -18,10 +18,10 @@ from aieprof.errors import InputError
 from aieprof.files import check_writable, replacing
 from aieprof.formats.json_tree import read_json
 from aieprof.formats.listed_files import ListedFile
+from aieprof.formats.run_layout import MANIFEST_NAME
 from aieprof.notices import Notice
 from aieprof.profile.profile import Source
 
-MANIFEST_NAME = "aieprof-run.json"
 VERSION = 1
 
 _REMEDY = "Record the run again, or delete this file to read the folder without it."

@@ -17,11 +17,12 @@ from pathlib import Path, PurePosixPath
 from aieprof.errors import AieprofError
 from aieprof.files import KEPT, check_not_input, flush_to_disk, followed, unused_name, write_text
 from aieprof.formats.listed_files import ListedFile, list_file
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest, read_manifest, write_manifest
+from aieprof.formats.manifest import Manifest, read_manifest, write_manifest
 from aieprof.formats.run_layout import (
     AIE_FILES,
     DESIGN_NAME,
     INI_NAME,
+    MANIFEST_NAME,
     PAGE_NAME,
     PARTIAL_FOLDER,
     PASS_FOLDERS,

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from aieprof.arch.generations import Module, Tile
-from aieprof.formats.mlir.build import Build
 from aieprof.formats.mlir.choosing import PLACED_DESIGN, BuildFit
 from aieprof.formats.trace.capture import Capture
 from aieprof.formats.trace.launches import SAME_START_CYCLES
@@ -12,6 +12,9 @@ from aieprof.notices import Notice, counted, listed
 from aieprof.profile.event_runs import EventRuns
 from aieprof.profile.profile import Profile
 from aieprof.profile.traces import Trace
+
+if TYPE_CHECKING:
+    from aieprof.formats.mlir.build import Build
 
 _Key = tuple[Tile, Module]
 
@@ -120,7 +123,7 @@ def about_timers(traces: Sequence[Trace]) -> Iterator[Notice]:
             return
 
 
-def about_devices(profiles: Sequence[tuple[Build, Profile]]) -> Iterator[Notice]:
+def about_devices(profiles: Sequence[tuple["Build", Profile]]) -> Iterator[Notice]:
     """For the devices that shared one buffer, of which the first is reported."""
     if len(profiles) < 2:
         return
@@ -141,7 +144,7 @@ def traced_cycles(profile: Profile) -> int:
     return sum(longest.values())
 
 
-def _device_summary(build: Build, profile: Profile, total: int) -> str:
+def _device_summary(build: "Build", profile: Profile, total: int) -> str:
     cycles = traced_cycles(profile)
     kernels = build.design.kernels if build.design else ()
     functions = f" ({listed(kernel.function for kernel in kernels)})" if kernels else ""

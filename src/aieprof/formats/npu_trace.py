@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from aieprof.arch.generations import TRACE_SLOTS, Module, Tile
 from aieprof.design.placement import moved
 from aieprof.formats import npu_notices
-from aieprof.formats.mlir.build import Build
 from aieprof.formats.mlir.choosing import BuildFit, choose_build
 from aieprof.formats.reading import Context, InputFile, read_each
 from aieprof.formats.trace import parser_json
@@ -19,6 +19,9 @@ from aieprof.notices import Notice
 from aieprof.profile.merge import in_sequence
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.traces import Slot
+
+if TYPE_CHECKING:
+    from aieprof.formats.mlir.build import Build
 
 _Naming = dict[tuple[Tile, Module], tuple[Module, tuple[Slot, ...]]]
 """By the place and module that the packet headers give: the true module, and the slots."""
@@ -48,7 +51,7 @@ def _read_buffer(file: InputFile, context: Context) -> Profile:
     return _profile(file, decode_buffer(words, context.progress), context.builds, context)
 
 
-def _slices(words: WordFile, context: Context) -> dict[str | None, tuple[list[Build], Capture]]:
+def _slices(words: WordFile, context: Context) -> dict[str | None, tuple[list["Build"], Capture]]:
     """By device, where several share the buffer: its builds, and what it wrote."""
     builds: dict[str | None, list[Build]] = {}
     for build in context.builds:
@@ -66,7 +69,7 @@ def _slices(words: WordFile, context: Context) -> dict[str | None, tuple[list[Bu
 
 
 def _longest_slice(
-    file: InputFile, slices: Mapping[str | None, tuple[list[Build], Capture]], context: Context
+    file: InputFile, slices: Mapping[str | None, tuple[list["Build"], Capture]], context: Context
 ) -> Profile:
     """A profile has one design, so it is of the device that ran longest, and names the others."""
     profiles = [
@@ -78,7 +81,7 @@ def _longest_slice(
 
 
 def _profile(
-    file: InputFile, capture: Capture, builds: Sequence[Build], context: Context
+    file: InputFile, capture: Capture, builds: Sequence["Build"], context: Context
 ) -> Profile:
     notices = list(capture.notices)
     fit = choose_build(capture.units, builds, notices)

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from aieprof.arch.generations import Generation, Module
 from aieprof.design.structure import Design
 from aieprof.errors import InputError
 from aieprof.files import read_text
-from aieprof.formats.mlir.build import Build
 from aieprof.notices import Notice
 from aieprof.profile.profile import Clock, Profile
 from aieprof.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from aieprof.formats.mlir.build import Build
 
 HEAD_BYTES = 8192
 UNREADABLE_FILE = "unreadable-file"
@@ -60,7 +62,7 @@ class Context:
     clock: Clock | None = None
     """From `--clock-mhz` or a manifest. It overrides what the files and the design say."""
     design: Design | None = None
-    builds: Sequence[Build] = ()
+    builds: Sequence["Build"] = ()
     """From mlir-aie. Which one applies, and in which columns, only a capture can tell."""
     slots: Mapping[Module, tuple[str, ...]] = field(default_factory=dict)
     """Event names in slot order, from `--slots`."""

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from aieprof.arch.metric_sets import Kind
 from aieprof.files import note_inputs
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest
+from aieprof.formats.manifest import Manifest
 from aieprof.formats.run_layout import (
     DATA_FILES,
     DESIGN_NAME,
     INI_NAME,
+    MANIFEST_NAME,
     PAGE_NAME,
     PASS_FOLDERS,
     PROFILE_FOLDER,

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from aieprof.arch.metric_sets import Kind
-
+MANIFEST_NAME = "aieprof-run.json"
 INI_NAME = "xrt.ini"
 WORK_FOLDER = "Work"
 PROFILE_FOLDER = "aiesimulator_output"
@@ -12,7 +11,8 @@ PASS_FOLDERS = "pass-[0-9]*"
 DESIGN_NAME = "design.toml"
 PAGE_NAME = "report.html"
 
-DATA_FILES = {Kind.PROFILE: "aie_profile*.csv", Kind.TRACE: "aie_trace_*.txt"}
+DATA_FILES = {"profile": "aie_profile*.csv", "trace": "aie_trace_*.txt"}
+"""By the `Kind` of the metric sets."""
 TRACE_CONFIGS = "aie_event_runtime_config*.json"
 STATUS_FILES = "aie_status_*.json"
 AIE_FILES = (

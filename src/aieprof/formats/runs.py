@@ -6,16 +6,18 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from aieprof.errors import InputError
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest, read_manifest
 from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import UNREADABLE_FILE, Context, InputFile, Reader
-from aieprof.formats.run_damage import damage, left_out, strangers
+from aieprof.formats.run_layout import MANIFEST_NAME
 from aieprof.notices import Notice
 from aieprof.profile.merge import combine, in_sequence
 from aieprof.profile.profile import Clock, Profile, Source
+
+if TYPE_CHECKING:
+    from aieprof.formats.manifest import Manifest
 
 TRACES = "trace_files"
 _READERS = (TRACES, "counters.reader", "status.reader", "simulator.reader", "host.reader")
@@ -40,7 +42,7 @@ class Run:
     """The files of one recording, each with the name of its reader."""
 
     folder: Path | None = None
-    manifest: Manifest | None = None
+    manifest: "Manifest | None" = None
     files: list[tuple[str, InputFile]] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     """Where the folder differs from its manifest."""
@@ -77,9 +79,14 @@ class Run:
 
 def sort_into_runs(files: Iterable[tuple[str, InputFile]], root: Path | None) -> list[Run]:
     """One run for each manifest, and one for the files that none describes."""
-    manifest_in = cache(read_manifest)
     runs: dict[Path | None, Run] = {}
     top = root and root.resolve()
+
+    @cache
+    def manifest_in(path: Path) -> "Manifest":
+        from aieprof.formats.manifest import read_manifest
+
+        return read_manifest(path)
 
     @cache
     def owner(folder: Path) -> Path | None:
@@ -106,6 +113,8 @@ def sort_into_runs(files: Iterable[tuple[str, InputFile]], root: Path | None) ->
 
 def _take_strangers(run: Run) -> list[tuple[str, InputFile]]:
     """Keep in the run only its own files, and note its damage. Gives the named ones of the rest."""
+    from aieprof.formats.run_damage import damage, left_out, strangers
+
     assert run.folder
     assert run.manifest
     # Host traces and status dumps may be added to a board's run. Nothing may be to the model's.

@@ -1,6 +1,5 @@
 """Slot names typed by the user, for a capture whose configuration is lost."""
 
-import difflib
 import re
 from collections.abc import Iterable
 
@@ -49,7 +48,9 @@ def _event(name: str, module: Module, generation: Generation | None) -> str:
     for each in generations:
         if event := find_event(each, module, name):
             return event
+    from difflib import get_close_matches
+
     known = {event for each in generations for event in event_numbers(each, module)}
-    near = difflib.get_close_matches(name.upper(), sorted(known), 1)
+    near = get_close_matches(name.upper(), sorted(known), 1)
     hint = f"Did you mean {near[0]}?" if near else "Put another module first, as in memory=NAME."
     raise AieprofError(f"--slots: the {module.label} has no event {name!r}. {hint}")

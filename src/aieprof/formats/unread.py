@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from aieprof.errors import InputError
 from aieprof.files import SAVE_AS_UTF8, is_utf16
@@ -23,8 +23,7 @@ _COMPILERS_FOLDER = re.compile(
 _CORE_BUILD_FOLDER = re.compile(r"(^|/)Work[^/]*/aie/(\d+_\d+|ir)/")
 
 
-@dataclass(frozen=True, slots=True)
-class UnreadKind:
+class UnreadKind(NamedTuple):
     what: str
     """Follows "it is"."""
     remedy: str

@@ -1,6 +1,6 @@
 """The array's constants, with which every design runs. `system` has the machine's limits."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from aieprof.arch.generations import Generation
 
@@ -55,8 +55,7 @@ GMIO_INPUT_STREAMS = (3, 7)
 GMIO_OUTPUT_STREAMS = (2, 3)
 
 
-@dataclass(frozen=True, slots=True)
-class TileTraits:
+class TileTraits(NamedTuple):
     memory_bytes: int
     locks: int
     core_streams: int
@@ -73,8 +72,7 @@ _AIE_ML = TileTraits(64 * 1024, 16, 1, 0, 3, 6)
 TILE_TRAITS = dict.fromkeys(Generation, _AIE_ML) | {Generation.AIE: _AIE}
 
 
-@dataclass(frozen=True, slots=True)
-class DeviceTraits:
+class DeviceTraits(NamedTuple):
     pl_columns: range
     dma_columns: tuple[int, ...]
     first_read_cycles: int = _VERSAL_FIRST_READ_CYCLES

@@ -1,6 +1,5 @@
 """Notices when a design's metadata cannot be that of the run."""
 
-from aieprof.arch.core_status import CoreState
 from aieprof.arch.generations import Module
 from aieprof.design.placement import moved
 from aieprof.design.structure import Design
@@ -56,6 +55,8 @@ def _other_tiles(profile: Profile, design: Design) -> str | None:
     busy |= {calls.tile for calls in profile.calls if len(calls)}
     busy |= {each.tile for each in profile.counters if each.event == "ACTIVE" and each.total}
     for snapshot in profile.snapshots:
+        from aieprof.arch.core_status import CoreState
+
         busy |= {tile for tile, core in snapshot.cores.items() if core.state is not CoreState.IDLE}
     absent = {tile for tile, kind in measured if kind not in design.geometry.modules_at(tile)}
     if absent:

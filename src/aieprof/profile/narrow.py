@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from aieprof.notices import Notice, listed
 from aieprof.profile.counters import Counter
 from aieprof.profile.cut_calls import cut_by_range, lies_in_region
 from aieprof.profile.profile import Clock, Profile
-from aieprof.profile.simulation import PortTransfers
 from aieprof.profile.traces import Calls, Trace
+
+if TYPE_CHECKING:
+    from aieprof.profile.simulation import PortTransfers
 
 _END_OF_TIME = 1 << 62
 _TILES_LISTED = 12
@@ -130,7 +133,7 @@ def _counter(counter: Counter, start: int, end: int) -> Counter | None:
     return replace(counter, values=values, timer=counter.timer[kept])
 
 
-def _transfers(port: PortTransfers, clock: Clock, start: int, end: int) -> PortTransfers:
+def _transfers(port: "PortTransfers", clock: Clock, start: int, end: int) -> "PortTransfers":
     cycles = port.time_ps * (clock.mhz / 1e6)
     kept = (cycles >= start) & (cycles < end)
     return replace(

@@ -41,7 +41,9 @@ class RunArrays:
         return RunArrays(self.time[which], self.mask[which], self.period[which], self.count[which])
 
     def later_by(self, cycles: int | Cycles) -> "RunArrays":
-        return RunArrays(np.add(self.time, cycles, dtype=np.int64), self.mask, self.period, self.count)
+        return RunArrays(
+            np.add(self.time, cycles, dtype=np.int64), self.mask, self.period, self.count
+        )
 
     def hits(self, mask: int) -> NDArray[np.bool_]:
         """Which runs assert any slot of `mask`."""
@@ -64,7 +66,8 @@ class RunArrays:
         """For each cycle, how many runs begin before it."""
         # A search for wider numbers would widen all the times first.
         near = np.minimum(np.maximum(cycles, self.time[0]), self.time[-1] + 1)
-        return self.time.searchsorted(near.astype(self.time.dtype))
+        runs: NDArray[np.intp] = self.time.searchsorted(near.astype(self.time.dtype))
+        return runs
 
     def only(self, mask: int) -> "RunArrays":
         """The runs that assert any slot of `mask`, with the other slots cleared."""

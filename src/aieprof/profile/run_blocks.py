@@ -114,7 +114,7 @@ class PackedBlock(RunBlock):
     def unpack(self, first: int, stop: int) -> RunArrays:
         low, high = self.bounds.item(first), self.bounds.item(stop)
         period, count = self._period.unpacked(low, high), self._count.unpacked(low, high)
-        time = np.empty(high - low, np.int32 if self.ends[-1] < 1 << 31 else np.int64)
+        time: NDArray[Any] = np.empty(high - low, np.int32 if self.ends[-1] < 1 << 31 else np.int64)
         time[0] = self.starts[first] - 1
         np.multiply(period[:-1], count[:-1], dtype=time.dtype, out=time[1:])
         np.add.accumulate(time, out=time)

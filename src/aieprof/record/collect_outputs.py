@@ -6,8 +6,7 @@ from pathlib import Path
 
 from aieprof.arch.metric_sets import Kind
 from aieprof.files import unused_name
-from aieprof.formats.manifest import MANIFEST_NAME
-from aieprof.formats.run_layout import AIE_FILES, DATA_FILES, files_matching
+from aieprof.formats.run_layout import AIE_FILES, DATA_FILES, MANIFEST_NAME, files_matching
 from aieprof.record.backup import back_up, is_backed_up
 from aieprof.settings.recorders import RECORDERS
 

@@ -12,9 +12,9 @@ from aieprof.arch.metric_sets import Kind
 from aieprof.design.structure import Design
 from aieprof.errors import AieprofError
 from aieprof.files import followed
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest, Pass, read_manifest, write_manifest
+from aieprof.formats.manifest import Manifest, Pass, read_manifest, write_manifest
 from aieprof.formats.new_run import NewRun, new_run
-from aieprof.formats.run_layout import INI_NAME, STATUS_FILES, files_matching
+from aieprof.formats.run_layout import INI_NAME, MANIFEST_NAME, STATUS_FILES, files_matching
 from aieprof.formats.xrt_ini import ini_bytes
 from aieprof.locking import sole_writer
 from aieprof.notices import Notice, Severity, listed

@@ -12,8 +12,8 @@ from aieprof.analysis.diff import Figure, FigureKind, Summary
 from aieprof.analysis.rows import STALL_EVENTS
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE, read_text
-from aieprof.formats.manifest import MANIFEST_NAME
 from aieprof.formats.reading import InputFile
+from aieprof.formats.run_layout import MANIFEST_NAME
 from aieprof.notices import Notice, Severity
 from aieprof.report.json_report import SCHEMA
 from aieprof.report.json_rows import Json

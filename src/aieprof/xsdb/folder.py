@@ -10,9 +10,15 @@ from aieprof.device.run_folder import COUNTERS_NAME, write_pass
 from aieprof.device.session import Recording
 from aieprof.errors import AieprofError
 from aieprof.formats.listed_files import ListedFile
-from aieprof.formats.manifest import MANIFEST_NAME, Manifest, manifest_text, read_manifest
+from aieprof.formats.manifest import Manifest, manifest_text, read_manifest
 from aieprof.formats.new_run import NewRun, new_run
-from aieprof.formats.run_layout import AIE_FILES, DATA_FILES, TRACE_CONFIGS, files_matching
+from aieprof.formats.run_layout import (
+    AIE_FILES,
+    DATA_FILES,
+    MANIFEST_NAME,
+    TRACE_CONFIGS,
+    files_matching,
+)
 from aieprof.notices import Notice
 
 SAMPLING_CUT = "sampling-cut-short"

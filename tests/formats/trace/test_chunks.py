@@ -80,7 +80,8 @@ def test_the_totals_of_packed_runs_are_those_of_their_cycles(decode, launches, c
 def test_figures_do_not_depend_on_the_batches(decode, launches, chunk_words, calls_at_once):
     whole = analyze(profile_of(decode(*packets_of(launches))))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(functions, "_CALLS_AT_ONCE", calls_at_once)
+        patch.setattr(functions, "CALLS_AT_ONCE", calls_at_once)
+        patch.setattr(core_batches, "CALLS_AT_ONCE", calls_at_once)
         chunked = analyze(profile_of(decode(*packets_of(launches), chunk_words=chunk_words)))
     for member in ("functions", "events", "tiles", "period", "notices"):
         assert getattr(chunked, member) == getattr(whole, member)

@@ -1,7 +1,7 @@
 """How the work is spread over the cores."""
 
 from collections.abc import Iterator
-from statistics import fmean
+from math import fsum
 
 from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding, Limit
 from aieprof.analysis.findings.diagnosis import WORTHWHILE, Diagnosis, busiest_first
@@ -21,7 +21,7 @@ def unbalanced_stages(diagnosis: Diagnosis) -> Iterator[Finding]:
     if diagnosis.verdict.kind != Limit.COMPUTE or len(cores) < max(len(diagnosis.steady.cores), 2):
         return
     busiest, *_, lightest = cores
-    mean = fmean(core.estimate for core in cores)
+    mean = fsum(core.estimate for core in cores) / len(cores)
     gain = diagnosis.gain({c.tile: c.estimate - mean for c in cores if c.estimate > mean})
     if busiest.estimate >= _UNEVEN * mean and gain >= WORTHWHILE:
         yield Finding(

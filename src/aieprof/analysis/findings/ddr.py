@@ -1,14 +1,17 @@
 """What to do where DDR, the rows in it or the gaps between DMA tasks set the period."""
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.conclusions import Evidence, Finding, Limit
 from aieprof.analysis.findings.diagnosis import WORTHWHILE, Diagnosis
 from aieprof.analysis.findings.wording import MOST_EVIDENCE
-from aieprof.analysis.steady.ddr_loads import DdrLoad, GmioLoad
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.verdict.ddr import DDR
 from aieprof.notices import listed
+
+if TYPE_CHECKING:
+    from aieprof.analysis.steady.ddr_loads import DdrLoad, GmioLoad
 
 _SUSPECT = 0.4
 """A row's cost varies so much between machines that a port with this load may be the limit."""
@@ -26,7 +29,7 @@ def ddr_limits(diagnosis: Diagnosis) -> Iterator[Finding]:
         yield _less_traffic(steady, ddr)
 
 
-def _less_traffic(steady: Steady, ddr: DdrLoad) -> Finding:
+def _less_traffic(steady: Steady, ddr: "DdrLoad") -> Finding:
     ports = sorted(ddr.ports, key=lambda port: -port.words)
     words = sum(port.words for port in ports)
     evidence = (
@@ -44,7 +47,7 @@ def _less_traffic(steady: Steady, ddr: DdrLoad) -> Finding:
     )
 
 
-def _short_rows(steady: Steady, ddr: DdrLoad) -> Iterator[Finding]:
+def _short_rows(steady: Steady, ddr: "DdrLoad") -> Iterator[Finding]:
     costs = {port.link.name: port.rows for port in ddr.ports}
     ports = [p for p in ddr.ports if p.rows >= WORTHWHILE and max(p.total, ddr.share) >= _SUSPECT]
     ports.sort(key=lambda port: -round(port.total, 3))
@@ -67,7 +70,7 @@ def _short_rows(steady: Steady, ddr: DdrLoad) -> Iterator[Finding]:
         )
 
 
-def _many_tasks(steady: Steady, ddr: DdrLoad) -> Iterator[Finding]:
+def _many_tasks(steady: Steady, ddr: "DdrLoad") -> Iterator[Finding]:
     costs = {port.link.name: port.gaps for port in ddr.ports}
     ports = [port for port in ddr.ports if port.gaps >= WORTHWHILE]
     gain = _gain(steady, ddr, costs)
@@ -85,7 +88,7 @@ def _many_tasks(steady: Steady, ddr: DdrLoad) -> Iterator[Finding]:
         )
 
 
-def _gain(steady: Steady, ddr: DdrLoad, costs: Mapping[str, float], of_ddr: float = 0) -> float:
+def _gain(steady: Steady, ddr: "DdrLoad", costs: Mapping[str, float], of_ddr: float = 0) -> float:
     """The most that it saves to take these shares from the ports, by name, and from DDR."""
     left = (port.total - costs[port.link.name] for port in ddr.ports)
     remaining = max(steady.top_load, ddr.share - of_ddr, *left)
@@ -94,5 +97,5 @@ def _gain(steady: Steady, ddr: DdrLoad, costs: Mapping[str, float], of_ddr: floa
     return max(min(max(of_ddr / ddr.share, *parts), 1 - remaining), 0)
 
 
-def _names(ports: list[GmioLoad]) -> str:
+def _names(ports: list["GmioLoad"]) -> str:
     return listed((port.link.subject for port in ports), 3)

@@ -5,7 +5,7 @@ the highest load that remains. Everything here is a share of the period.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from aieprof.analysis.conclusions import Limit, Verdict
 from aieprof.analysis.figures import Figures
@@ -18,8 +18,7 @@ WORTHWHILE = 0.03
 """A board and AMD's simulator differ by about as much, so a smaller gain would not be seen."""
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(NamedTuple):
     figures: Figures
     verdict: Verdict
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from aieprof.analysis.calls import REGION
 from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding
@@ -18,8 +18,7 @@ _LOW = 0.5
 """Of a kernel's work. Below this, most of it is not vector work."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Code:
+class _Code(NamedTuple):
     """A function, a group of its calls, or all that a core runs."""
 
     tile: Tile

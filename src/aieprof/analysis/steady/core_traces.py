@@ -3,15 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from aieprof.analysis.calls import REGION, Launches
-from aieprof.analysis.steady.loop_places import LoopPlaces, place_in_loop
 from aieprof.analysis.steady.stalls import Stalls
 from aieprof.design.dataflow import Dataflow
 from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls, Trace
+
+if TYPE_CHECKING:
+    from aieprof.analysis.steady.loop_places import LoopPlaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +23,7 @@ class CoreTrace:
     traces: Sequence[Trace]
     kernels: Mapping[str, Cycles]
     """By kernel, the indices of its calls. One that cannot be told apart is absent."""
-    places: LoopPlaces | None
+    places: "LoopPlaces | None"
     """For marked regions on a core whose loop is known."""
 
     @cached_property
@@ -44,6 +47,8 @@ def core_trace(calls: Calls, launches: Launches, flow: Dataflow | None) -> CoreT
             if len(own := np.flatnonzero(np.isin(calls.function, functions))):
                 found[kernel.name] = own
     elif flow and (loop := flow.core_loops.get(calls.tile)):
+        from aieprof.analysis.steady.loop_places import place_in_loop
+
         places = place_in_loop(calls, traces, Stalls(traces), loop)
         found = places.kernels
     elif len(kernels) == 1:

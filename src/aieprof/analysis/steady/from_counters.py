@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from statistics import median
+
+import numpy as np
 
 from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS
 from aieprof.analysis.steady.call_times import LOCK_CYCLES, CallTime, CoreCalls
@@ -115,7 +116,9 @@ def _iterations(counters: Sequence[Counter], flow: Dataflow) -> dict[Actor, floa
         for counter in counters
         if counter.total and (words := _words_per_count(counter, flow))
     )
-    return {group: median(each) for group, each in iterations_of_words(flow, moved).items()}
+    return {
+        group: float(np.median(each)) for group, each in iterations_of_words(flow, moved).items()
+    }
 
 
 def _calls(

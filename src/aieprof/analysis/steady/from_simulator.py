@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.rows import FunctionRow, Period, PortRow
 from aieprof.analysis.simulation import is_wrapper
@@ -9,7 +10,9 @@ from aieprof.analysis.steady.call_times import CallTime, CoreCalls, inner_waits
 from aieprof.analysis.steady.observation import IN_CALLS, STALLED_IN_CALLS, Observation
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
-from aieprof.profile.simulation import CoreTotals
+
+if TYPE_CHECKING:
+    from aieprof.profile.simulation import CoreTotals
 
 ORIGIN = "simulator profile"
 _FEWEST_CALLS_FOR_OVERHEAD = 8
@@ -19,7 +22,7 @@ _PERIOD_SLACK, _RUN_SLACK = 1.02, 1.1
 
 
 def observe_simulator(
-    cores: Sequence[CoreTotals],
+    cores: Sequence["CoreTotals"],
     functions: Sequence[FunctionRow],
     period: Period | None,
     flow: Dataflow | None,

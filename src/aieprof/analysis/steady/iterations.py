@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from aieprof.analysis.kernel_calls import is_kernel_call, outermost
 from aieprof.analysis.period import steady_period
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.core_traces import CoreTrace
-from aieprof.analysis.steady.loop_places import LoopPlaces
 from aieprof.analysis.steady.repeated_calls import RepeatedCalls, repeated_calls
 from aieprof.analysis.steady.window import Stretch, steady_part, without
 from aieprof.arch.generations import Tile
@@ -21,6 +20,9 @@ from aieprof.design.dataflow import Dataflow
 from aieprof.notices import Notice, counted
 from aieprof.profile.event_runs import Cycles
 from aieprof.profile.traces import Calls
+
+if TYPE_CHECKING:
+    from aieprof.analysis.steady.loop_places import LoopPlaces
 
 _PAUSE_PERIODS = 4
 """A gap of so many periods that does not recur is no slow iteration, but a pause."""
@@ -118,7 +120,7 @@ def typical_period(runs: Sequence[IterationCalls]) -> Period:
     return sorted((each.period for each in runs), key=lambda p: p.cycles)[(len(runs) - 1) // 2]
 
 
-def _by_loop(core: CoreTrace, places: LoopPlaces, flow: Dataflow) -> IterationCalls | None:
+def _by_loop(core: CoreTrace, places: "LoopPlaces", flow: Dataflow) -> IterationCalls | None:
     """The turns of the core's loop. Their mean is the period, since a supply comes in bursts."""
     starts, count = places.starts, len(places.marked)
     if len(starts) < max(count, 2):
@@ -169,7 +171,7 @@ def _steady_turns(marks: Cycles) -> Cycles | None:
     return marks[part.start : part.stop + 1] if even or len(marks) > _FEWEST_UNEVEN_TURNS else None
 
 
-def _every_turn(core: CoreTrace, places: LoopPlaces) -> Cycles:
+def _every_turn(core: CoreTrace, places: "LoopPlaces") -> Cycles:
     """The bounds of all whole turns, for a run that never settles."""
     count, calls, trace = len(places.marked), core.calls, core.traces[0]
     marks = np.append(places.starts, places.next_start)[::count]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from statistics import median
 
 import numpy as np
 
@@ -158,7 +157,7 @@ def _rates(seen: Observation, flow: Dataflow) -> dict[Actor, float]:
     # An input runs ahead while buffers fill, and ends early, so any other channel goes before it.
     inner = {at: shares for at, shares in seen.channels.items() if not _is_input(at, flow)}
     watched = rates_from_channels(flow, seen.channels) | rates_from_channels(flow, inner)
-    return {group: median(each) for group, each in watched.items()} | timed
+    return {group: float(np.median(each)) for group, each in watched.items()} | timed
 
 
 def _is_input(channel: Channel, flow: Dataflow) -> bool:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.steady.call_times import CoreCalls
 from aieprof.arch.generations import Module, Tile
 from aieprof.design.dataflow import Channel
-from aieprof.model.system import System
 from aieprof.profile.counters import event_family
+
+if TYPE_CHECKING:
+    from aieprof.model.system import System
 
 IN_CALLS = "in_calls"
 """The key of a core's share of time inside its kernels, beside those of `SHARE_EVENTS`."""
@@ -55,7 +58,7 @@ class Observation:
     channels: dict[Channel, Shares] = field(default_factory=dict)
     """Shares by `running`, `stalled` (held up downstream), `idle` and `tasked` (by the host)."""
     both_waiting: BothWaiting | None = None
-    system: System | None = None
+    system: "System | None" = None
     """The machine's limits, which only a prediction knows."""
 
 

@@ -7,18 +7,21 @@ period below the next highest load.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.core_loads import CoreLoad
-from aieprof.analysis.steady.critical_cycle import CriticalCycle, critical_cycle
-from aieprof.analysis.steady.ddr_loads import DdrLoad, ddr_load
 from aieprof.analysis.steady.link_loads import LinkLoad
 from aieprof.analysis.steady.observation import BothWaiting
 from aieprof.analysis.thresholds import HELD_BACK, SATURATED
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Actor, Channel, Dataflow
 from aieprof.design.structure import Direction, Kernel
-from aieprof.model.system import System
+
+if TYPE_CHECKING:
+    from aieprof.analysis.steady.critical_cycle import CriticalCycle
+    from aieprof.analysis.steady.ddr_loads import DdrLoad
+    from aieprof.model.system import System
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Steady:
     both_waiting: BothWaiting | None = None
     traces_calls: bool = False
     """True if repeated calls would have been seen."""
-    system: System | None = None
+    system: "System | None" = None
     """The machine's limits, which only a prediction knows."""
 
     @property
@@ -103,17 +106,21 @@ class Steady:
         return bool(inputs) and held_back and all(link.stalled is not None for link in outputs)
 
     @cached_property
-    def critical_cycle(self) -> CriticalCycle | None:
+    def critical_cycle(self) -> "CriticalCycle | None":
         """The chain of stages that take turns for the largest part of the period."""
         if self.flow is None:
             return None
+        from aieprof.analysis.steady.critical_cycle import critical_cycle
+
         return critical_cycle(self.flow, list(self.cores.values()), self.links, self.rates)
 
     @cached_property
-    def ddr(self) -> DdrLoad | None:
+    def ddr(self) -> "DdrLoad | None":
         """What the GMIO ports ask of DDR, if any has a known rate."""
         if self.flow is None:
             return None
+        from aieprof.analysis.steady.ddr_loads import ddr_load
+
         return ddr_load(self.links, self.flow, self.stream_mb_per_s, self.system)
 
     def mb_per_s(self, link: LinkLoad) -> float | None:

@@ -1,11 +1,10 @@
 """`buffering`: no core or link is saturated, because stages that could overlap take turns."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
 from aieprof.analysis.steady.core_loads import CoreLoad
-from aieprof.analysis.steady.critical_cycle import Capacity, CriticalCycle
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import HELD_BACK
 from aieprof.analysis.verdict import wording
@@ -13,6 +12,9 @@ from aieprof.analysis.verdict.busy_core import has_costly_conflicts, unmeasured_
 from aieprof.design.dataflow import Dataflow, End, endpoints
 from aieprof.design.structure import Access, Endpoint
 from aieprof.notices import counted, listed
+
+if TYPE_CHECKING:
+    from aieprof.analysis.steady.critical_cycle import Capacity, CriticalCycle
 
 _MOST_STAGES = 5
 """Of a cycle, in the evidence."""
@@ -34,7 +36,7 @@ class _WaitingPair(NamedTuple):
     """True if they wait for nothing but each other."""
 
 
-def stages_in_turn(steady: Steady, cycle: CriticalCycle) -> Verdict:
+def stages_in_turn(steady: Steady, cycle: "CriticalCycle") -> Verdict:
     """The verdict that the critical cycle is the limit: its tightest buffer, or longest stage."""
     cores = {name: core for core in steady.cores.values() for name in core.kernels}
     titles = {name: name if name in cores else f"the transfer of {name}" for name in cycle.stages}
@@ -124,7 +126,7 @@ def _has_asynchronous_buffers(steady: Steady) -> bool:
     return any(point.asynchronous for point in _endpoints(steady))
 
 
-def _plausible_cycle(steady: Steady) -> CriticalCycle | None:
+def _plausible_cycle(steady: Steady) -> "CriticalCycle | None":
     cycle = steady.critical_cycle
     return cycle if cycle and cycle.load >= _PLAUSIBLE - steady.warmup_share else None
 
@@ -140,6 +142,8 @@ def _idle_together(steady: Steady, pair: _WaitingPair) -> float | None:
 
 
 def _too_shallow(steady: Steady, pair: _WaitingPair) -> Verdict:
+    from aieprof.analysis.steady.critical_cycle import Capacity
+
     connection, (writer, reader) = pair.ends[0].connection, (end.node for end in pair.ends)
     message = (
         f"{_shortage(Capacity(connection.name, connection, None))}: {writer} waits for room in "
@@ -187,7 +191,7 @@ def _waits_only_there(flow: Dataflow, core: CoreLoad, access: Access, noise: flo
     return kinds.count(access) == 1 and not any(core.may_wait(kind, noise) for kind in others)
 
 
-def _shortage(capacity: Capacity) -> str:
+def _shortage(capacity: "Capacity") -> str:
     name, connection, buffers = capacity
     if buffers == 1:
         return f"{name} has a single buffer, which cannot fill and drain at once"

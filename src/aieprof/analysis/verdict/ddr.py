@@ -1,13 +1,17 @@
 """`outside`, where the cause is known: DDR is full, rows are short, or DMA tasks leave gaps."""
 
+from typing import TYPE_CHECKING
+
 from aieprof.analysis.conclusions import Evidence, Limit, Verdict
-from aieprof.analysis.steady.ddr_loads import DdrLoad, GmioLoad
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import AT_TOP_SPEED, HELD_BACK, NEVER, SATURATED, TIE
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.busy_link import link_evidence, path_of
 from aieprof.design.structure import Direction
 from aieprof.notices import counted
+
+if TYPE_CHECKING:
+    from aieprof.analysis.steady.ddr_loads import DdrLoad, GmioLoad
 
 DDR = "DDR"
 """The subject of the verdict that it is full."""
@@ -77,7 +81,7 @@ def slow_access(steady: Steady) -> Verdict | None:
     return Verdict(Limit.OUTSIDE, port.link.subject, message, evidence, path, ties=ties)
 
 
-def _is_full(ddr: DdrLoad, steady: Steady) -> bool:
+def _is_full(ddr: "DdrLoad", steady: Steady) -> bool:
     if ddr.predicted:
         return ddr.share >= max(SATURATED, steady.top_load)
     held_up = sum(map(_waits_for_memory, ddr.ports))
@@ -88,7 +92,7 @@ def _is_full(ddr: DdrLoad, steady: Steady) -> bool:
     )
 
 
-def _waits_for_memory(port: GmioLoad) -> bool:
+def _waits_for_memory(port: "GmioLoad") -> bool:
     """Whether the array would have let it move more, and its own rows and tasks would too."""
     stalled = port.link.stalled
     if stalled is None or port.total >= AT_TOP_SPEED:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from aieprof.analysis.conclusions import HANG_NOTICES, Evidence, Limit, Verdict
 from aieprof.analysis.figures import Figures, user_functions
 from aieprof.analysis.verdict import wording
 from aieprof.analysis.verdict.hang_state import HangState, hang_state
-from aieprof.analysis.verdict.wait_cycle import SURE, KernelWait, WaitGraph, find_cycle
-from aieprof.analysis.verdict.wait_words import cycle_verdict
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Dataflow
 from aieprof.notices import listed
+
+if TYPE_CHECKING:
+    from aieprof.analysis.verdict.wait_cycle import KernelWait, WaitGraph
 
 _MOST_SHOWN = 8
 """Of the stuck cores, in the evidence."""
@@ -34,6 +36,8 @@ def deadlock(figures: Figures) -> Verdict | None:
     if untaken:
         return _output_not_read(figures, untaken, state) if hung else None
     if flow := figures.loads.graph:
+        from aieprof.analysis.verdict.wait_cycle import SURE, find_cycle
+
         waits = measured_waits(figures, flow, state)
         cycle = find_cycle(waits.by_tile)
         backlog = refused or any(wait.holds_data for wait in cycle) or waits.leaves_data()
@@ -54,8 +58,10 @@ def deadlock(figures: Figures) -> Verdict | None:
     return None
 
 
-def measured_waits(figures: Figures, flow: Dataflow, state: HangState) -> WaitGraph:
+def measured_waits(figures: Figures, flow: Dataflow, state: HangState) -> "WaitGraph":
     """Who may wait for whom at the end of the traces and counters."""
+    from aieprof.analysis.verdict.wait_cycle import WaitGraph
+
     return WaitGraph(flow, state, _finished_calls(figures, flow), hung=known_to_hang(figures))
 
 
@@ -106,7 +112,9 @@ def _finished_calls(figures: Figures, flow: Dataflow) -> dict[str, int]:
     return calls
 
 
-def _cycle(figures: Figures, cycle: Sequence[KernelWait], state: HangState) -> Verdict:
+def _cycle(figures: Figures, cycle: Sequence["KernelWait"], state: HangState) -> Verdict:
+    from aieprof.analysis.verdict.wait_words import cycle_verdict
+
     tiles = [wait.tile for wait in cycle]
     certain = all(tile in state.depth and tile in state.stalls for tile in tiles)
     return replace(

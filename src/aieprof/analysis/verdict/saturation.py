@@ -1,12 +1,16 @@
 """The rules that look for the bottleneck: a core, a link or a critical cycle that is never idle."""
 
+from typing import TYPE_CHECKING
+
 from aieprof.analysis.conclusions import Limit, Verdict
-from aieprof.analysis.steady.critical_cycle import CriticalCycle
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import DOMINANT, FULL, NEARLY_SATURATED, SATURATED
 from aieprof.analysis.verdict.buffering import has_little_room, stages_in_turn
 from aieprof.analysis.verdict.busy_core import busy_core, stalled_by_conflicts
 from aieprof.analysis.verdict.busy_link import busy_link, saturated_stream
+
+if TYPE_CHECKING:
+    from aieprof.analysis.steady.critical_cycle import CriticalCycle
 
 _CYCLE_HANDICAP = 0.02
 """A critical cycle's load is an estimate, so it must beat a measured one clearly."""
@@ -54,7 +58,7 @@ def _highest_load(steady: Steady, least: float) -> Verdict | None:
     return busy_link(steady, link) if link and link_load >= least else None
 
 
-def _has_dominant_stage(steady: Steady, cycle: CriticalCycle) -> bool:
+def _has_dominant_stage(steady: Steady, cycle: "CriticalCycle") -> bool:
     """Whether one stage is so busy that it has to get faster itself."""
     cores = [c.estimate for c in steady.ranked_cores[:1] if cycle.stages.keys() & set(c.kernels)]
     links = [link.busy or 0 for link in steady.ranked_links[:1] if link.name in cycle.stages]

@@ -107,8 +107,8 @@ def _summary(path: Path, reading: ReadingOptions) -> "Summary":
 
 def _is_unknown_json(path: Path) -> bool:
     from aieprof.formats import design_files
-    from aieprof.formats.manifest import MANIFEST_NAME
     from aieprof.formats.reading import InputFile
+    from aieprof.formats.run_layout import MANIFEST_NAME
     from aieprof.formats.runs import reader_for
 
     if path.suffix.lower() != ".json" or path.name == MANIFEST_NAME or not path.is_file():

@@ -18,7 +18,7 @@ from aieprof.cli.settings_options import (
 )
 from aieprof.errors import AieprofError
 from aieprof.files import KEPT, unused_name, write_text
-from aieprof.formats.manifest import MANIFEST_NAME
+from aieprof.formats.run_layout import MANIFEST_NAME
 from aieprof.notices import Notice, listed
 from aieprof.report.settings.check import json_text, release_lines
 from aieprof.report.settings.plan import plan_files, plan_json, plan_text

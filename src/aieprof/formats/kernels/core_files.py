@@ -9,10 +9,10 @@ from aieprof.arch.generations import Tile
 from aieprof.arch.geometry import DEVICES
 from aieprof.design.structure import Design
 from aieprof.formats.kernels import listing, objdump
-from aieprof.formats.kernels.elf_image import MAGIC
 from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile
 from aieprof.formats.simulator.profiles import profile_kind
+from aieprof.formats.vitis.kinds import ELF_MAGIC
 
 # Vitis counts rows from the first core (`24_0`), and mlir-aie from the interface (`core_0_2`).
 _CORE_NAME = re.compile(r"(?:aie\.|(\w*core_))?(\d{1,3})_(\d{1,2})(?:[.-].*)?", re.IGNORECASE)
@@ -42,7 +42,7 @@ CoreFiles = dict[FileKind, list[InputFile]]
 
 
 def kind_of(file: InputFile) -> FileKind | None:
-    if file.head.startswith(MAGIC):
+    if file.head.startswith(ELF_MAGIC):
         machine = int.from_bytes(file.head[_ELF_MACHINE], "little")
         is_object = int.from_bytes(file.head[_ELF_TYPE], "little") == _OBJECT_FILE
         wanted = machine in _AIE_MACHINES and (file.named or not is_object)

@@ -13,7 +13,6 @@ from aieprof.files import check_size
 from aieprof.formats.kernels.limits import ELF_BYTES
 from aieprof.formats.reading import InputFile
 
-MAGIC = b"\x7fELF\x01\x01"
 """32 bits, little-endian."""
 REMEDY = "Build the design again, or copy the file again."
 

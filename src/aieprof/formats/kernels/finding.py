@@ -20,8 +20,8 @@ from aieprof.formats.kernels.sources import SUFFIXES
 from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import UNREADABLE_FILE, InputFile
 from aieprof.formats.unread import is_core_build_file
-from aieprof.formats.vitis import symbols
 from aieprof.formats.vitis.builds import unpacked
+from aieprof.formats.vitis.kinds import has_symbols
 from aieprof.formats.walking import files_at, files_in
 from aieprof.notices import Notice, cautions, listed
 from aieprof.profile.profile import Profile
@@ -152,7 +152,7 @@ def _load_traces(
 
 def _design(files: list[InputFile]) -> Design | None:
     """It only adds names and places here, so its symbols and its notices are left to `report`."""
-    without_symbols = (f for f in files if not (is_core_build_file(f) or symbols.claims(f)))
+    without_symbols = (f for f in files if not (is_core_build_file(f) or has_symbols(f)))
     describing = list(filter(design_files.claims, without_symbols))
     return design_files.read_design_files(describing, []).any_design if describing else None
 

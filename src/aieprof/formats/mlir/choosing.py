@@ -4,30 +4,34 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from aieprof.design.core_loops import Verb
 from aieprof.design.structure import Design
-from aieprof.formats.mlir.build import Build
-from aieprof.formats.mlir.naming import UnitMatch, match_units
 from aieprof.formats.trace.packets import Unit
 from aieprof.notices import Notice, listed
+
+if TYPE_CHECKING:
+    from aieprof.formats.mlir.build import Build
+    from aieprof.formats.mlir.naming import UnitMatch
 
 PLACED_DESIGN = "input_with_addresses.mlir, in aiecc's project folder, has the true places."
 
 
 class BuildFit(NamedTuple):
-    build: Build
-    match: UnitMatch
+    build: "Build"
+    match: "UnitMatch"
 
 
 def choose_build(
-    units: Sequence[Unit], builds: Sequence[Build], notices: list[Notice]
+    units: Sequence[Unit], builds: Sequence["Build"], notices: list[Notice]
 ) -> BuildFit | None:
     """The build that explains most units. Of several, only what they agree on is used."""
-    fits = [BuildFit(build, match_units(build.setup, units)) for build in builds]
-    if not fits:
+    if not builds:
         return None
+    from aieprof.formats.mlir.naming import match_units
+
+    fits = [BuildFit(build, match_units(build.setup, units)) for build in builds]
     most = max(len(fit.match.units) for fit in fits)
     best = [fit for fit in fits if len(fit.match.units) == most]
     names = listed(fit.build.label for fit in best)
@@ -62,7 +66,7 @@ def choose_build(
     return chosen
 
 
-def _detail(build: Build) -> tuple[int, bool, int]:
+def _detail(build: "Build") -> tuple[int, bool, int]:
     if build.design is None:
         return -1, False, 0
     return len(build.design.kernels), not build.places_assumed, -len(build.design.unmodelled)

@@ -6,15 +6,17 @@ Layouts: Xilinx/aie-rt, xaie_txn.h, and Xilinx/mlir-aie, TxnEncoding.h.
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from aieprof.arch.geometry import DEVICES
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE, check_size, read_text
-from aieprof.formats.mlir.setup import TraceSetup
 from aieprof.formats.reading import InputFile
+
+if TYPE_CHECKING:
+    from aieprof.formats.mlir.setup import TraceSetup
 
 MAX_BYTES = 64 * MEGABYTE
 
@@ -48,7 +50,9 @@ def is_transactions(file: InputFile) -> bool:
     return _binary(file) or _is_header(_first_text_word(file))
 
 
-def read_transactions(file: InputFile) -> TraceSetup:
+def read_transactions(file: InputFile) -> "TraceSetup":
+    from aieprof.formats.mlir.setup import TraceSetup
+
     words = _words(file)
     major, minor, device, _ = words[0].to_bytes(4, "little")
     layout = _LAYOUTS[major, minor]
@@ -77,7 +81,7 @@ def _operation_at(words: list[int], position: int, layout: _Layout, path: Path) 
     return words[position : position + size]
 
 
-def _apply(operation: Sequence[int], layout: _Layout, setup: TraceSetup) -> None:
+def _apply(operation: Sequence[int], layout: _Layout, setup: "TraceSetup") -> None:
     code = operation[0] & 0xFF
     if code == _WRITE:
         setup.write_address(operation[layout.address], operation[layout.value])

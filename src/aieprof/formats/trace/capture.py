@@ -3,9 +3,9 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from aieprof.arch.generations import Module, Tile
 from aieprof.errors import InputError
@@ -33,8 +33,7 @@ _NOTHING_ARRIVED = (
 _DECIMAL = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:\.\d*)?(?:e[-+]?\d+)?|tlast", re.IGNORECASE)
 
 
-@dataclass(frozen=True, eq=False)
-class Capture:
+class Capture(NamedTuple):
     traces: tuple[Trace, ...]
     pc_traces: tuple[PcTrace, ...]
     notices: tuple[Notice, ...]
@@ -77,7 +76,7 @@ def read_capture(
     if errors and not collector.streams:
         raise next((e for e in errors if not isinstance(e, _EmptyFileError)), errors[0])
     capture = _capture(collector, paths[0], progress, chunk_words)
-    return replace(capture, notices=(*_unused_files(errors), *capture.notices))
+    return capture._replace(notices=(*_unused_files(errors), *capture.notices))
 
 
 def decode_buffer(file: WordFile, progress: Progress = no_progress) -> Capture:

@@ -2,8 +2,8 @@
 
 import codecs
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +29,7 @@ _KINDS = bytes(_kind(chr(code)) for code in range(256))
 _LAST_BYTES = np.array([(1 << 64) - (1 << 8 * (8 - n)) for n in range(9)], np.uint64)
 
 
-@dataclass(frozen=True, eq=False)
-class HexBlock:
+class HexBlock(NamedTuple):
     """The words of some whole lines. A line that holds anything else gives none."""
 
     text: bytes

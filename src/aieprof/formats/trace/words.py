@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +26,7 @@ _LEADING_ZERO = re.compile(rb"[\r\n]0[0-9a-fA-F]{7}")
 _SAVE_AS_WORDS = "Save the trace buffer with numpy.save(path, buffer.view(numpy.uint32))."
 
 
-@dataclass(frozen=True, eq=False)
-class WordFile:
+class WordFile(NamedTuple):
     path: Path
     words: Words
     is_text: bool = False
@@ -43,7 +41,7 @@ class WordFile:
         head = words[:first].copy()
         words[:-first] = words[first:]
         words[-first:] = head
-        return replace(self, words=words, rotation=first)
+        return self._replace(words=words, rotation=first)
 
     def only(self, byte_ranges: Sequence[range]) -> "WordFile":
         """The file with all other words unused."""
@@ -51,7 +49,7 @@ class WordFile:
         for each in byte_ranges:
             kept = slice(each.start // 4, each.stop // 4)
             words[kept] = self.words[kept]
-        return replace(self, words=words)
+        return self._replace(words=words)
 
     def place(self, index: int) -> str:
         """Where a word is, for a message. Slow for text, which is read again."""

@@ -1,10 +1,15 @@
 """Tells which of the compiler's files one is, without loading their readers."""
 
+import re
 from enum import Enum
 
 from aieprof.formats.quoting import only_quotes
 from aieprof.formats.reading import InputFile
-from aieprof.formats.vitis import archives, symbols
+from aieprof.formats.vitis import archives
+
+ELF_MAGIC = b"\x7fELF\x01\x01"
+# Vitis writes `24_0`, `24_0.map` and `aie.24_0.elf`; mlir-aie writes `core_0_2.elf`.
+CORE_FILE_NAME = re.compile(r"(aie\.|(?:\w+_)?core_)?(\d{1,3})_(\d{1,2})(\.map|\.elf)?", re.I)
 
 
 class DesignFile(Enum):
@@ -42,7 +47,17 @@ def _stage_of(graph: InputFile) -> DesignFile | None:
     return None if graph.path.parent.name == "temp" and not graph.named else DesignFile.REPORT
 
 
+def is_map(file: InputFile) -> bool:
+    return file.path.suffix.lower() == ".map"
+
+
+def has_symbols(file: InputFile) -> bool:
+    """Whether it is a core's map or ELF. Only a file's name says which core it belongs to."""
+    name = CORE_FILE_NAME.fullmatch(file.path.name)
+    return name is not None and (is_map(file) or file.head.startswith(ELF_MAGIC))
+
+
 def claims(file: InputFile) -> bool:
     if only_quotes(file):
         return False
-    return kind_of(file) is not None or symbols.claims(file) or archives.is_archive(file)
+    return kind_of(file) is not None or has_symbols(file) or archives.is_archive(file)

@@ -11,9 +11,10 @@ from aieprof.arch.geometry import DEVICES, Geometry
 from aieprof.design.symbols import Program, Symbol
 from aieprof.errors import InputError
 from aieprof.files import MEGABYTE
-from aieprof.formats.kernels.elf_image import MAGIC, read_image
+from aieprof.formats.kernels.elf_image import read_image
 from aieprof.formats.reading import InputFile
 from aieprof.formats.vitis.demangle import function_name
+from aieprof.formats.vitis.kinds import CORE_FILE_NAME, has_symbols, is_map
 from aieprof.formats.vitis.metadata import REMEDY
 from aieprof.notices import Notice
 
@@ -22,17 +23,9 @@ PROGRAM_SUMMARY_HEADING = "Section summary for memory 'PM':"
 
 _LIMIT_BYTES = 100 * MEGABYTE
 
-# Vitis writes `24_0`, `24_0.map` and `aie.24_0.elf`; mlir-aie writes `core_0_2.elf`.
-_FILE_NAME = re.compile(r"(aie\.|(?:\w+_)?core_)?(\d{1,3})_(\d{1,2})(\.map|\.elf)?", re.IGNORECASE)
 _MAP_RANGE = re.compile(r"\s*0x([0-9a-f]{1,8})\.\.0x([0-9a-f]{1,8}) ", re.IGNORECASE)
 _MAP_TOTAL = re.compile(r"^ *(\d{1,9}) +Total *$", re.MULTILINE)
 _NEXT_HEADING = re.compile(r"^\w", re.MULTILINE)
-
-
-def claims(file: InputFile) -> bool:
-    """Whether it is a core's map or ELF. Only a file's name says which core it belongs to."""
-    name = _FILE_NAME.fullmatch(file.path.name)
-    return name is not None and (_is_map(file) or file.head.startswith(MAGIC))
 
 
 def read_programs(
@@ -44,13 +37,13 @@ def read_programs(
     by_tile: dict[Tile, list[InputFile]] = {}
     for file in files:
         tile = _tile_of(file.path, geometry)
-        if tile is not None and claims(file):
+        if tile is not None and has_symbols(file):
             by_tile.setdefault(tile, []).append(file)
     programs = {}
     errors = []
     for tile, candidates in sorted(by_tile.items()):
         try:
-            elf = next((file for file in candidates if not _is_map(file)), None)
+            elf = next((file for file in candidates if not is_map(file)), None)
             read_debug = debug_reader(elf, notices) if elf else None
             programs[tile] = replace(_first_readable(candidates), read_debug=read_debug)
         except InputError as error:
@@ -69,7 +62,7 @@ def implied_geometry(files: Iterable[InputFile]) -> Geometry | None:
     from aieprof.formats.kernels.elf import generation_of
 
     for file in files:
-        if claims(file) and not _is_map(file):
+        if has_symbols(file) and not is_map(file):
             with suppress(InputError):
                 generation = generation_of(file.path, read_image(file))
                 return DEVICES["vc1902"] if generation is Generation.AIE else None
@@ -101,12 +94,8 @@ def read_elf(file: InputFile) -> Program:
     return _program(file.path, symbols, image.code_bytes or None)
 
 
-def _is_map(file: InputFile) -> bool:
-    return file.path.suffix.lower() == ".map"
-
-
 def _tile_of(path: Path, geometry: Geometry) -> Tile | None:
-    name = _FILE_NAME.fullmatch(path.name)
+    name = CORE_FILE_NAME.fullmatch(path.name)
     if name is None:
         return None
     absolute = (name[1] or "").lower().endswith("core_")
@@ -114,7 +103,7 @@ def _tile_of(path: Path, geometry: Geometry) -> Tile | None:
 
 
 def _first_readable(files: Sequence[InputFile]) -> Program:
-    *preferred, last = sorted(files, key=lambda file: not _is_map(file))  # Maps read faster.
+    *preferred, last = sorted(files, key=lambda file: not is_map(file))  # Maps read faster.
     for file in preferred:
         try:
             return _read(file)
@@ -124,7 +113,7 @@ def _first_readable(files: Sequence[InputFile]) -> Program:
 
 
 def _read(file: InputFile) -> Program:
-    return read_map(file) if _is_map(file) else read_elf(file)
+    return read_map(file) if is_map(file) else read_elf(file)
 
 
 def _section(text: str, heading: str) -> str:

@@ -4,14 +4,12 @@ from typing import TYPE_CHECKING
 
 from aieprof.analysis.analyze import Analysis
 from aieprof.analysis.conclusions import Basis, Limit
-from aieprof.arch.core_status import CoreState
 from aieprof.report.text.page import Page, number
 
 if TYPE_CHECKING:
     from aieprof.analysis.hang.record import Hang, WaitRow
 
 CORE_COLUMNS = ("tile", "kernels", "state", "on", "pc", "function", "since ns", "waits for")
-_WORST_FIRST = (CoreState.ERROR, CoreState.RUNNING, CoreState.STALLED, CoreState.IDLE)
 _MOST_BYSTANDERS = 8
 
 
@@ -47,8 +45,11 @@ def others_title(hang: "Hang") -> str:
 
 def core_cells(hang: "Hang") -> list[list[str]]:
     """The rows under `CORE_COLUMNS`: the cores of the chain, and then the rest by state."""
+    from aieprof.arch.core_status import CoreState
+
     chained = {wait.tile for wait in hang.chain}
-    ranks = {state: rank for rank, state in enumerate(_WORST_FIRST)}
+    worst_first = (CoreState.ERROR, CoreState.RUNNING, CoreState.STALLED, CoreState.IDLE)
+    ranks = {state: rank for rank, state in enumerate(worst_first)}
     rows = sorted(hang.cores, key=lambda r: (r.tile not in chained, ranks.get(r.state, len(ranks))))
     return [
         [
