@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -122,14 +123,16 @@ def _naming(
     if fit:
         units = fit.match.units.items()
         naming |= {key: (unit.module, unit.slots) for key, unit in units if not unit.changes}
+    # Units that share their slots are quickly seen to be alike.
+    typed_slots = cache(_typed_slots)
     for unit in capture.units:
         if names := typed.get(unit.module):
             key = (unit.tile, unit.module)
-            naming[key] = (unit.module, _typed_slots(names, naming.get(key, (None, ()))[1]))
+            naming[key] = (unit.module, typed_slots(names, naming.get(key, (None, ()))[1]))
     return naming
 
 
-def _typed_slots(names: Sequence[str], configured: Sequence[Slot]) -> tuple[Slot, ...]:
+def _typed_slots(names: tuple[str, ...], configured: tuple[Slot, ...]) -> tuple[Slot, ...]:
     slots = list(configured or map(Slot, range(TRACE_SLOTS)))
     for number, name in enumerate(names):
         if name and name != slots[number].event:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aieprof import analyze
-from aieprof.analysis import functions
+from aieprof.analysis import core_batches, functions
 from aieprof.formats.trace import payloads, streams
 from aieprof.formats.trace.capture import decode_buffer
 from aieprof.formats.trace.words import read_words
@@ -85,6 +85,7 @@ def test_figures_do_not_depend_on_the_batches(decode, launches, chunk_words, cal
         chunked = analyze(profile_of(decode(*packets_of(launches), chunk_words=chunk_words)))
     for member in ("functions", "events", "tiles", "period", "notices"):
         assert getattr(chunked, member) == getattr(whole, member)
+    assert chunked.loads.cores == whole.loads.cores
 
 
 @given(LAUNCHES)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from aieprof.analysis.kernel_calls import is_kernel_call, outermost
 from aieprof.analysis.period import steady_period
+from aieprof.analysis.regions import REGION
 from aieprof.analysis.rows import Period
 from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.repeated_calls import RepeatedCalls, repeated_calls
@@ -58,6 +59,8 @@ class IterationCalls(NamedTuple):
     def outermost(self) -> Cycles:
         """The indices of kernels' calls. Without symbols, `main` shows only by its times."""
         calls = self.calls
+        if calls.functions == (REGION,):
+            return np.arange(calls.start.searchsorted(self.starts[-1], "right"))
         encloses = (calls.start < self.starts[0]) & (calls.end > self.starts[-1])
         return outermost(
             calls, is_kernel_call(calls) & ~encloses & (calls.start <= self.starts[-1])

@@ -72,11 +72,13 @@ class Stalls:
         """For each span between calls, the cycles without a wait. NaN where that is not known."""
         if self._waits is None or not len(starts):
             return np.full(len(starts), np.nan)
-        work = ends - starts - self.lock_waits(starts, ends)
-        # With a cycle to spare, no long wait that the window cuts looks like a free lock.
-        for begun, ended in self._lock_span_batches(int(starts[0]) - 1, int(ends[-1]) + 1):
-            free_locks = begun[ended - begun == 1]
-            work += free_locks.searchsorted(ends) - free_locks.searchsorted(starts)
+        work = ends - starts
+        earliest, latest = np.minimum.accumulate(starts[::-1])[::-1], np.maximum.accumulate(ends)
+        # With a cycle to spare, no wait that the window cuts looks like a free lock.
+        for begun, ended in self._lock_span_batches(int(earliest[0]) - 1, int(latest[-1]) + 1):
+            near = slice(latest.searchsorted(begun[0]), earliest.searchsorted(ended[-1]))
+            waited = np.where(ended - begun > 1, ended - begun, 0)
+            work[near] -= _before(ends[near], ended, waited) - _before(starts[near], ended, waited)
         return np.where(self.lost(starts, ends) | (ends < starts), np.nan, work)
 
     def _lock_span_batches(self, start: int, end: int) -> Iterator[tuple[Cycles, Cycles]]:
@@ -84,3 +86,10 @@ class Stalls:
             trace = self._traces[self._waits]
             slot = trace.mask_of(SHARE_EVENTS[self._waits]).bit_length() - 1
             yield from trace.runs.window(start, end).span_batches(slot)
+
+
+def _before(times: Cycles, ends: Cycles, lengths: Cycles) -> Cycles:
+    """For each time, the cycles before it of the spans that have these ends and lengths."""
+    own = ends[:-1].searchsorted(times)
+    cycles: Cycles = lengths.cumsum()[own] - np.clip(ends[own] - times, 0, lengths[own])
+    return cycles

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from aieprof.analysis.rows import SHARE_KEYS
 from aieprof.analysis.steady.observation import channel_state
 from aieprof.analysis.steady.window import Stretch
 from aieprof.analysis.unit_launches import JoinedTraces
-from aieprof.arch.generations import Module, Tile
+from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel
 from aieprof.profile.counters import dma_channel_of
 from aieprof.profile.traces import Slot, Trace
@@ -99,11 +100,10 @@ def _bits(trace: Trace) -> Iterator[tuple[Measured, int]]:
 
 def _slot_cycles(parts: Sequence[_Part]) -> dict[_Part, dict[int, int]]:
     """For each part, the asserted cycles of the slots that `_bits` gives, by bit."""
-    alike: dict[tuple[Module, tuple[Slot, ...]], list[_Part]] = defaultdict(list)
-    for part in sorted(parts, key=lambda part: part[0].tile):
-        alike[part[0].module, part[0].slots].append(part)
+    in_order = sorted(parts, key=lambda part: (part[0].module, part[0].pass_index, part[0].tile))
     found: dict[_Part, dict[int, int]] = {}
-    for own in alike.values():
+    for _, alike in groupby(in_order, lambda part: (part[0].module, part[0].slots)):
+        own = list(alike)
         traces = [trace for trace, _, _ in own]
         bits = [bit for _, bit in _bits(traces[0])]
         joined = JoinedTraces(list(dict.fromkeys(traces)))
