@@ -66,7 +66,7 @@ def event_rows(profile: Profile) -> list[EventRow]:
 
 def wrong_configuration_notices(events: Sequence[EventRow]) -> Iterator[Notice]:
     """A warning if a slot fired that the configuration leaves unused."""
-    fired = next((row for row in events if row.slot.event == "NONE"), None)
+    fired = next((row for row in events if row.cycles and row.slot.event == "NONE"), None)
     if fired:
         yield Notice.warning(
             "wrong-slot-names",

@@ -66,6 +66,10 @@ def cli(context: click.Context) -> None:
     # The XSDB server lasts for many commands, and each may update what an earlier one read.
     if context.invoked_subcommand != "tcl":
         context.with_resource(protecting_inputs())
+    # A report's millions of rows hold no cycles, so searching them frees nothing.
+    if context.invoked_subcommand == "report" and gc.isenabled():
+        gc.disable()
+        context.call_on_close(gc.enable)
 
 
 def main() -> None:

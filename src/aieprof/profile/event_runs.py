@@ -24,7 +24,7 @@ from aieprof.profile.spans import SlotSpans, spans_by_slot
 __all__ = ["Cycles", "EventRuns"]
 
 _NO_CYCLES = np.empty(0, np.int64)
-_NO_TOTALS = [np.zeros(TRACE_SLOTS, np.int64)]
+_NO_TOTALS = np.zeros(TRACE_SLOTS, np.int64)
 
 
 class EventRuns:
@@ -83,7 +83,10 @@ class EventRuns:
     @property
     def reach(self) -> tuple[int, int]:
         """Cycles between which all runs lie. Quicker than `extent`, and less tight."""
-        return (self._segments[0].start, self._segments[-1].end) if self._segments else (0, 0)
+        if not self._segments:
+            return 0, 0
+        (early, first, shift), (late, last, last_shift) = self._segments[0], self._segments[-1]
+        return early.starts[first] + shift, late.ends[last] + last_shift
 
     @property
     def arrays(self) -> RunArrays:
@@ -124,7 +127,9 @@ class EventRuns:
     def total_cycles(cls, parts: Iterable[Self], masks: Sequence[int]) -> list[int]:
         """For each mask, the cycles with any of its slots asserted, summed over the parts."""
         groups = grouped(segment for part in parts for segment in part._segments)
-        return _summed([np.zeros(len(masks), np.int64), *(g.total_cycles(masks) for g in groups)])
+        totals = (group.total_cycles(masks) for group in groups)
+        cycles: list[int] = reduce(add, totals, np.zeros(len(masks), np.int64)).tolist()
+        return cycles
 
     def slot_cycles(self) -> list[int]:
         """Asserted cycles per slot."""
@@ -213,7 +218,7 @@ class EventRuns:
 
 
 def _summed(rows: Sequence[Cycles]) -> list[int]:
-    totals: list[int] = reduce(add, rows or _NO_TOTALS).tolist()
+    totals: list[int] = (rows[0] if len(rows) == 1 else reduce(add, rows, _NO_TOTALS)).tolist()
     return totals
 
 

@@ -97,7 +97,7 @@ def _counts(figures: Figures, wanted: Callable[[Module, str], bool]) -> _Counts:
     """How often each wanted event fired on each tile, in the pass that saw most. Largest first."""
     traced: Counter[tuple[Tile, str, int]] = Counter()
     for row in figures.events:
-        if row.slot.event and wanted(row.module, row.slot.event):
+        if row.cycles and row.slot.event and wanted(row.module, row.slot.event):
             traced[row.tile, row.slot.event, row.pass_index] += row.cycles
     seen = [((tile, event), count) for (tile, event, _), count in traced.items()]
     counters = figures.profile.counters

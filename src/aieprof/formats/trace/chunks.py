@@ -60,7 +60,7 @@ def _slices_by_chunk(parts: Iterable[Plain], chunk_words: int) -> Iterator[list[
     taken = 0
     for payload, start, layout in parts:
         for first in range(0, len(layout), chunk_words):
-            own = layout[first : first + chunk_words]
+            own = layout[first : first + chunk_words] if len(layout) > chunk_words else layout
             if slices and taken + len(own) > chunk_words:
                 yield slices
                 slices, taken = [], 0
