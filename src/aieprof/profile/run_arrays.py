@@ -104,12 +104,11 @@ class RunArrays:
         moved = index > firsts[:-1]
         fits = self.last_of(-1) + 1 - self.time.item(0) < 1 << 31
         count = self.count.astype(np.int32 if fits else np.int64, copy=False)
-        before = np.empty((len(masks), len(times)), np.int64)
-        for row, mask in zip(before, masks, strict=True):
-            hits = self.hits(mask)
-            sums = np.add.reduceat(count * hits, firsts, dtype=count.dtype)
-            np.add.accumulate(sums[:-1] * moved, dtype=np.int64, out=row)
-            row += begun * hits[index]
+        sums = np.empty((len(masks), len(firsts)), count.dtype)
+        for row, mask in zip(sums, masks, strict=True):
+            np.add.reduceat(count * self.hits(mask), firsts, out=row)
+        before: Cycles = np.add.accumulate(sums[:, :-1] * moved, axis=1, dtype=np.int64)
+        before += begun * (self.mask[index] & np.array(masks, np.uint8)[:, np.newaxis] > 0)
         return before
 
     def each_cycle(self) -> "RunArrays":

@@ -18,8 +18,8 @@ MASKS = 1 << TRACE_SLOTS
 SLOT_BITS = np.arange(MASKS)[:, None] >> np.arange(TRACE_SLOTS) & 1
 _CEILINGS = (1, 0xFF, 0xFFFF, 0x7FFF_FFFF)
 _VALUES_PER_OUTLIER = 8
-_KEPT_UNPACKED = 8
-"""The last few stretches are kept unpacked, since one launch is asked several things in a row."""
+_KEPT_UNPACKED = 2
+"""A launch is asked several things in a row. Keeping more would push the rest out of cache."""
 
 _Integers = NDArray[np.integer[Any]]
 _Masks = NDArray[np.uint8]
@@ -155,14 +155,19 @@ class _NarrowColumn(NamedTuple):
 
 
 def _mask_cycles(mask: _Masks, count: _Integers, bounds: NDArray[np.intp]) -> MaskCycles:
-    cells = np.zeros((len(bounds) - 1, MASKS), np.int64)
-    cell = mask.astype(np.intp)
-    if len(cells) > 1:
-        cell += np.arange(0, cells.size, MASKS, dtype=np.int32).repeat(bounds[1:] - bounds[:-1])
+    segments = len(bounds) - 1
+    # Many short segments have fewer runs than there would be cells for all masks.
+    if segments * MASKS > len(mask):
+        masks = np.bincount(mask).nonzero()[0]
+        cell = masks.searchsorted(mask)
+    else:
+        masks, cell = np.arange(MASKS), mask.astype(np.intp)
+    cells = np.zeros((segments, len(masks)), np.int64)
+    if segments > 1:
+        cell += (np.arange(segments, dtype=np.int32) * len(masks)).repeat(bounds[1:] - bounds[:-1])
     np.add.at(cells.ravel(), cell, count.astype(np.int64, copy=False))
-    cells[:, 0] = 0
-    used = np.bitwise_or.reduce(cells).nonzero()[0]
-    return MaskCycles(used, cells.take(used, axis=1))
+    used = (cells.any(axis=0) & (masks > 0)).nonzero()[0]
+    return MaskCycles(masks[used], cells.take(used, axis=1))
 
 
 def _slot_spans(

@@ -16,7 +16,7 @@ from aieprof.profile.run_segments import Segment
 from aieprof.profile.traces import PcTrace, Slot, Trace
 from aieprof.progress import Progress, counting
 
-CHUNK_WORDS = 1 << 15
+CHUNK_WORDS = 1 << 16
 """Small enough for a chunk's arrays to stay in cache, and for its counts to fit 32 bits."""
 
 _LATEST_RESTART = 1 << 48
