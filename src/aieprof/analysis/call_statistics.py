@@ -1,6 +1,5 @@
 """Statistics of many sets of calls at once. Sets of one size are the rows of one table."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -45,13 +44,13 @@ class CallSets(NamedTuple):
 
     def tables(self, values: Lengths) -> Iterator[tuple[list[int], Lengths]]:
         """For each size, the sets that have it, and a row of their calls' values for each."""
-        by_size = defaultdict(list)
-        for index, size in enumerate(self.sizes):
-            by_size[size].append(index)
-        for size, sets in by_size.items():
-            windows = np.lib.stride_tricks.sliding_window_view(self.members, size)
-            alone = slice(self.bounds[sets[0]], self.bounds[sets[0]] + 1)
-            yield sets, values[windows[alone if len(sets) == 1 else self.bounds[sets]]]
+        sizes = np.diff(self.bounds)
+        order = sizes.argsort(kind="stable")
+        for sets in np.split(order, np.diff(sizes[order]).nonzero()[0] + 1):
+            firsts = self.bounds[sets]
+            windows = np.lib.stride_tricks.sliding_window_view(self.members, sizes[sets[0]])
+            alone = slice(firsts[0], firsts[0] + 1)
+            yield sets.tolist(), values[windows[alone if len(sets) == 1 else firsts]]
 
 
 def totals(sets: CallSets, cycles: Lengths) -> list[int]:

@@ -14,8 +14,8 @@ from aieprof.profile.traces import Trace
 def by_unit(traces: Iterable[Trace]) -> Iterator[list[Trace]]:
     """The launches that have the same tile, module, pass and slots, in their order."""
     units: dict[tuple[object, ...], list[Trace]] = defaultdict(list)
-    for trace in traces:
-        units[trace.tile, trace.module, trace.pass_index].append(trace)
+    for unit, launches in groupby(traces, attrgetter("tile", "module", "pass_index")):
+        units[unit] += launches
     for own in units.values():
         yield from (list(alike) for _, alike in groupby(own, attrgetter("slots")))
 

@@ -8,7 +8,6 @@ worked through a block at a time. Only `arrays`, the four columns and `only` unp
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
 from operator import add, attrgetter
 from typing import Any, Self
 
@@ -133,14 +132,22 @@ class EventRuns:
 
     def slot_cycles(self) -> list[int]:
         """Asserted cycles per slot."""
-        return _summed([block.slot_cycles[number] for block, number, _ in self._segments])
+        totals = _NO_TOTALS
+        for block, number, _ in self._segments:
+            own = block.slot_cycles[number]
+            totals = own if totals is _NO_TOTALS else totals + own
+        cycles: list[int] = totals.tolist()
+        return cycles
 
     def slot_spans(self) -> list[int]:
         """Per slot, how many stretches of consecutive asserted cycles there are."""
-        spans = [block.slot_spans[number] for block, number, _ in self._segments]
-        for earlier, later in pairwise(self._segments):
-            spans.append(-earlier.continued_spans(later))
-        return _summed(spans)
+        totals, earlier = _NO_TOTALS, None
+        for segment in self._segments:
+            own = segment.block.slot_spans[segment.number]
+            totals = own if earlier is None else totals + own - earlier.continued_spans(segment)
+            earlier = segment
+        spans: list[int] = totals.tolist()
+        return spans
 
     def extent(self, mask: int) -> tuple[int, int] | None:
         """The first cycle with any slot of `mask`, and one past the last; None if there is none."""
@@ -215,11 +222,6 @@ class EventRuns:
                 passed += group.total_cycles(masks)
         before[:, done:] = passed[:, np.newaxis]
         return before
-
-
-def _summed(rows: Sequence[Cycles]) -> list[int]:
-    totals: list[int] = (rows[0] if len(rows) == 1 else reduce(add, rows, _NO_TOTALS)).tolist()
-    return totals
 
 
 def _cut(segments: Sequence[Segment], start: int, end: int) -> Iterator[Segment]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from aieprof.errors import AieprofError
@@ -17,7 +19,7 @@ def combine(parts: Sequence[Profile]) -> Profile:
     measured = [part for part in parts if part.has_measurements]
     by_weight = [*measured, *(part for part in parts if not part.has_measurements)]
     joined: dict[str, Any] = {
-        name: tuple(item for part in parts for item in getattr(part, name)) for name in MEASUREMENTS
+        name: tuple(chain.from_iterable(map(attrgetter(name), parts))) for name in MEASUREMENTS
     }
     notices = [notice for part in parts for notice in part.notices]
     _refuse_mixed(measured)

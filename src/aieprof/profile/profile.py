@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -66,8 +68,8 @@ class Profile(NotebookSummary):
     @cached_property
     def passes(self) -> int:
         """How many runs of the design it holds."""
-        items = (item for name in MEASUREMENTS for item in getattr(self, name))
-        return int(max((item.pass_index for item in items), default=-1)) + 1
+        items = chain.from_iterable(getattr(self, name) for name in MEASUREMENTS)
+        return int(max(map(attrgetter("pass_index"), items), default=-1)) + 1
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name}={len(getattr(self, name))}" for name in MEASUREMENTS)

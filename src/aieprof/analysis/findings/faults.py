@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from aieprof.analysis.conclusions import Evidence, EvidenceScope, Finding
 from aieprof.analysis.figures import Figures
@@ -96,8 +97,9 @@ _Counts = list[tuple[tuple[Tile, str], int]]
 def _counts(figures: Figures, wanted: Callable[[Module, str], bool]) -> _Counts:
     """How often each wanted event fired on each tile, in the pass that saw most. Largest first."""
     traced: Counter[tuple[Tile, str, int]] = Counter()
+    is_wanted = cache(wanted)
     for row in figures.events:
-        if row.cycles and row.slot.event and wanted(row.module, row.slot.event):
+        if row.cycles and row.slot.event and is_wanted(row.module, row.slot.event):
             traced[row.tile, row.slot.event, row.pass_index] += row.cycles
     seen = [((tile, event), count) for (tile, event, _), count in traced.items()]
     counters = figures.profile.counters

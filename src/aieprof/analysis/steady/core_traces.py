@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from aieprof.analysis.steady.loop_places import LoopPlaces
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class CoreTrace:
     calls: Calls
     traces: Sequence[Trace]

@@ -25,18 +25,19 @@ class Chunk(NamedTuple):
     """Slice i has the frames from `bounds[i]` to before `bounds[i + 1]`."""
 
 
-class _Slice(NamedTuple):
-    words: Words
-    layout: NDArray[np.uint8]
+class _Slices(NamedTuple):
+    """Those of one chunk."""
+
+    parts: list[Plain]
     continues: bool
-    """Whether it goes on from the slice before, so that a Repeat at its start has a frame."""
+    """Whether the first goes on from the one before, so that a Repeat at its start has a frame."""
 
 
 _Frame = tuple[np.uint8, np.int32]
 
 
 def slice_count(part: Plain, chunk_words: int) -> int:
-    return -(-len(part.layout) // chunk_words)
+    return -((part.start - part.stop) // chunk_words)
 
 
 def chunks_of(
@@ -44,39 +45,44 @@ def chunks_of(
 ) -> Iterator[Chunk]:
     """All the parts' slices in order, `slice_count` for each. `advance` is told the words done."""
     previous: _Frame | None = None
-    for slices in _slices_by_chunk(parts, chunk_words):
-        if not slices[0].continues:
+    for slices, continues in _slices_by_chunk(parts, chunk_words):
+        if not continues:
             previous = None
         chunk = _chunk(slices, mode, previous)
         if len(chunk.mask):
             previous = chunk.mask[-1], chunk.value[-1]
-        advance(sum(len(each.layout) for each in slices))
+        advance(sum(each.stop - each.start for each in slices))
         yield chunk
 
 
-def _slices_by_chunk(parts: Iterable[Plain], chunk_words: int) -> Iterator[list[_Slice]]:
+def _slices_by_chunk(parts: Iterable[Plain], chunk_words: int) -> Iterator[_Slices]:
     """A slice that another continues is alone in its chunk, so that other is first in its own."""
-    slices: list[_Slice] = []
-    taken = 0
-    for payload, start, layout in parts:
-        for first in range(0, len(layout), chunk_words):
-            own = layout[first : first + chunk_words] if len(layout) > chunk_words else layout
-            if slices and taken + len(own) > chunk_words:
-                yield slices
-                slices, taken = [], 0
-            words = payload.read(start + first, start + first + len(own))
-            slices.append(_Slice(words, own, first > 0))
-            taken += len(own)
+    slices: list[Plain] = []
+    taken, continues = 0, False
+    for part in parts:
+        if slices and taken + part.stop - part.start > chunk_words:
+            yield _Slices(slices, continues)
+            slices, taken, continues = [], 0, False
+        while part.stop - part.start > chunk_words:
+            yield _Slices([part._replace(stop=part.start + chunk_words)], continues)
+            part, continues = part._replace(start=part.start + chunk_words), True
+        slices.append(part)
+        taken += part.stop - part.start
     if slices:
-        yield slices
+        yield _Slices(slices, continues)
 
 
-def _chunk(slices: list[_Slice], mode: Mode, previous: _Frame | None) -> Chunk:
+def _words_of(slices: list[Plain]) -> tuple[Words, NDArray[np.uint8]]:
+    """The slices' words and layouts, end to end."""
+    words = np.concatenate([payload.read(start, stop) for payload, _, start, stop in slices])
+    return words, np.concatenate([layout[start:stop] for _, layout, start, stop in slices])
+
+
+def _chunk(slices: list[Plain], mode: Mode, previous: _Frame | None) -> Chunk:
     """`previous` is the frame that Repeats at the very start would repeat."""
-    words, layouts, _ = zip(*slices, strict=True)
-    layout = np.concatenate(layouts)
-    frames = read_frames(np.concatenate(words), layout, mode)
-    firsts = np.cumsum([0, *map(len, layouts[:-1])])
+    words, layout = _words_of(slices)
+    frames = read_frames(words, layout, mode)
+    firsts = np.cumsum([0, *(each.stop - each.start for each in slices[:-1])])
     bounds, leading = _slice_bounds(frames, layout, firsts)
     mask, value, repeated, repeats = frames
     carried = int(repeats[leading[0]].sum()) if 0 in leading else 0

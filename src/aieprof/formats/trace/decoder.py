@@ -37,7 +37,7 @@ class Decoder:
             _plain_parts(launches, mode) for mode in (Mode.EVENT_TIME, Mode.EVENT_PC)
         )
         advance = counting(
-            progress, "Decoding", sum(len(part.layout) for part in timed + addressed)
+            progress, "Decoding", sum(part.stop - part.start for part in timed + addressed)
         )
         chunks = chunks_of(timed, Mode.EVENT_TIME, chunk_words, advance)
         self._timed = chain.from_iterable(map(_timed_slices, chunks))

@@ -24,7 +24,8 @@ class UnitWords:
         self._buffer = buffer
         self._positions = positions
         self._rows = np.ndarray(len(buffer) - PAYLOAD_WORDS, _PAYLOAD, buffer, 4, (4,))
-        self._first, self._held = 0, buffer[:0]
+        self._first, self._stop, self._held = 0, 0, buffer[:0]
+        self._integers = self._held.data
         places = self.packets_from(np.array([each.start for each in cut], np.int32))
         self._cut = {
             packet: len(words) - 1
@@ -38,17 +39,17 @@ class UnitWords:
 
     def read(self, start: int, stop: int) -> Words:
         """Those from `start` to before `stop`, with fillers for what a cut packet lacks."""
-        if start < self._first or stop > self._first + len(self._held):
+        if start < self._first or stop > self._stop:
             first = start // PAYLOAD_WORDS
             last = max(-(-stop // PAYLOAD_WORDS), first + _READ_AHEAD_PACKETS)
             self._first, self._held = first * PAYLOAD_WORDS, self._packets(first, last)
+            self._stop, self._integers = self._first + len(self._held), self._held.data
         return self._held[start - self._first : stop - self._first]
 
     def word(self, index: int) -> int:
-        if not 0 <= index - self._first < len(self._held):
+        if not self._first <= index < self._stop:
             self.read(index, index + 1)
-        word: int = self._held.item(index - self._first)
-        return word
+        return self._integers[index - self._first]
 
     def position(self, index: int) -> int:
         """Where in the buffer a payload word is."""

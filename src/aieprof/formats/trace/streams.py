@@ -31,9 +31,10 @@ class Plain(NamedTuple):
     """Words that hold only event, Repeat, Sync and filler frames."""
 
     payload: UnitWords
-    start: int
     layout: NDArray[np.uint8]
-    """One for each word."""
+    """One for each word of the payload."""
+    start: int
+    stop: int
 
 
 class Break(NamedTuple):
@@ -87,7 +88,7 @@ class Stream:
         if len(self.launches) < 2:
             return False
         first = self.launches[0]
-        words = sum(len(part.layout) for part in first.parts if isinstance(part, Plain))
+        words = sum(part.stop - part.start for part in first.parts if isinstance(part, Plain))
         is_tail = first.timer is None and first.stop_delta is not None and words < PAYLOAD_WORDS
         if is_tail:
             del self.launches[0]
@@ -125,7 +126,7 @@ class Stream:
             layout, stops = scan(mode)
             end = min(stops[bisect_left(stops, at)], stop)
             if end > at:
-                self._launch(mode).parts.append(Plain(payload, at, layout[at:end]))
+                self._launch(mode).parts.append(Plain(payload, layout, at, end))
                 at = end
             else:
                 yield at

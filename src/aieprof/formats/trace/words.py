@@ -19,6 +19,8 @@ Words = NDArray[np.uint32]
 
 FILE_LIMIT_BYTES = 1000 * MEGABYTE
 
+_PADDED_LINE_BYTES = 9
+"""Of mlir-aie's form, which gives a first guess at how many words a text holds."""
 _NPY_MAGIC = b"\x93NUMPY"
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _CUT_PADDED_WORD = re.compile(rb"(?:[\r\n][0-9a-fA-F]{8}\r?){8}[\r\n][0-9a-fA-F]{1,7}\Z")
@@ -141,16 +143,18 @@ def array_words(array: NDArray[Any]) -> Words:
 
 def _read_text(path: Path, progress: Progress) -> WordFile:
     size = path.stat().st_size
-    data = bytearray()
-    done = other_lines = 0
+    words = np.empty(size // _PADDED_LINE_BYTES, np.uint32)
+    count = done = other_lines = 0
     begun = False
     for block in read_blocks(path):
-        data += block.words.data
+        if (stop := count + len(block.words)) > len(words):
+            words.resize(stop + (size - done) // _PADDED_LINE_BYTES, refcheck=False)
+        words[count:stop], count = block.words, stop
         other_lines += len(_other_lines(block, begun))
         begun |= len(block.words) > 0
         done += len(block.text)
         progress(f"Reading {path.name}", done, size)
-    words = np.frombuffer(data, np.uint32)
+    words.resize(count, refcheck=False)
     # A file cut inside its last word would otherwise give that word's digits a wrong weight.
     if _CUT_PADDED_WORD.search(block.text[-100:]) and _LEADING_ZERO.search(block.text):
         words = words[:-1]

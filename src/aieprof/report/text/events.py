@@ -1,5 +1,6 @@
 """Traced events, by slot and by address."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -15,7 +16,7 @@ _MOST_ADDRESSES = 10
 
 
 def events(analysis: Analysis, page: Page) -> None:
-    rows = list(analysis.events)
+    rows: Sequence[EventRow] = analysis.events
     named = {row.tile for row in rows if row.slot.event == "INSTR_CALL"}
     named |= {calls.tile for calls in analysis.profile.calls}
     if named and not page.everything:
