@@ -2,10 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from itertools import filterfalse
+from operator import itemgetter
 
 import numpy as np
 
+from aieprof.analysis.columns import rows_from
 from aieprof.analysis.rows import (
     SHARE_EVENTS,
     STALL_EVENTS,
@@ -27,7 +30,7 @@ _CALL_EVENTS = ("INSTR_CALL", "INSTR_RETURN")
 
 def coverage_rows(traces: Sequence[Trace]) -> list[CoverageRow]:
     """The traces into which one unit's many signals were split give one row."""
-    columns = (
+    distinct = dict.fromkeys(
         (
             each.tile,
             each.module,
@@ -42,7 +45,11 @@ def coverage_rows(traces: Sequence[Trace]) -> list[CoverageRow]:
         )
         for each in traces
     )
-    return [CoverageRow(*each) for each in dict.fromkeys(columns)]
+    columns = {
+        field.name: map(itemgetter(index), distinct)
+        for index, field in enumerate(fields(CoverageRow))
+    }
+    return rows_from(CoverageRow, len(distinct), **columns)
 
 
 def event_rows(profile: Profile) -> list[EventRow]:

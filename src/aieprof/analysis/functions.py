@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate
-from operator import or_
+from itertools import accumulate, chain, repeat
+from operator import attrgetter, or_
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from aieprof.analysis import call_statistics as statistics
 from aieprof.analysis.call_statistics import CallSets, Lengths
 from aieprof.analysis.calls import call_lengths_of, own_part
+from aieprof.analysis.columns import rows_from
 from aieprof.analysis.core_batches import CALLS_AT_ONCE, CoreBatch, batches
 from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_KEYS, CallGroup, FunctionRow
 from aieprof.analysis.simulation import is_wrapper
@@ -29,11 +30,11 @@ def traced_functions(
     cores: Sequence[CoreTrace], kernel_names: KernelNames = lambda tile, name: None
 ) -> list[FunctionRow]:
     """In the order of the cores, and of their functions."""
-    rows: dict[CoreTrace, list[FunctionRow]] = defaultdict(list)
+    rows: dict[CoreTrace, tuple[FunctionRow, ...]] = dict.fromkeys(cores, ())
     for batch in batches(cores):
         for core, row in _rows(_JoinedCalls(batch), kernel_names):
-            rows[core].append(row)
-    return [row for core in cores for row in rows[core]]
+            rows[core] += (row,)
+    return list(chain.from_iterable(rows.values()))
 
 
 class _JoinedCalls:
@@ -113,43 +114,39 @@ def _rows(
     calls = joined.calls
     sets, called = _by_function(calls)
     owners = (joined.first_calls.searchsorted(sets.members[sets.bounds[:-1]], "right") - 1).tolist()
+    cores = [joined.cores[owner] for owner in owners]
+    functions = [calls.functions[index] for index in called]
+    names = [function.name for function in functions]
+    wrappers = set(filter(is_wrapper, set(names)))
     own = statistics.distributions(sets, joined.own)
     is_nested = joined.own is not joined.inclusive
     groups = _groups(joined, sets, owners)
-    wrappers = set(filter(is_wrapper, {function.name for function in calls.functions}))
-    columns = (
-        sets.sizes,
-        statistics.totals(sets, joined.own),
-        statistics.totals(sets, joined.inclusive),
-        own,
-        statistics.distributions(sets, joined.inclusive) if is_nested else own,
-        statistics.means(sets, joined.parts),
-        statistics.periods(sets, calls.start, joined.breaks(owners)),
+    rows = rows_from(
+        FunctionRow,
+        len(cores),
+        tile=map(attrgetter("calls.tile"), cores),
+        name=names,
+        pc=map(attrgetter("pc"), functions),
+        calls=sets.sizes,
+        cycles=statistics.totals(sets, joined.own),
+        inclusive_cycles=statistics.totals(sets, joined.inclusive),
+        own=own,
+        inclusive=statistics.distributions(sets, joined.inclusive) if is_nested else own,
+        split=statistics.means(sets, joined.parts),
+        period=statistics.periods(sets, calls.start, joined.breaks(owners)),
+        groups=map(groups.get, range(len(cores)), repeat(())),
+        wrapper=map(wrappers.__contains__, names),
+        kernel=(
+            ", ".join(core.kernels)
+            if core.kernels and core.marked
+            else kernel_names(core.calls.tile, name)
+            for core, name in zip(cores, names, strict=True)
+        ),
+        traced=repeat(True),
+        launch=map(attrgetter("calls.launch"), cores),
+        pass_index=map(attrgetter("calls.pass_index"), cores),
     )
-    for index, figures in enumerate(zip(*columns, strict=True)):
-        count, cycles, inclusive_cycles, own_lengths, inclusive, split, period = figures
-        core, function = joined.cores[owners[index]], calls.functions[called[index]]
-        row = FunctionRow(
-            core.calls.tile,
-            function.name,
-            function.pc,
-            count,
-            cycles,
-            inclusive_cycles,
-            own_lengths,
-            inclusive,
-            split,
-            period,
-            groups=groups.get(index, ()),
-            wrapper=function.name in wrappers,
-            kernel=", ".join(core.kernels)
-            if core.marked and core.kernels
-            else kernel_names(core.calls.tile, function.name),
-            traced=True,
-            launch=core.calls.launch,
-            pass_index=core.calls.pass_index,
-        )
-        yield core, row
+    return zip(cores, rows, strict=True)
 
 
 def _by_function(calls: Calls) -> tuple[CallSets, list[int]]:
