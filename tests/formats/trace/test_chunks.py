@@ -4,12 +4,14 @@ import gc
 import weakref
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from aieprof import analyze
 from aieprof.analysis import core_batches, functions
+from aieprof.analysis.unit_launches import JoinedTraces
 from aieprof.formats.trace import payloads, streams
 from aieprof.formats.trace.capture import decode_buffer
 from aieprof.formats.trace.words import read_words
@@ -93,6 +95,35 @@ def test_launches_measured_together_give_the_rows_of_each_alone(decode, launches
     profile = profile_of(decode(*packets_of(launches)))
     alone = [row for t in profile.traces for row in analyze(Profile(traces=(t,))).functions]
     assert list(analyze(profile).functions) == sorted(alone, key=lambda r: (r.tile, r.launch))
+
+
+@given(LAUNCHES, st.data())
+def test_launches_joined_in_any_order_keep_their_cycles(decode, launches, data):
+    """They share a block, so some of its segments are skipped, repeated or taken backwards."""
+    traces = decode(*packets_of(launches)).traces
+    chosen = data.draw(st.lists(st.sampled_from(traces), min_size=1, max_size=6))
+    joined = JoinedTraces(chosen)
+    masks = {
+        cycle + shift: mask
+        for trace, shift in zip(chosen, joined.shifts.tolist(), strict=True)
+        for cycle, mask in asserted(trace.runs).items()
+    }
+    assert asserted(joined.runs) == masks
+    near = st.sampled_from([0, *masks]).flatmap(lambda at: st.integers(at - 2, at + 2))
+    spans = data.draw(st.lists(st.tuples(near, near).map(sorted), min_size=1, max_size=4))
+    assert joined.runs.cycles_within([4, 9], *np.array(spans).T).tolist() == [
+        [sum(a <= cycle < b for cycle, mask in masks.items() if mask & slots) for a, b in spans]
+        for slots in (4, 9)
+    ]
+
+
+def test_times_beyond_32_bits_are_kept(decode):
+    syncs = [packet(*["ffdbff"] * 7)] * 2
+    [trace] = decode(packet(start(0), "20e3"), *syncs, packet("20e3", stop())).traces
+    late = 4 + 14 * 1024 * (1 << 18)
+    assert late > 1 << 31
+    assert trace.runs.extent(4) == (1, late + 5)
+    assert trace.runs.cycles_within([4], np.array([3]), np.array([late + 2])).tolist() == [[3]]
 
 
 def test_the_buffer_is_freed_without_the_collector(tmp_path):
