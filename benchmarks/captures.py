@@ -61,10 +61,10 @@ def calls(path: Path, count: int, cores: int = 1) -> Path:
     generator = random.Random(1)
     with path.open("wb") as stream:
         for column in range(cores):
-            some = [_packet(column, _call_words(generator, 7)) for _ in range(4096)]
-            stream.write(_packet(column, _start(1)))
+            some = [packet(column, _call_words(generator, 7)) for _ in range(4096)]
+            stream.write(packet(column, _start(1)))
             stream.writelines(generator.choice(some) for _ in range(count // _CALLS_PER_PACKET))
-            stream.write(_packet(column, [_STOP]))
+            stream.write(packet(column, [_STOP]))
     return path
 
 
@@ -72,7 +72,7 @@ def launches(path: Path, count: int) -> Path:
     """Each has eight calls."""
     generator = random.Random(1)
     words = ([*_start(launch), *_call_words(generator, 4), _STOP] for launch in range(count))
-    return written(path, (_packet(0, each) for each in words))
+    return written(path, (packet(0, each) for each in words))
 
 
 def _header(column: int, row: int) -> str:
@@ -90,5 +90,5 @@ def _call_words(generator: random.Random, count: int) -> list[str]:
     return bytes(frames).hex(" ", 4).split()
 
 
-def _packet(column: int, words: list[str]) -> bytes:
+def packet(column: int, words: list[str]) -> bytes:
     return "\n".join([_header(column, 2), *words, *["fefefefe"] * (7 - len(words)), ""]).encode()

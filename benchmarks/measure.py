@@ -14,6 +14,7 @@ AIEPROF = (sys.executable, "-m", "aieprof")
 CORPUS = Path(os.environ.get("AIEPROF_CORPUS", Path(__file__).parents[2] / "shared")) / "corpus"
 MEMORY_CAP_KB = 4_000_000
 """As `ulimit -v` takes it. Every stated limit can be reached within this."""
+_KEPT_BYTES = 1 << 14
 # An installed package has its bytecode, so let a checkout keep it too.
 _ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 
@@ -23,6 +24,9 @@ class Cost:
     cpu_seconds: float
     wall_seconds: float
     peak_mb: float
+    status: int
+    output: str
+    """The start of what it printed, on one line."""
 
 
 def measure(
@@ -40,22 +44,30 @@ def measure(
 
 def _run(command: Sequence[str | Path], expected: int | None, capped: bool) -> Cost:
     began = time.perf_counter()
-    with tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as printed:
         process = subprocess.Popen(
             command,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
+            stdout=printed,
+            stderr=printed,
             env=_ENVIRONMENT,
             preexec_fn=_cap if capped else None,
         )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
+        printed.seek(0)
+        output = printed.read(_KEPT_BYTES).decode(errors="replace")
         if expected not in (None, process.returncode):
-            errors.seek(0)
-            sys.stderr.write(errors.read().decode(errors="replace"))
+            sys.stderr.write(output)
             raise subprocess.CalledProcessError(process.returncode, command)
     cpu_seconds = usage.ru_utime + usage.ru_stime
-    return Cost(cpu_seconds, time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+    peak_mb = usage.ru_maxrss * 1024 / 1e6
+    return Cost(
+        cpu_seconds,
+        time.perf_counter() - began,
+        peak_mb,
+        process.returncode,
+        " ".join(output.split()),
+    )
 
 
 def _cap() -> None:

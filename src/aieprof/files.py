@@ -49,7 +49,11 @@ def check_not_input(path: Path) -> None:
 def check_size(path: Path, limit_bytes: int) -> None:
     """Refuse an input that is larger than any real one of its kind."""
     note_inputs([path])
-    size = path.stat().st_size
+    check_bytes(path, path.stat().st_size, limit_bytes)
+
+
+def check_bytes(path: Path, size: int, limit_bytes: int) -> None:
+    """As `check_size`, also for a member of an archive, which `path` only names."""
     if size > limit_bytes:
         raise InputError(
             path,

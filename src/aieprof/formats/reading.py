@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from aieprof.arch.generations import Generation, Module
 from aieprof.design.structure import Design
 from aieprof.errors import InputError
-from aieprof.files import read_text
+from aieprof.files import check_bytes, read_text
 from aieprof.notices import Notice
 from aieprof.profile.profile import Clock, Profile
 from aieprof.progress import Progress, no_progress
@@ -50,6 +50,7 @@ class InputFile:
         """All of it as text, whether it is a file or held in memory."""
         if self.content is None:
             return read_text(self.path, limit_bytes)
+        check_bytes(self.path, len(self.content), limit_bytes)
         return self.content.decode("utf-8-sig", errors="replace")
 
 

@@ -64,6 +64,7 @@ def run_design(
     """Run one pass for each of `inis`, or those that suit the design if there are none."""
     with new_model_run(folder, force=force) as run:
         engine = Engine(spec)
+        engine.check_size(spec.iterations, 0)
         design = engine.design
         plans, notices = _given_plans(inis, design) if inis else (default_passes(engine.layout), [])
         plans = [each._replace(plan=without_undeclared(each.plan, engine.layout)) for each in plans]

@@ -129,6 +129,9 @@ def _read_head(stream: TextIO, separator: str, vtf: Vtf) -> int:
         elif (string_id := _id_of(cells[0])) is not None:
             whole = line.partition(separator)[2].strip().rstrip(separator)
             vtf.strings[string_id] = whole if len(cells) > 2 else cells[1]
+    if stream.readline():
+        cause = f"it has more than {MAX_HEAD_LINES:,} lines before its events"
+        raise InputError(vtf.path, cause, "Give fewer different names to your ranges and events.")
     remedy = f"{_LET_IT_END} If it did, copy the file again."
     raise InputError(vtf.path, "it has no EVENTS section, so it was cut short", remedy)
 

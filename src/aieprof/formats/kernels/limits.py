@@ -17,7 +17,7 @@ ELF_BYTES = 100 * MEGABYTE
 # Program memory holds 16 KB. An object file also has the functions that the linker will drop.
 _CODE_BYTES = 256 * 1024
 _FUNCTION_BYTES = 32 * 1024
-_JUMPS = 3_000
+MOST_JUMPS = 3_000
 _REMEDY = "Give the files of one core's program."
 
 
@@ -34,9 +34,9 @@ def check_routines(path: Path, routines: Sequence["Routine"]) -> None:
     sizes = [sum(len(bundle.encoding) for bundle in routine.bundles) for routine in routines]
     check_length(path, sum(sizes))
     jumps = sum(bundle.has(*CONTROL) for routine in routines for bundle in routine.bundles)
-    if max(sizes, default=0) > _FUNCTION_BYTES or jumps > _JUMPS:
+    if max(sizes, default=0) > _FUNCTION_BYTES or jumps > MOST_JUMPS:
         cause = (
             f"it holds a function of more than {_FUNCTION_BYTES // 1024} KB or more than "
-            f"{_JUMPS:,} jumps and calls, which no core has room for"
+            f"{MOST_JUMPS:,} jumps and calls, which no core has room for"
         )
         raise InputError(path, cause, _REMEDY)

@@ -12,7 +12,7 @@ from aieprof.notices import Notice, listed
 
 SUFFIXES = frozenset({".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".tpp"})
 
-_LIMIT_BYTES = 10 * MEGABYTE
+LIMIT_BYTES = 10 * MEGABYTE
 
 
 def read_sources(
@@ -33,7 +33,7 @@ def read_sources(
             missing.append(wanted.name)
             continue
         best = InputFile(max(found, key=lambda path: _shared_ending(path, wanted)), b"")
-        for text in read_each([best], lambda file: read_text(file.path, _LIMIT_BYTES), notices):
+        for text in read_each([best], lambda file: read_text(file.path, LIMIT_BYTES), notices):
             sources[name] = text.split("\n")
     if missing:
         message = f"To show the text of {listed(missing)}, name its folder with --source."

@@ -10,7 +10,8 @@ from aieprof.files import MEGABYTE, check_size
 from aieprof.formats.reading import InputFile
 
 # The archive holds every core's ELF and listing: about half a megabyte a core.
-_LIMIT_BYTES = 2000 * MEGABYTE
+LIBADF_LIMIT_BYTES = 1000 * MEGABYTE
+XCLBIN_LIMIT_BYTES = 2000 * MEGABYTE
 _REMEDY = "Copy it again, or give the compiler's Work folder."
 
 _AR_MAGIC = b"!<arch>\n"
@@ -48,7 +49,7 @@ def is_archive(file: InputFile) -> bool:
 
 def members(file: InputFile) -> list[InputFile]:
     """The files in a `libadf.a`, or the AI Engine's metadata in an xclbin, each under its path."""
-    check_size(file.path, _LIMIT_BYTES)
+    check_size(file.path, XCLBIN_LIMIT_BYTES if is_xclbin(file) else LIBADF_LIMIT_BYTES)
     parts = _xclbin_metadata(file.path) if is_xclbin(file) else _libadf_sections(file.path)
     return [InputFile.holding(file.path / name, content) for name, content in parts]
 
@@ -73,16 +74,15 @@ def _libadf_sections(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def _ar_members(path: Path) -> Iterator[bytes]:
-    archive = path.read_bytes()
-    position = len(_AR_MAGIC)
-    while position + _AR_HEADER.size <= len(archive):
-        _, digits = _AR_HEADER.unpack_from(archive, position)
-        start = position + _AR_HEADER.size
-        if not digits.strip().isdigit() or start + int(digits) > len(archive):
-            raise InputError(path, "the archive is damaged or cut short", _REMEDY)
-        end = start + int(digits)
-        yield archive[start:end]
-        position = end + end % 2
+    file_bytes = path.stat().st_size
+    with path.open("rb") as stream:
+        stream.seek(len(_AR_MAGIC))
+        while len(header := stream.read(_AR_HEADER.size)) == _AR_HEADER.size:
+            _, digits = _AR_HEADER.unpack(header)
+            if not digits.strip().isdigit() or stream.tell() + int(digits) > file_bytes:
+                raise InputError(path, "the archive is damaged or cut short", _REMEDY)
+            yield stream.read(int(digits))
+            stream.seek(stream.tell() % 2, io.SEEK_CUR)
 
 
 def _xclbin_metadata(path: Path) -> Iterator[tuple[str, bytes]]:

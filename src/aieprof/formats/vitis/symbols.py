@@ -21,7 +21,7 @@ from aieprof.notices import Notice
 PROGRAM_MAP_HEADING = "Memory map for memory 'PM':"
 PROGRAM_SUMMARY_HEADING = "Section summary for memory 'PM':"
 
-_LIMIT_BYTES = 100 * MEGABYTE
+LIMIT_BYTES = 100 * MEGABYTE
 
 _MAP_RANGE = re.compile(r"\s*0x([0-9a-f]{1,8})\.\.0x([0-9a-f]{1,8}) ", re.IGNORECASE)
 _MAP_TOTAL = re.compile(r"^ *(\d{1,9}) +Total *$", re.MULTILINE)
@@ -70,7 +70,7 @@ def implied_geometry(files: Iterable[InputFile]) -> Geometry | None:
 
 
 def read_map(file: InputFile) -> Program:
-    text = file.read_text(_LIMIT_BYTES)
+    text = file.read_text(LIMIT_BYTES)
     symbols = []
     for line in _section(text, PROGRAM_MAP_HEADING).splitlines():
         place = _MAP_RANGE.match(line)

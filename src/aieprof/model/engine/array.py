@@ -85,7 +85,7 @@ class Engine:
         `tasks` replaces the `tasks` of the ports that it names.
         """
         self._check_idle(at)
-        self._check_size(iterations, at)
+        self.check_size(iterations, at)
         self._iterations += iterations
         for tile, program in self._programs.items():
             self._start_core(tile, program.iteration, iterations, at)
@@ -161,7 +161,7 @@ class Engine:
         if at < self._outcome.end:
             raise AieprofError(f"The graph {graph} is still running. Wait for it first.")
 
-    def _check_size(self, iterations: int, at: int) -> None:
+    def check_size(self, iterations: int, at: int) -> None:
         if iterations < 1:
             raise AieprofError(f"The model runs 1 or more iterations, not {iterations}.")
         trips = [(1, p.code[p.iteration.start : p.iteration.stop]) for p in self._programs.values()]
