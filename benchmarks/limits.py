@@ -21,7 +21,8 @@ REFUSAL_SECONDS = 2
 LIMITS = RUN_FILES | BUILD_FILES | COUNTS
 
 _REFUSAL = re.compile(
-    r"the limit (for|is)|limits?( of|:)|not enough memory|it (holds|has) [^.]*(more than|over)|than any array"
+    r"the limit (for|is)|limits?( of|:)|not enough memory|than any array"
+    r"|it (holds|has) [^.]*(more than|over)"
 )
 
 

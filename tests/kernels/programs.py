@@ -198,7 +198,7 @@ class Program:
 
 
 def _elf(flags, address, code, symbols, debug):
-    strings, table = b"\0", bytes(16)
+    strings, table = bytearray(1), bytearray(16)
     for name, value, size, kind in symbols:
         table += struct.pack("<IIIBBH", len(strings), value, size, kind, 0, 1 if kind != 1 else 0)
         strings += name.encode() + b"\0"
