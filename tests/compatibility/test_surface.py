@@ -1,5 +1,9 @@
+import inspect
+import typing
+
 import pytest
 
+import aieprof
 from tests.compatibility import surface
 
 
@@ -14,3 +18,9 @@ def test_nothing_released_is_gone(current):
 
 def test_what_is_new_is_listed(current):
     assert sorted(current - surface.pinned()) == [], surface.__doc__
+
+
+@pytest.mark.parametrize("name", sorted(set(aieprof.__all__) - {"event"}))
+def test_the_annotations_of_a_public_name_can_be_resolved(name):
+    value = getattr(aieprof, name)
+    assert typing.get_type_hints(value).keys() >= inspect.get_annotations(value).keys()

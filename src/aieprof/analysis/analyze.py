@@ -11,25 +11,29 @@ from aieprof.analysis.findings.diagnosis import Diagnosis
 from aieprof.analysis.findings.rank import ranked_findings
 from aieprof.analysis.macs import MacRate, mac_rates
 from aieprof.analysis.verdict.decide import decide
+from aieprof.lazy import LazyModule
 from aieprof.notebook import NotebookSummary
 from aieprof.notices import worst_first
 from aieprof.profile.profile import Profile
 
 if TYPE_CHECKING:
-    from aieprof.analysis.hang.record import Hang
-    from aieprof.analysis.wall.figures import WallTime
+    from aieprof.analysis.hang import record as hang_record
+    from aieprof.analysis.wall import figures as wall_figures
     from aieprof.analysis.whatif.expected_period import ExpectedPeriod
+else:
+    hang_record = LazyModule("aieprof.analysis.hang.record")
+    wall_figures = LazyModule("aieprof.analysis.wall.figures")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis(Figures, NotebookSummary):
     verdict: Verdict
     findings: tuple[Finding, ...]
-    wall: "WallTime | None" = None
+    wall: "wall_figures.WallTime | None" = None
     """Where the wall time went, if there are host files or a timing of one launch."""
     macs: tuple[MacRate, ...] = ()
     """MACs a cycle, of each kernel whose work is known."""
-    hang: "Hang | None" = None
+    hang: "hang_record.Hang | None" = None
     """Who waits for whom, if there is a status dump or hang message, or the run deadlocked."""
 
     @cached_property
@@ -56,9 +60,7 @@ def analyze(
     figures = measure(profile)
     wall, hang = None, None
     if profile.host_runs or wall_us is not None:
-        from aieprof.analysis.wall.figures import measure_wall
-
-        wall = measure_wall(profile, figures.calls, wall_us)
+        wall = wall_figures.measure_wall(profile, figures.calls, wall_us)
         figures = replace(figures, notices=worst_first([*figures.notices, *wall.notices]))
     verdict = decide(figures, wall)
     if profile.snapshots or verdict.kind is Limit.DEADLOCK:

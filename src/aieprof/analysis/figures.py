@@ -31,12 +31,15 @@ from aieprof.analysis.traced_ports import traced_ports
 from aieprof.analysis.unit_launches import by_unit
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel, Dataflow
+from aieprof.lazy import LazyModule
 from aieprof.notices import Notice, worst_first
 from aieprof.profile.profile import Profile, Source
 from aieprof.profile.traces import Calls
 
 if TYPE_CHECKING:
-    from aieprof.analysis.single_pass.latency import SinglePass
+    from aieprof.analysis.single_pass import latency
+else:
+    latency = LazyModule("aieprof.analysis.single_pass.latency")
 
 _AGREEMENT = 0.02
 """Figures of two passes or sources that differ by less are one measurement."""
@@ -61,7 +64,7 @@ class Figures:
     """The calls that the period comes from; None if it comes from the ports."""
     loads: Steady = field(default_factory=Steady, kw_only=True)
     """The steady state. All other figures but periods and steady rates cover the whole capture."""
-    single_pass: "SinglePass | None" = field(default=None, kw_only=True)
+    single_pass: "latency.SinglePass | None" = field(default=None, kw_only=True)
     """The latency and the critical path of a simulation of a few iterations."""
 
 
@@ -119,12 +122,10 @@ def measure(profile: Profile, open_sizes: Mapping[str, int] | None = None) -> Fi
     )
 
 
-def _single_pass(profile: Profile, loads: Steady) -> "SinglePass | None":
+def _single_pass(profile: Profile, loads: Steady) -> "latency.SinglePass | None":
     if not (profile.cores or profile.transfers):
         return None
-    from aieprof.analysis.single_pass.latency import measure_pass
-
-    return measure_pass(profile, loads)
+    return latency.measure_pass(profile, loads)
 
 
 def user_functions(figures: Figures) -> dict[Tile, list[FunctionRow]]:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from numpy.typing import ArrayLike
 
 from aieprof.arch.generations import Generation, parse_generation
 from aieprof.errors import AieprofError
@@ -20,14 +21,11 @@ from aieprof.profile.mismatch import design_mismatch
 from aieprof.profile.profile import Clock, Profile, Source
 from aieprof.progress import Progress, no_progress
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
 _SLOWEST_MHZ, _FASTEST_MHZ = 1, 100_000
 
 
 def load(
-    *paths: "str | PathLike[str] | bytes | ArrayLike",
+    *paths: str | PathLike[str] | bytes | ArrayLike,
     design: object = None,
     clock_mhz: float | None = None,
     generation: str | None = None,

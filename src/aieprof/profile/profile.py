@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING
 
 from aieprof.arch.generations import Generation, Tile
 from aieprof.design.structure import Design
+from aieprof.lazy import LazyModule
 from aieprof.notebook import NotebookSummary
 from aieprof.notices import Notice
 from aieprof.profile.counters import Counter
 from aieprof.profile.traces import Calls, PcTrace, Trace
 
 if TYPE_CHECKING:
-    from aieprof.profile.host import HostRun
-    from aieprof.profile.simulation import CoreTotals, PortTransfers
-    from aieprof.profile.status import Snapshot
+    from aieprof.profile import host, simulation, status
+else:
+    host = LazyModule("aieprof.profile.host")
+    simulation = LazyModule("aieprof.profile.simulation")
+    status = LazyModule("aieprof.profile.status")
 
 
 class Source(StrEnum):
@@ -50,15 +53,15 @@ class Profile(NotebookSummary):
     pc_traces: tuple[PcTrace, ...] = ()
     calls: tuple[Calls, ...] = ()
     counters: tuple[Counter, ...] = ()
-    cores: tuple["CoreTotals", ...] = ()
-    transfers: tuple["PortTransfers", ...] = ()
+    cores: tuple["simulation.CoreTotals", ...] = ()
+    transfers: tuple["simulation.PortTransfers", ...] = ()
     files: tuple[Path, ...] = ()
     """The files that it was read from."""
     only_tiles: tuple[Tile, ...] = ()
     """The tiles that it was narrowed to, if any."""
-    host_runs: tuple["HostRun", ...] = ()
+    host_runs: tuple["host.HostRun", ...] = ()
     """XRT's traces of the host and the PL. They are no measurements of the array."""
-    snapshots: tuple["Snapshot", ...] = ()
+    snapshots: tuple["status.Snapshot", ...] = ()
     """Status dumps and hang messages. They time nothing, so they are no measurements either."""
 
     @property
