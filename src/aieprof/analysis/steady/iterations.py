@@ -137,6 +137,8 @@ def _by_loop(core: CoreTrace, places: "LoopPlaces", flow: Dataflow) -> Iteration
     settled = marks is not None
     if marks is None:
         pattern, marks = 1, _every_turn(core, places)
+    if len(marks) < 2:
+        return None
     left_out = _turns_in(pauses, marks)
     if left_out.all():
         return _by_gaps(core, repeated_calls([core], flow).get(core))
@@ -177,10 +179,11 @@ def _steady_turns(marks: Cycles) -> Cycles | None:
 def _every_turn(core: CoreTrace, places: "LoopPlaces") -> Cycles:
     """The bounds of all whole turns, for a run that never settles."""
     count, calls, trace = len(places.marked), core.calls, core.traces[0]
-    marks = np.append(places.starts, places.next_start)[::count]
+    following = [] if places.next_start is None else [places.next_start]
+    marks = np.append(places.starts, np.array(following, np.int64))[::count]
     waited = int(core.stalls.lock_waits(marks[:1], marks[-1:])[0])
     first_wait, length = marks[0] - trace.start, marks[-1] - marks[0]
-    whole_turns = len(places.starts) % count == 0
+    whole_turns = len(places.starts) == count * (len(marks) - 1)
     # A core that mostly waits runs at its supply's pace, and the supply began with the launch.
     if 2 * waited > length and whole_turns and first_wait * (len(marks) - 1) < length:
         marks[0], marks[-1] = trace.start, calls.end[-1]

@@ -45,8 +45,8 @@ class LoopPlaces:
     """By kernel, the indices of its regions. Empty if the data leaves their names open."""
     starts: Cycles
     """Of every marked call from the first region on, with those that were lost filled in."""
-    next_start: int
-    """When the call after the last would begin, after the usual gap at its place."""
+    next_start: int | None
+    """When the call after the last would begin. None if the code before it was never timed."""
 
 
 class _Regions(NamedTuple):
@@ -266,11 +266,13 @@ class _Template:
         every = self._time(np.arange(numbers[0], numbers[-1] + 1))
         return np.asarray(np.interp(every, self._time(numbers), calls.start).round(), np.int64)
 
-    def next_start(self, calls: Calls, numbers: Cycles) -> int:
+    def next_start(self, calls: Calls, numbers: Cycles) -> int | None:
         """The last call's end, and the mean gap that was seen before the next place in the loop."""
         place = (numbers[-1] + 1) % self._count
         alike = (numbers[1:] % self._count == place) & (np.diff(numbers) == 1)
         gaps = (calls.start[1:] - calls.end[:-1])[alike]
+        if not len(gaps) and self._pattern.long_gaps[place]:
+            return None
         return int(calls.end[-1] + (gaps.mean() if len(gaps) else self.gaps[place]))
 
     def _time(self, numbers: Cycles) -> _Times:
