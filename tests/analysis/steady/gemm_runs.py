@@ -76,9 +76,11 @@ def with_overruns(trace, *gaps):
     return replace(trace, runs=runs_of(*map(kept, range(len(_SLOTS)))), gaps=gaps)
 
 
-def analysis_of(trace, folder, *, macs=(), **design):
+def analysis_of(trace, folder, *, macs=(), notices=(), **design):
     """With `lowered` MLIR, which states each FIFO's DMA channel."""
     path = folder / "aie.mlir"
     path.write_text(gemm.written(**design) if "depth_of_b" in design else gemm.lowered(**design))
-    profile = Profile(Source.HARDWARE, Generation.AIE2P, design=load_design(path), traces=(trace,))
+    profile = Profile(
+        Source.HARDWARE, Generation.AIE2P, None, load_design(path), notices, traces=(trace,)
+    )
     return aieprof.analyze(profile, macs=macs)

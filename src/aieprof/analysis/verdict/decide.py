@@ -15,6 +15,7 @@ from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.verdict import buffering, ddr, outside, remarks, saturation, supply, undecided
 from aieprof.analysis.verdict.deadlock import deadlock
 from aieprof.analysis.verdict.one_call import one_call
+from aieprof.analysis.verdict.start_up import unless_start_up
 
 if TYPE_CHECKING:
     from aieprof.analysis.wall.figures import WallTime
@@ -54,10 +55,11 @@ LAST_RULES: tuple[Callable[[Figures], Verdict | None], ...] = (
 """For a simulation whose loads decide nothing, or a build that has none yet."""
 
 REMARKS: tuple[Callable[[Figures, Verdict], Verdict], ...] = (
+    unless_start_up,
     remarks.hottest_loop,
     remarks.long_pauses,
 )
-"""Each may add to the verdict that a load rule gave on a measured run."""
+"""Each may withdraw or add to the verdict that a load rule gave on a measured run."""
 
 
 def decide(figures: Figures, wall: "WallTime | None" = None) -> Verdict:

@@ -5,6 +5,7 @@ from aieprof.analysis.figures import Figures, user_functions
 from aieprof.analysis.steady.record import Steady
 from aieprof.analysis.thresholds import MOSTLY
 from aieprof.analysis.verdict import wording
+from aieprof.analysis.verdict.start_up import ends_in_start_up
 
 
 def one_call(figures: Figures) -> Verdict | None:
@@ -16,7 +17,7 @@ def one_call(figures: Figures) -> Verdict | None:
             "Run eight iterations or more."
         )
         return Verdict(Limit.UNKNOWN, None, message, tuple(wording.rival_link(steady)))
-    if all(row.calls != 1 for row in figures.functions):
+    if all(row.calls != 1 for row in figures.functions) or ends_in_start_up(figures):
         return None
     rows = [own[0] for tile, own in user_functions(figures).items() if tile in steady.cores]
     if not rows or any(row.calls > 1 for row in rows):
