@@ -1,6 +1,7 @@
 """For `benchmarks.limits`: the files of a build, at any size."""
 
 import json
+import re
 from itertools import count
 from pathlib import Path
 
@@ -79,9 +80,11 @@ def source(folder: Path, size: int) -> Arguments:
 
 def design_file(folder: Path, size: int) -> Arguments:
     """The array holds 400 kernels, so only long lists of steps make a file large."""
-    head = model.design(model.SHAPES["steady"], 512).replace("kernels.k0_0 =", "# ")
-    steps = (f"{{ cycles = {1 + n % 9} }},\n" for n in count())
-    path = filled(folder / "design.toml", size, f"{head}\nkernels.k0_0.steps = [", steps, "]")
+    text = model.design(model.SHAPES["steady"], 512)
+    step = "{ cycles = 100 },\n"
+    steps = step * ((size - len(text)) // (len(step) * model.KERNELS))
+    path = folder / "design.toml"
+    path.write_text(re.sub(r"cycles = \d+, vector = \d+", f"steps = [{steps}]", text))
     return ["estimate", path]
 
 

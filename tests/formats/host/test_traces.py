@@ -150,6 +150,16 @@ def test_a_damaged_line_is_named(aieprof, tmp_path):
     assert totals(document["host_calls"])["xrt::bo::sync"] == (1, 3)
 
 
+def test_too_many_lines_before_the_events_are_not_taken_for_a_cut_file(tmp_path, monkeypatch):
+    lines = TRACE[: TRACE.index("EVENTS")].count("\n") + 1
+    folder = save(tmp_path, native_trace=TRACE)
+    monkeypatch.setattr(vtf_reader, "MAX_HEAD_LINES", lines)
+    assert load(folder).host_runs
+    monkeypatch.setattr(vtf_reader, "MAX_HEAD_LINES", lines - 1)
+    with pytest.raises(AieprofError, match=f"more than {lines - 1} lines before its events"):
+        load(folder)
+
+
 def test_of_pasted_traces_the_first_is_read(aieprof, tmp_path):
     document = report(aieprof, save(tmp_path, native_trace=TRACE + TRACE))
     assert codes(document) == {"host-traces-pasted"}

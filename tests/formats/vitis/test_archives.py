@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from aieprof.errors import AieprofError
 from aieprof.formats.design_files import load_design
+from aieprof.formats.vitis import metadata
 from tests.formats.vitis import work
 
 CONFIG = json.dumps(work.control_config()).encode()
@@ -102,3 +103,10 @@ def test_any_damage_gives_the_design_or_none(tmp_path, content, data, junk):
     damaged = content[:at] + junk + content[at + len(junk) :]
     design, _ = work.read(work.save(tmp_path, {"libadf.a": damaged}))
     assert design is None or len(design.kernels) == 3
+
+
+def test_a_member_has_the_limit_of_its_kind_of_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(metadata, "LIMIT_BYTES", len(CONFIG) - 1)
+    work.save(tmp_path, {"a.xclbin": xclbin({25: CONFIG})})
+    with pytest.raises(AieprofError, match=r"AIE_METADATA.*the limit for this kind of file"):
+        load_design(tmp_path / "a.xclbin")
