@@ -119,7 +119,9 @@ def frames(folder: Path, size: int) -> Arguments:
         "[Debug]\naie_trace = true\n[AIE_trace_settings]\nbuffer_size = 1G\n"
         "tile_based_interface_tile_metrics = all:input_ports\n"
     )
-    return _run(folder, _chains(size // (39 * (128 if size > MAX_FRAMES else 129))), ini)
+    return _run(
+        folder, _chains(size // (39 * 128) + 1 if size > MAX_FRAMES else size // (39 * 129)), ini
+    )
 
 
 COUNTS = {

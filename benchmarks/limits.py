@@ -21,7 +21,7 @@ REFUSAL_SECONDS = 2
 LIMITS = RUN_FILES | BUILD_FILES | COUNTS
 
 _REFUSAL = re.compile(
-    r"the limit (for|is)|limits?( of|:)|not enough memory|than any array"
+    r"the limit (for|is)|limits?( of|:)|not enough memory|than any array|has over"
     r"|it (holds|has) [^.]*(more than|over)"
 )
 

@@ -19,9 +19,11 @@ from aieprof.model.designs.catalog import NAMES, design_path
 from aieprof.model.engine.array import Engine
 from aieprof.model.function_profile import core_totals
 from aieprof.model.hardware.array import ModelArray
+from aieprof.model.hardware.packets import check_frames
 from aieprof.model.recorder import HUNG, Recorder, last_cycle
 from aieprof.model.run_folder import manifest_of, new_model_run
 from aieprof.model.spec.schema import Spec
+from aieprof.model.trace_size import fewest_frames
 from aieprof.notices import Notice
 from aieprof.progress import Progress, no_progress
 from aieprof.settings.planning import plan_from_ini
@@ -68,6 +70,8 @@ def run_design(
         design = engine.design
         plans, notices = _given_plans(inis, design) if inis else (default_passes(engine.layout), [])
         plans = [each._replace(plan=without_undeclared(each.plan, engine.layout)) for each in plans]
+        for _, plan in plans:
+            check_frames(list(fewest_frames(engine.layout, plan)))
         # The model is deterministic, so every pass can watch the same execution.
         recorders = [
             Recorder(ModelArray(engine, ecc_scrubbing=bool(inis)), design, plan)

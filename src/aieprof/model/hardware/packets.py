@@ -1,6 +1,6 @@
 """Turns what a trace unit recorded into the packets that it sends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -35,7 +35,11 @@ class Packets(NamedTuple):
 
 
 def check_trace_size(states: Iterable[TraceState]) -> None:
-    frames = [sum(launch.frames for launch in state.launches) for state in states]
+    check_frames([sum(launch.frames for launch in state.launches) for state in states])
+
+
+def check_frames(frames: Sequence[int]) -> None:
+    """`frames` has a count for each unit."""
     if max(frames, default=0) > MAX_UNIT_FRAMES or sum(frames) > MAX_FRAMES:
         raise AieprofError(
             f"The trace is beyond the model's limits: {MAX_UNIT_FRAMES:,} frames from one unit, "
