@@ -46,6 +46,10 @@ class InputFile:
     def text(self) -> str:
         return self.head.decode("utf-8-sig", errors="replace")
 
+    def mentions(self, words: bytes) -> bool:
+        """Whether the head has these lower-case words in any case: far quicker than a pattern."""
+        return words in self.head.lower()
+
     def read_text(self, limit_bytes: int) -> str:
         """All of it as text, whether it is a file or held in memory."""
         if self.content is None:

@@ -16,7 +16,9 @@ _SET_LIST = re.compile(r'^[ ,;\t"]*METRIC_SETS\b', re.IGNORECASE | re.MULTILINE)
 def claims(file: InputFile) -> bool:
     text = file.text.replace("\r", "\n")
     return bool(
-        COLUMN_NAMES.search(text) or _SET_LIST.search(text) or file.path.match("aie_profile*.csv")
+        (file.mentions(b"timestamp") and COLUMN_NAMES.search(text))
+        or (file.mentions(b"metric_sets") and _SET_LIST.search(text))
+        or file.path.match("aie_profile*.csv")
     )
 
 

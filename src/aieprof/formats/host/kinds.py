@@ -22,13 +22,14 @@ class HostFile(Enum):
 
 
 _MARKS = {
-    HostFile.TRACE: r'^[ "]*VTF File Version\W',
-    HostFile.TIME_STAMPS: r'^[ "]*timestamp1\(nsec\)',
-    HostFile.LAYER_TIMERS: r'\A\s*\{.*"record_timer_ts"\s*:',
-    HostFile.LAYER_NAMES: r'\A\s*\{\s*"events"\s*:(?=.*"op_type")(?=.*"start")',
-    HostFile.POWER: r'^[ "]*timestamp\W{1,4}12v_aux_curr',
-    HostFile.OLD_TIMELINE: r'\A[ "]*Timeline Trace\W+Generated on',
+    HostFile.TRACE: (b"vtf file version", r'^[ "]*VTF File Version\W'),
+    HostFile.TIME_STAMPS: (b"timestamp1", r'^[ "]*timestamp1\(nsec\)'),
+    HostFile.LAYER_TIMERS: (b"record_timer_ts", r'\A\s*\{.*"record_timer_ts"\s*:'),
+    HostFile.LAYER_NAMES: (b"op_type", r'\A\s*\{\s*"events"\s*:(?=.*"op_type")(?=.*"start")'),
+    HostFile.POWER: (b"12v_aux_curr", r'^[ "]*timestamp\W{1,4}12v_aux_curr'),
+    HostFile.OLD_TIMELINE: (b"timeline trace", r'\A[ "]*Timeline Trace\W+Generated on'),
 }
+"""Words that the file must have, and where."""
 _NAMES = {
     HostFile.TRACE: r"(\d+-)?((native|hal_host|opencl|lop|device)_trace_?\d*|user_events)\.csv",
     HostFile.TIME_STAMPS: r"aie_event_timestamps.*\.(bin|csv)",
@@ -44,8 +45,8 @@ def kind_of(file: InputFile) -> HostFile | None:
     if xrt_run.is_summary(file):
         return HostFile.SUMMARY
     text = file.text.replace("\r", "\n")
-    for kind, mark in _MARKS.items():
-        if re.search(mark, text, re.IGNORECASE | re.MULTILINE | re.DOTALL):
+    for kind, (words, mark) in _MARKS.items():
+        if file.mentions(words) and re.search(mark, text, re.IGNORECASE | re.MULTILINE | re.DOTALL):
             return kind
     if file.named and file.path.name.lower() == "summary.csv":
         return HostFile.SUMMARY

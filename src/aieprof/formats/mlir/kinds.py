@@ -12,7 +12,6 @@ _DEVICE = re.compile(r'^[ \t]*"?aie\.device"?\s*\(', re.IGNORECASE | re.MULTILIN
 def claims(file: InputFile) -> bool:
     if only_quotes(file) and not file.named:
         return False
-    # The plain search is many times quicker, which counts in a folder of thousands of files.
-    device = b"aie.device" in file.head.lower() and _DEVICE.search(file.text)
+    device = file.mentions(b"aie.device") and _DEVICE.search(file.text)
     # A long comment or list of locations may push the device past the file's head.
     return bool(device) or file.path.suffix.lower() == ".mlir" or is_transactions(file)

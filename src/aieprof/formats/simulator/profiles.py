@@ -39,7 +39,7 @@ def profile_kind(file: InputFile) -> ProfileKind | None:
     xml = head.lstrip().startswith("<")
     if xml and "<profile>" in head and "<processor>" in head:
         by_instruction = "<report_instruction_count>" in head or "<instruction>" in head
-    elif title := _TITLE.search(head):
+    elif file.mentions(b"information for") and (title := _TITLE.search(head)):
         by_instruction = title[1].lower() == "profiling"
     elif name := FILE_NAME.fullmatch(file.path.name):
         by_instruction = name[1] == "instr"

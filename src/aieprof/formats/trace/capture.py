@@ -53,7 +53,7 @@ class _TooManyLaunchesError(InputError):
 
 def looks_like_trace(file: InputFile) -> bool:
     words = first_words(file)
-    return is_trace(words, find_packets(words))
+    return len(words) > 0 and is_trace(words, find_packets(words))
 
 
 def read_capture(
