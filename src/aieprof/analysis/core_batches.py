@@ -13,7 +13,6 @@ from aieprof.analysis.steady.core_traces import CoreTrace
 from aieprof.analysis.steady.stalls import Stalls
 from aieprof.analysis.unit_launches import end_to_end
 from aieprof.profile.event_runs import Cycles, EventRuns
-from aieprof.profile.traces import Trace
 
 CALLS_AT_ONCE = 1 << 16
 
@@ -46,11 +45,8 @@ class CoreBatch:
 
     def stalls(self) -> Stalls:
         gaps = tuple(gap for own in self.gaps.values() for gap in own)
-        traces: Sequence[Trace] = [
-            replace(trace, runs=self.runs(unit), gaps=gaps)
-            for unit, trace in enumerate(self.cores[0].traces)
-        ]
-        return Stalls(traces)
+        units = enumerate(self.cores[0].traces)
+        return Stalls([replace(trace, runs=self.runs(unit), gaps=gaps) for unit, trace in units])
 
     def joined(self, cycles: Sequence[Cycles]) -> Cycles:
         """Some cycles of each core, on the common axis."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from aieprof.analysis.steady.call_times import MOST_CALL_OVERHEAD
 from aieprof.analysis.steady.core_traces import CoreTrace
+from aieprof.analysis.steady.window import cycles_in
 from aieprof.design.dataflow import Channel, Dataflow, transfer_bytes
 from aieprof.notices import Notice
 
@@ -60,7 +61,7 @@ def _wrong_volumes(core: CoreTrace, flow: Dataflow) -> Iterator[str]:
     turns = (len(starts) - 1) // len(core.places.marked)
     first, last = starts[[0, turns * len(core.places.marked)]]
     for trace in core.traces:
-        lost = sum(max(min(end, last) - max(start, first), 0) for start, end in trace.gaps)
+        lost = cycles_in((first, last), trace.gaps)
         for bit, slot in enumerate(trace.slots):
             end = flow.end_of(Channel(trace.tile, slot.port))
             needed = flow.loop_bytes(end) if end else None

@@ -293,10 +293,10 @@ class Dataflow:
 
     @cached_property
     def _repetition_vector(self) -> "RepetitionVector[Actor]":
-        actors = dict.fromkeys(map(self.actor, (*self.kernels, *self.shared)))
-        # Without loops of their own, all cores run the same graph iterations.
         from aieprof.design.repetition import repetition_vector
 
+        actors = dict.fromkeys(map(self.actor, (*self.kernels, *self.shared)))
+        # Without loops of their own, all cores run the same graph iterations.
         return repetition_vector(list(actors), self._amounts, common=not self.core_loops)
 
     @cached_property

@@ -79,8 +79,13 @@ class PacingCore:
     beats: Mapping[Tile, Sequence[IterationCalls]]
     """The iterations of every core with repeated calls."""
 
+    @property
+    def settled(self) -> bool:
+        """Whether its iterations have a steady part in any launch."""
+        return any(each.settled for each in self.beats[self.tile])
+
     def notices(self) -> Iterator[Notice]:
-        if not any(each.settled for each in self.beats[self.tile]):
+        if not self.settled:
             yield Notice.info(
                 "never-settled",
                 f"The loop of tile {self.tile} made {counted(self.period.gaps, 'whole turn')}, too "

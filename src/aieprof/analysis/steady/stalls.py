@@ -1,14 +1,13 @@
 """`Stalls`: the stalls that were traced on one core in one launch, summed over spans of time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, KeysView, Sequence
+from collections.abc import Collection, KeysView, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from aieprof.analysis.rows import ANY_STALL_EVENTS, SHARE_EVENTS, SHARE_KEYS
-from aieprof.profile.event_runs import Cycles
-from aieprof.profile.run_arrays import NO_RUNS
+from aieprof.profile.event_runs import Cycles, EventRuns
 from aieprof.profile.traces import Trace
 
 
@@ -59,9 +58,10 @@ class Stalls:
 
     def lock_spans(self, start: int, end: int) -> tuple[Cycles, Cycles]:
         """The starts and ends of those stalls. On hardware, even a free lock gives one cycle."""
-        batches = self._lock_span_batches(start, end)
-        starts, ends = zip((NO_RUNS.time, NO_RUNS.time), *batches, strict=True)
-        return np.concatenate(starts), np.concatenate(ends)
+        if self._waits is None:
+            return np.empty(0, np.int64), np.empty(0, np.int64)
+        runs, slot = self._slot_of(self._waits)
+        return runs.window(start, end).spans(slot)
 
     def lost(self, starts: Cycles, ends: Cycles) -> NDArray[np.bool_]:
         """For each span, whether the trace lost events in it."""
@@ -74,18 +74,18 @@ class Stalls:
             return np.full(len(starts), np.nan)
         work = ends - starts
         earliest, latest = np.minimum.accumulate(starts[::-1])[::-1], np.maximum.accumulate(ends)
+        runs, slot = self._slot_of(self._waits)
         # With a cycle to spare, no wait that the window cuts looks like a free lock.
-        for begun, ended in self._lock_span_batches(int(earliest[0]) - 1, int(latest[-1]) + 1):
+        window = runs.window(int(earliest[0]) - 1, int(latest[-1]) + 1)
+        for begun, ended in window.span_batches(slot):
             near = slice(latest.searchsorted(begun[0]), earliest.searchsorted(ended[-1]))
             waited = np.where(ended - begun > 1, ended - begun, 0)
             work[near] -= _before(ends[near], ended, waited) - _before(starts[near], ended, waited)
         return np.where(self.lost(starts, ends) | (ends < starts), np.nan, work)
 
-    def _lock_span_batches(self, start: int, end: int) -> Iterator[tuple[Cycles, Cycles]]:
-        if self._waits is not None:
-            trace = self._traces[self._waits]
-            slot = trace.mask_of(SHARE_EVENTS[self._waits]).bit_length() - 1
-            yield from trace.runs.window(start, end).span_batches(slot)
+    def _slot_of(self, key: str) -> tuple[EventRuns, int]:
+        trace = self._traces[key]
+        return trace.runs, trace.mask_of(SHARE_EVENTS[key]).bit_length() - 1
 
 
 def _before(times: Cycles, ends: Cycles, lengths: Cycles) -> Cycles:

@@ -9,7 +9,7 @@ import numpy as np
 
 from aieprof.analysis.rows import SHARE_KEYS
 from aieprof.analysis.steady.observation import channel_state
-from aieprof.analysis.steady.window import Stretch
+from aieprof.analysis.steady.window import Stretch, cycles_in
 from aieprof.analysis.unit_launches import JoinedTraces
 from aieprof.arch.generations import Tile
 from aieprof.design.dataflow import Channel
@@ -84,8 +84,7 @@ def _within_trace(trace: Trace, start: int, end: int) -> Stretch:
 
 def _covered(trace: Trace, start: int, end: int) -> int:
     start, end = _within_trace(trace, start, end)
-    lost = sum(max(min(end, stop) - max(start, begin), 0) for begin, stop in trace.gaps)
-    return end - start - lost
+    return end - start - cycles_in((start, end), trace.gaps)
 
 
 def _bits(trace: Trace) -> Iterator[tuple[Measured, int]]:

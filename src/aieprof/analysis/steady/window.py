@@ -32,6 +32,12 @@ def steady_time(length: int) -> slice:
     return slice(round(0.3 * length), round(0.75 * length))
 
 
+def cycles_in(stretch: Stretch, parts: Iterable[Stretch]) -> int:
+    """How much of a stretch lies in these parts, which must not overlap each other."""
+    first, last = stretch
+    return sum(max(min(end, last) - max(start, first), 0) for start, end in parts)
+
+
 def without(stretch: Stretch, holes: Iterable[Stretch]) -> list[Stretch]:
     """The parts of a stretch that lie outside all holes, longest first."""
     first, last = stretch

@@ -20,7 +20,7 @@ def ends_in_start_up(figures: Figures) -> bool:
     codes = {notice.code for notice in figures.notices}
     if "buffer-full" not in codes or "narrowed" in codes:
         return False
-    unsettled = figures.pace is None or "never-settled" in codes
+    unsettled = figures.pace is None or not figures.pace.settled
     return unsettled and not any(trace.launch for trace in figures.profile.traces)
 
 

@@ -69,7 +69,6 @@ _LINE = np.dtype(
 _LET_IT_END = "XRT writes its traces when the program ends normally, so let it end by itself."
 _CHUNK_CHARACTERS = 1 << 20
 _OPENCL_TRANSFER = re.compile(r"_BUFFER(?<!COPY_BUFFER)(?=,\d+,0X)")
-_EVENTS_TITLE = re.compile(r'[\s"]*EVENTS[\s",;|]*', re.IGNORECASE)
 _SECTIONS = ("HEADER", "STRUCTURE", "MAPPING", "EVENTS")
 _ANY_EVENT = re.compile(
     r"(\d{1,18}),(\d{1,18}),(-?\d{1,12}(?:\.\d*)?(?:E[-+]?\d\d?)?),(\d{1,9}),([A-Z][A-Z_\d]*)"
@@ -115,12 +114,11 @@ def _read_head(stream: TextIO, separator: str, vtf: Vtf) -> int:
     """Fills in all that precedes the events, and returns how many lines that took."""
     section = ""
     open_groups: list[str] = []
-    for number, line in enumerate(_head_lines(stream, vtf.path), 1):
+    lines = _head_lines(stream, separator, vtf.path)
+    for line in lines:
         cells = cells_of(line, separator)
         if len(cells) == 1 and cells[0].upper() in _SECTIONS:
             section = cells[0].upper()
-            if section == "EVENTS":
-                return number
         elif len(cells) < 2:
             continue
         elif section == "STRUCTURE":
@@ -130,21 +128,21 @@ def _read_head(stream: TextIO, separator: str, vtf: Vtf) -> int:
         elif (string_id := _id_of(cells[0])) is not None:
             whole = line.partition(separator)[2].strip().rstrip(separator)
             vtf.strings[string_id] = whole if len(cells) > 2 else cells[1]
-    remedy = f"{_LET_IT_END} If it did, copy the file again."
-    raise InputError(vtf.path, "it has no EVENTS section, so it was cut short", remedy)
+    return len(lines)
 
 
-def _head_lines(stream: TextIO, path: Path) -> list[str]:
+def _head_lines(stream: TextIO, separator: str, path: Path) -> list[str]:
     """Up to the title of the events. They are counted first, so that too many are soon refused."""
     lines = []
     for line in islice(stream, MAX_HEAD_LINES):
         lines.append(line)
-        if _EVENTS_TITLE.fullmatch(line):
+        if "EVENTS" in line.upper() and cells_of(line.upper(), separator) == ["EVENTS"]:
             return lines
     if stream.readline():
         cause = f"it has more than {MAX_HEAD_LINES:,} lines before its events"
         raise InputError(path, cause, "Give fewer different names to your ranges and events.")
-    return lines
+    remedy = f"{_LET_IT_END} If it did, copy the file again."
+    raise InputError(path, "it has no EVENTS section, so it was cut short", remedy)
 
 
 def _add_structure(cells: list[str], open_groups: list[str], vtf: Vtf) -> None:

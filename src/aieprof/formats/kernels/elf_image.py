@@ -13,7 +13,6 @@ from aieprof.files import check_size
 from aieprof.formats.kernels.limits import ELF_BYTES
 from aieprof.formats.reading import InputFile
 
-"""32 bits, little-endian."""
 REMEDY = "Build the design again, or copy the file again."
 
 _SYMBOL = struct.Struct("<IIIBBH")

@@ -8,6 +8,7 @@ from aieprof.formats.reading import InputFile
 from aieprof.formats.vitis import archives
 
 ELF_MAGIC = b"\x7fELF\x01\x01"
+"""32 bits, little-endian."""
 # Vitis writes `24_0`, `24_0.map` and `aie.24_0.elf`; mlir-aie writes `core_0_2.elf`.
 CORE_FILE_NAME = re.compile(r"(aie\.|(?:\w+_)?core_)?(\d{1,3})_(\d{1,2})(\.map|\.elf)?", re.I)
 
