@@ -1,4 +1,4 @@
-"""Reaches each limit of docs/limits.md under the cap on memory, and goes beyond it.
+"""Reaches the limits of docs/limits.md that bound memory, under its cap, and goes beyond them.
 
 python -m benchmarks.limits [NAME...]     all of them take most of an hour
 python -m benchmarks.limits --share 0.05  at a twentieth of each limit, projected to it
@@ -21,7 +21,7 @@ REFUSAL_SECONDS = 2
 LIMITS = RUN_FILES | BUILD_FILES | COUNTS
 
 _REFUSAL = re.compile(
-    r"the limit (for|is)|limits?( of|:)|not enough memory|than any array|has over"
+    r"the limit (for|is \d)|limits?( of|:)|not enough memory|than any array|has over"
     r"|it (holds|has) [^.]*(more than|over)"
 )
 
